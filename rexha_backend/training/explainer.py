@@ -29,6 +29,7 @@ from rexha_backend.training.dataset import Targets, choose_targets, make_example
 from rexha_backend.training.example import load_examples, save_examples
 from rexha_backend.training.loop import fit
 from rexha_backend.training.model import ExplainerModel
+from rexha_backend.training.precision import fastest_dtype
 from rexha_backend.versions import (
     GRAPH_FILE,
     LLM_FOLDER,
@@ -163,10 +164,8 @@ def _train(
         torch.set_num_threads(settings.threads)
     set_seed(settings.seed)
     transformers.logging.disable_progress_bar()
-    half = accelerator.device.type == "cuda" and torch.cuda.is_bf16_supported()
     dimensions = Embeddings.load(folder / GRAPH_FILE).dimensions
-    dtype = torch.bfloat16 if half else torch.float32
-    model = ExplainerModel(model_folder(settings.llm), dimensions, settings, dtype)
+    model = ExplainerModel(model_folder(settings.llm), dimensions, settings, fastest_dtype(accelerator.device))
     run = fit(model, training, validation, settings, 60 * minutes, accelerator, folder / "state.safetensors")
     return model, run, (len(training), len(validation))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from peft import LoraConfig, get_peft_model
+from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
@@ -13,8 +14,10 @@ from rexha_backend.llm.projector import NUM_SOFT_TOKENS
 from rexha_backend.settings import Settings
 from rexha_backend.training.example import Example
 from rexha_backend.training.packing import ATTENTION, Pass, split
+from rexha_backend.training.precision import products_in
 
 PROJECTOR_WIDTH = 256
+LOSS_ROWS = 16  # so that a softmax over the vocabulary stays in the processor's cache
 ADAPTED = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
 
 
@@ -55,6 +58,14 @@ class ExplainerModel(nn.Module):
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
         """The negative log-likelihood (equation 3) of each target token of the batch, in order."""
+        with products_in(self.llm.dtype, self.llm.device), disable_input_dtype_casting(self.llm):
+            logits = self._logits(batch)
+        targets = self._tensor([example.target_ids for example in batch])
+        parts = zip(logits.split(LOSS_ROWS), targets.split(LOSS_ROWS), strict=True)
+        return torch.cat([nn.functional.cross_entropy(x.float(), y, reduction="none") for x, y in parts])
+
+    def _logits(self, batch: Sequence[Example]) -> Tensor:
+        """[target tokens, vocabulary]."""
         decoder, embed = self.llm.get_decoder(), self.llm.get_input_embeddings()
         shared, cuts = split([example.input_ids for example in batch], self.vocab_size)
         prefix = [batch[0].input_ids[:shared]]
@@ -69,9 +80,7 @@ class ExplainerModel(nn.Module):
         states = Pass(tails, earlier).run(decoder, self._embed(batch, tails))
         by_example = zip(states.split([len(tail) for tail in tails]), batch, strict=True)
         predicting = torch.cat([rows[-len(example.target_ids) :] for rows, example in by_example])
-        logits = self.llm.get_output_embeddings()(predicting).float()
-        targets = self._tensor([example.target_ids for example in batch])
-        return nn.functional.cross_entropy(logits, targets, reduction="none")
+        return self.llm.get_output_embeddings()(predicting)
 
     def _embed(self, batch: Sequence[Example], tails: Sequence[np.ndarray]) -> Tensor:
         """[tokens, hidden]: word embeddings, with the projector's rows at the soft tokens."""

@@ -58,6 +58,8 @@ def _attend(
     module: nn.Module, query: Tensor, key: Tensor, value: Tensor, _mask: None, *, packed: Pass, **options: Any
 ) -> tuple[Tensor, None]:
     """[1, heads, tokens, head size] to [1, tokens, heads, head size], a text at a time."""
+    if query.is_cpu:  # where the backward pass of attention is several times slower in bfloat16
+        query, key, value = query.float(), key.float(), value.float()
     lengths = [len(piece) for piece in packed.pieces]
     memory = list(torch.cat([key, value]).split(lengths, dim=2))
     if packed.earlier:
@@ -69,9 +71,10 @@ def _attend(
     for queries, keys_and_values in zip(query.split(lengths, dim=2), memory, strict=True):
         new, total = queries.shape[2], keys_and_values.shape[2]
         visible = torch.ones(new, total, dtype=torch.bool, device=query.device).tril(total - new)
-        attended = nn.functional.scaled_dot_product_attention(
-            queries, *keys_and_values.split(1), attn_mask=visible, scale=options["scaling"], enable_gqa=True
-        )
+        with torch.autocast("cpu", enabled=False):
+            attended = nn.functional.scaled_dot_product_attention(
+                queries, *keys_and_values.split(1), visible, scale=options["scaling"], enable_gqa=True
+            )
         outputs.append(attended.transpose(1, 2))
     return torch.cat(outputs, dim=1), None
 
