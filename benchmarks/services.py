@@ -31,9 +31,9 @@ def free_port() -> int:
 class Service:
     def __init__(self, command: Sequence[str], settings: Settings, port: int | None = None) -> None:
         self._command, self._environment, self.port = command, environment_for(settings), port
-        self._start()
+        self.start()
 
-    def _start(self) -> None:
+    def start(self) -> None:
         self.child = Child(self._command, self._environment, stdout=subprocess.DEVNULL)
         if self.port:
             until(self._listening)
@@ -42,10 +42,13 @@ class Service:
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
-    def kill_and_restart(self) -> None:
+    def kill(self) -> None:
         self.child.process.kill()
         self.child.stop(0)
-        self._start()
+
+    def kill_and_restart(self) -> None:
+        self.kill()
+        self.start()
 
     def __enter__(self) -> Self:
         return self

@@ -1,8 +1,10 @@
 """Real worker processes: one on the serverless broker, and two on Redis and PostgreSQL."""
 
+import time
 from contextlib import ExitStack
 
 import pytest
+from filelock import FileLock
 from sqlalchemy import delete
 
 from benchmarks import services
@@ -13,6 +15,7 @@ from rexha_backend.live.backup import backup, restore
 from rexha_backend.live.doctor import examine
 from rexha_backend.live.erasure import erase, receipt
 from rexha_backend.live.runner import spread_build
+from rexha_backend.live.writes import rebuild
 from rexha_backend.store.schema import outbox, profiles
 from rexha_backend.types import Query
 from rexha_backend.versions import activate, active_version, new_version
@@ -78,6 +81,23 @@ def test_two_workers_share_a_catalogue_over_redis(
         assert receipt(space, issued.id).complete
         assert MARKER not in profile(space)
         assert not examine(space, repair=False)
+
+
+def test_a_worker_goes_on_after_redis_was_down_when_its_task_ended(own_workspace):
+    with ExitStack() as stack:
+        redis = stack.enter_context(services.redis(own_workspace.settings))
+        space = with_settings(own_workspace, broker_url=f"redis://127.0.0.1:{redis.port}/0")
+        stack.enter_context(services.worker(space.settings))
+        # While this test is the index's writer, the item's task cannot end.
+        with FileLock(space.path / "milvus" / "writer.lock"):
+            write(space)
+            until(lambda: MARKER in profile(space), 120)
+            redis.kill()
+        until(lambda: all(row.kind != "item" for row in rows(space, outbox)), 120)
+        time.sleep(0.5)  # for the acknowledgement to fail
+        redis.start()
+        job = rebuild(space, item_ids=["steel-press"]).job
+        until(lambda: jobs.job_state(space, job).state == "done", 40)
 
 
 def test_a_broker_must_be_redis(workspace):

@@ -39,7 +39,9 @@ def make_app(workspace: Workspace) -> Celery:
         options = {"global_keyprefix": f"rexha:{Tombstones(conn).mark('broker')[:12]}:"}
     app.conf.update(
         broker_url=url,
-        broker_transport_options=options,
+        # kombu never frees a prefetch slot whose acknowledgement failed to reach Redis, so an outage
+        # would stop the worker for good. Senders repeat lost messages, so Redis need not track them.
+        broker_transport_options=options | {"ack_emulation": False},
         result_backend=url,
         result_backend_transport_options=options,
         result_expires=RESULT_SECONDS,
