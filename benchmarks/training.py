@@ -32,7 +32,9 @@ Loss = Callable[[Sequence[Example]], torch.Tensor]
 def example_of(row: dict[str, str], tokens: Tokens, settings: Settings) -> Example:
     user = SimpleNamespace(text=row["user_profile"])
     item = SimpleNamespace(title=row["title"], text=row["item_profile"])
-    prompt = paper_prompt(SimpleNamespace(user=user, item=item, retrieved=[]), tokens, True, settings)
+    prompt = paper_prompt(
+        SimpleNamespace(user=user, item=item, retrieved=[], facts=[]), tokens, True, settings
+    )
     target = np.array([*tokens.encode(row["reference"]), tokens.end_id], np.int32)
     return Example(prompt, target, np.ones((2, DIMENSIONS), np.float32))
 

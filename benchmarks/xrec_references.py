@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rexha_backend.training.loop import RARE_SHARE
+from rexha_backend.training.emphasis import RARE_SHARE
 
 
 def most_learnable(rows: Sequence[dict[str, str]], count: int) -> list[dict[str, str]]:

@@ -99,6 +99,14 @@ class Settings(BaseSettings):
     batch_size: int = Field(8, ge=1, description="Examples in a training step.")
     epochs: int = Field(2, ge=1, description="Most passes over the training examples.")
 
+    # KnowRec
+    knowrec_model: str = Field("facebook/bart-base", description="The BART that KnowRec starts from.")
+    knowrec_epochs: int = Field(4, ge=1, description="Most times that KnowRec's training sees an item.")
+    knowrec_learning_rate: float = Field(1e-4, gt=0, description="KnowRec's peak learning rate.")
+    purchases: int = Field(5, ge=0, le=8, description="Purchases that stand for a shopper in KnowRec.")
+    graph_attention: bool = Field(True, description="KnowRec's encoder also attends along the graph.")
+    rating_weight: float = Field(1.0, ge=0, description="Weight of the rating's error in KnowRec's loss.")
+
     # Serving
     host: str = Field("127.0.0.1", description="The API's address. Beyond loopback it needs a key.")
     port: int = Field(50051, ge=0, le=65535, description="The gRPC API's port. 0 picks a free one.")

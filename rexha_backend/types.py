@@ -9,6 +9,7 @@ from rexha_backend.errors import InvalidInput
 MAX_ID_LENGTH = 256
 
 Subject = Literal["user", "item"]
+Method = Literal["rexha", "knowrec"]
 Fit = Literal["good", "mixed", "poor", "unknown"]
 ItemId = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
 
@@ -27,7 +28,7 @@ class Query(Record):
 
     user_id: str = Field("", max_length=MAX_ID_LENGTH)
     item_id: ItemId
-    method: Literal["auto", "rexha"] = "auto"
+    method: Literal["auto", "rexha", "knowrec"] = "auto"
     personalise: bool = True
     max_length: int = Field(240, ge=40, le=1000, description="Longest text, in characters.")
     recent_item_ids: tuple[ItemId, ...] = Field((), max_length=100)
@@ -70,7 +71,7 @@ class Explanation(Record):
     item_id: str
     text: str
     source: Literal["generated", "extractive", "none"]
-    method: Literal["rexha"] = "rexha"
+    method: Method = "rexha"
     fit: Fit = "unknown"
     predicted_rating: float | None = None
     personalised: bool = False

@@ -21,6 +21,7 @@ GRAPH_FILE = "graph.safetensors"
 PROJECTOR_FILE = "projector.safetensors"
 LLM_FOLDER = "llm"
 ENCODER_FOLDER = "encoder"
+KNOWREC_FOLDER = "knowrec"
 _MANIFEST = "version.json"
 
 
@@ -34,6 +35,7 @@ class ModelVersion(Record):
     base_encoder: str = Field(description="The `encoder` setting that this version was made from.")
     tuned_llm: str | None = Field(None, description="The version whose folder holds a fine-tuned LLM.")
     tuned_encoder: str | None = Field(None, description="The same, for a fine-tuned encoder.")
+    tuned_knowrec: str | None = Field(None, description="The same, for KnowRec.")
     prompt: Literal["grounded", "paper"]
     collection: str = Field(description="The Milvus collection that holds this encoder's vectors.")
     trained: bool = Field(False, description="The explainer has been trained.")
@@ -57,6 +59,10 @@ class ModelVersion(Record):
     def encoder_key(self) -> str:
         """The encoder's name in the `vectors` table. Unlike `encoder`, it survives moving the workspace."""
         return f"tuned:{self.tuned_encoder}" if self.tuned_encoder else self.base_encoder
+
+    @property
+    def knowrec(self) -> Path | None:
+        return self.path.parent / self.tuned_knowrec / KNOWREC_FOLDER if self.tuned_knowrec else None
 
     @property
     def graph_file(self) -> Path:
@@ -137,7 +143,7 @@ def activate(workspace: Workspace, version_id: str) -> ModelVersion:
 def new_version(workspace: Workspace, base: ModelVersion | None, **changes: Any) -> Iterator[Path]:
     """Give a staging folder, named after the new version's id, and publish it without activating it.
 
-    Write any of GRAPH_FILE, PROJECTOR_FILE, LLM_FOLDER and ENCODER_FOLDER there; the rest comes from
+    Write any of GRAPH_FILE, PROJECTOR_FILE and the three model folders there; the rest comes from
     `base`. `changes` holds fields of ModelVersion, or `llm` and `encoder` to name a model to use as it is.
     """
     version_id = secrets.token_hex(4)
@@ -173,5 +179,7 @@ def _describe(
         or fields["base_encoder"] != base.base_encoder
     ):
         fields["collection"] = f"reviews_{staging.name}"
+    if (staging / KNOWREC_FOLDER).is_dir():
+        fields["tuned_knowrec"] = staging.name
     fields |= changes | {"id": staging.name, "path": Path(), "created": time.time()}
     return ModelVersion(**fields)

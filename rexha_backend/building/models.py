@@ -123,7 +123,7 @@ def delete_version(workspace: Workspace, version_id: str) -> None:
         others = [other for other in list_versions(workspace) if other != version]
         if version == current_version(workspace):
             raise InvalidInput(f"Version {version.id} is active. Switch to another first.")
-        if heirs := [other.id for other in others if version.id in (other.tuned_llm, other.tuned_encoder)]:
+        if heirs := [o.id for o in others if version.id in (o.tuned_llm, o.tuned_encoder, o.tuned_knowrec)]:
             raise InvalidInput(f"Version {version.id} holds a model that {', '.join(heirs)} also use.")
         if all(other.collection != version.collection for other in others):
             with Index(workspace, version.collection, dimensions=0) as index:

@@ -14,6 +14,7 @@ from rexha_backend.building.profiler import Profiler
 from rexha_backend.building.subjects import TABLES, chunks, load_owners, stale_keys, sweep
 from rexha_backend.errors import InvalidInput, NotReady, RexhaError
 from rexha_backend.graph import load_interactions
+from rexha_backend.knowrec import relations
 from rexha_backend.profiles import norms
 from rexha_backend.profiles.models import open_summariser
 from rexha_backend.profiles.summariser import Usage
@@ -170,7 +171,11 @@ def refresh_profiles(
 
 def _update_norms(workspace: Workspace) -> None:
     with workspace.store.read() as conn:
-        measured, stored = norms.measure_norms(conn), norms.load_norms(conn)
-    if measured != stored:
+        measured = {
+            norms.META: norms.measure_norms(conn).model_dump(mode="json"),
+            relations.META: relations.measure_relations(conn),
+        }
+        changed = {name: value for name, value in measured.items() if value != get_meta(conn, name)}
+    for name, value in changed.items():
         with workspace.store.write() as conn:
-            set_meta(conn, norms.META, measured.model_dump(mode="json"))
+            set_meta(conn, name, value)

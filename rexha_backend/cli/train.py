@@ -8,9 +8,11 @@ from rexha_backend.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", nargs="?", choices=["explainer", "retriever"], default="explainer")
     parser.add_argument(
-        "--minutes", type=float, help="time limit of the training steps (explainer: 15 on a CPU)"
+        "model", nargs="?", choices=["explainer", "retriever", "knowrec"], default="explainer"
+    )
+    parser.add_argument(
+        "--minutes", type=float, help="time limit of the training steps (on a CPU: 15, 10 and 30)"
     )
     parser.add_argument("--pairs", type=int, metavar="N", help="train on at most N pairs")
 
@@ -21,6 +23,11 @@ def run(args: argparse.Namespace) -> BaseModel | None:
         from rexha_backend.training.retriever import train_retriever
 
         return train_retriever(workspace, args.minutes, args.pairs)
+
+    if args.model == "knowrec":
+        from rexha_backend.training.knowrec import train_knowrec
+
+        return train_knowrec(workspace, args.minutes, args.pairs)
 
     from rexha_backend.training.explainer import train_explainer
 

@@ -35,5 +35,6 @@ def render(result: dict[str, Any]) -> str:
         created = datetime.fromtimestamp(version.created, UTC)
         llm = version.base_llm + " (trained)" * version.trained
         encoder = version.base_encoder + " (trained)" * bool(version.tuned_encoder)
-        lines.append(f"{mark} {version.id}  {created:%Y-%m-%d %H:%M} UTC  {version.prompt}  {llm}  {encoder}")
+        models = f"{llm}  {encoder}{'  KnowRec' * bool(version.tuned_knowrec)}"
+        lines.append(f"{mark} {version.id}  {created:%Y-%m-%d %H:%M} UTC  {version.prompt}  {models}")
     return "\n".join(lines)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import Literal
 
-from rexha_backend.explain.notes import Complaint, Note, Plan, sentence, style_of
+from rexha_backend.explain.notes import Complaint, Note, Plan, Said, listed, sentence, style_of
 from rexha_backend.profiles.words import singular_verb
 from rexha_backend.types import Caveat, Evidence, Explanation, Query, Record
 
@@ -29,22 +29,26 @@ class Brief(Record):
         link = [plan.link] if plan.link else []
         shorter = [[note] for note in plan.notes] if len(plan.required) == 1 else [plan.required[1:]]
         choices = [link + list(plan.notes[:2]), link + plan.required, list(plan.notes[:2]), *shorter]
-        for notes in choices:
-            text = _plain(plan, notes, style_of(self.query.item_id))
-            if len(text) <= self.query.max_length:
-                return self.explanation(text, "extractive", notes)
+        for shared in dict.fromkeys([plan.dossier.shared if plan.dossier else None, None]):
+            for notes in choices:
+                text = _plain(plan, notes, style_of(self.query.item_id)) + (
+                    f" {shared.text}" if shared else ""
+                )
+                if len(text) <= self.query.max_length:
+                    said = [*notes, *(shared.claims if shared else ())]
+                    return self.explanation(text, "extractive", said)
         return self.explanation("", "none", [], notice=TOO_SHORT)
 
     def explanation(
         self,
         text: str,
         source: Literal["generated", "extractive", "none"],
-        said: Sequence[Note],
+        said: Sequence[Note | Said],
         notice: str = "",
     ) -> Explanation:
         cited: dict[Evidence, int] = {}
 
-        def cite(note: Note) -> tuple[int, ...]:
+        def cite(note: Note | Said) -> tuple[int, ...]:
             return tuple(cited.setdefault(evidence, len(cited)) for evidence in note.evidence)
 
         claims = tuple(note.claim(cite(note)) for note in said)
@@ -56,9 +60,10 @@ class Brief(Record):
             item_id=self.query.item_id,
             text=text,
             source=source,
+            method=self.plan.method,
             fit=self.plan.fit,
             predicted_rating=self.plan.predicted_rating,
-            personalised=bool(text) and self.plan.steered,
+            personalised=bool(text) and (self.plan.steered or any(c.about == "user" for c in claims)),
             claims=claims,
             evidence=tuple(cited),
             caveats=caveats,
@@ -70,8 +75,9 @@ class Brief(Record):
 
 def _plain(plan: Plan, notes: list[Note], style: int) -> str:
     if notes[0].voice == "catalogue":
-        listed = " and ".join(f"its {note.part} as {note.predicate}" for note in notes)
-        return sentence(f"the catalogue lists {listed}")
+        return listed(notes)
+    if notes[-1].voice == "catalogue":
+        return f"{_plain(plan, notes[:-1], style)} {listed(notes[-1:])}"
     link = notes[0] if notes[0].voice == "you" else None
     lead, *others = notes[1:] if link else notes
     verb = _REPORTING[style % len(_REPORTING)]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from rexha_backend.explain.notes import Note, Plan
 from rexha_backend.profiles.words import singular_verb
 
-Form = Literal["history", "same", "bare", "praise", "judge", "report"]
+Form = Literal["history", "same", "bare", "praise", "judge", "report", "fact"]
 
 _PEOPLE = ("reviewer", "buyer", "shopper")
 _VERBS = {
@@ -44,6 +44,8 @@ def cues(plan: Plan, style: int) -> tuple[list[Cue], list[Cue]]:
 
 
 def _following(plan: Plan, note: Note, person: str, style: int) -> Cue:
+    if note.voice == "catalogue":
+        return Cue("The catalogue lists", "fact", note)
     lead = plan.notes[0]
     form, verb = _verb(note, style + 1)
     opposite = note.polarity != lead.polarity

@@ -114,7 +114,9 @@ class Explainer:
             if isinstance(each, Prepared):
                 request, draft = each
                 try:
-                    outputs.append(self.generator.submit(draft.model_version, request) if request else None)
+                    outputs.append(
+                        request and self.generator.submit(draft.model_version, request, draft.method)
+                    )
                 except RexhaError as error:
                     prepared[at] = error
         return _Chunk(queries, erasure, prepared, outputs)

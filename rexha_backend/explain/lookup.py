@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rexha_backend.errors import NotReady, RexhaError
+from rexha_backend.explain.notes import Fact
 from rexha_backend.explain.retrieve import Retrieved, Retriever, Search
-from rexha_backend.explain.subjects import Fact, Profile, Subjects, load_facts, load_profiles, resolve
+from rexha_backend.explain.subjects import Profile, Subjects, load_facts, load_profiles, resolve
 from rexha_backend.profiles.norms import Norms, load_norms
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import rating_scale
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
     from rexha_backend.graph import Embeddings
 
-__all__ = ["Catalogue", "Fact", "Pair", "Profile", "Retrieved"]
+__all__ = ["Catalogue", "Pair", "Profile", "Retrieved"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,7 @@ class Pair:
     norms: Norms
     revision: str  # changes with the user, the item, the recent items and the model version
     taste: np.ndarray | None = None  # [e]: the user's mean, blended with those of the recent items
+    recent: tuple[Profile, ...] = ()  # the items that the shopper has just looked at
     degraded: bool = False  # Milvus was down, so `retrieved` is empty
 
 
@@ -82,11 +84,11 @@ class Catalogue:
             return [error] * len(queries)
         named, pairs = self._load(version, queries)
         if self.workspace.settings.retrieved_opinions:
-            sides = self._sides(version, pairs)
+            sides = self._sides(version, {n: pair for n, pair in pairs.items() if _uses_retrieval(pair)})
             searches = {
                 n: Search(one, sides[n])
                 for n, one in enumerate(named)
-                if isinstance(one, Subjects) and sides[n]
+                if isinstance(one, Subjects) and sides.get(n)
             }
             found = self._retriever.retrieve(version, list(searches.values()))
             for place, n in enumerate(searches):
@@ -113,7 +115,7 @@ class Catalogue:
             user = users[one.user.key] if one.user and queries[n].personalise else None
             of_user = user_vector(graph, user.key if user else None, [row.owner for row in one.recent])
             of_item = graph.item(one.item.owner)
-            recent = _mean([items[row.key].mean for row in one.recent])
+            recent = tuple(items[row.key] for row in one.recent)
             pairs[n] = Pair(
                 query=queries[n],
                 version=version,
@@ -124,7 +126,8 @@ class Catalogue:
                 embeddings=None if of_user is None or of_item is None else np.stack([of_user, of_item]),
                 rating_scale=scale,
                 revision=one.revision(version.id),
-                taste=_mean([user.mean if user else None, recent]),
+                taste=_mean([user.mean if user else None, _mean([item.mean for item in recent])]),
+                recent=recent,
                 norms=norms,
             )
         return named, pairs
@@ -152,6 +155,11 @@ class Catalogue:
 
     def close(self) -> None:
         self._retriever.close()
+
+
+def _uses_retrieval(pair: Pair) -> bool:
+    """Outside the paper's prompt, retrieved opinions only help to choose among the item's points."""
+    return pair.query.method != "knowrec" and (pair.version.prompt == "paper" or bool(pair.item.tally.points))
 
 
 def profile_text(item: Profile) -> str:

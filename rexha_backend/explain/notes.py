@@ -1,12 +1,38 @@
 """What an explanation may say. The plan is settled before any text is written, and checked after."""
 
 import zlib
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from rexha_backend.profiles.aspects import Statement, is_plural
-from rexha_backend.types import Claim, Evidence, Fit, Record
+from rexha_backend.types import Claim, Evidence, Fit, Method, Record, Subject
 
 NUM_STYLES = 6
+
+
+class Fact(NamedTuple):
+    id: str
+    relation: str
+    value: str
+
+    @classmethod
+    def of_title(cls, title: str) -> "Fact":
+        return cls("fact-title", "title", title)
+
+    def evidence(self, item_id: str) -> Evidence:
+        quote = f"{self.relation.replace('_', ' ')}: {self.value}"
+        return Evidence(kind="fact", id=self.id, item_id=item_id, quote=quote)
+
+
+class Said(Record):
+    """A claim that is already worded."""
+
+    about: Subject
+    text: str
+    evidence: tuple[Evidence, ...]
+
+    def claim(self, evidence: tuple[int, ...]) -> Claim:
+        return Claim(about=self.about, text=self.text, evidence=evidence)
 
 
 class Note(Statement):
@@ -27,6 +53,11 @@ class Note(Statement):
     def is_bare_praise(self) -> bool:
         """'The tone is great', which 'praise the tone' says in full."""
         return self.is_generic and self.verb == "is" and self.polarity > 0
+
+    @property
+    def listing(self) -> str:
+        """A fact, as the object of 'the catalogue lists'."""
+        return f"its {self.part} as {self.predicate}"
 
     def assertion(self) -> str:
         """What the evidence must entail, with no word of who says it."""
@@ -60,9 +91,28 @@ class Complaint(Record):
     of_reviews: int
 
 
+class Shared(Record):
+    """A fact that the item has in common with one that the shopper liked."""
+
+    relation: str
+    text: str
+    claims: tuple[Said, ...]
+
+
+class Dossier(Record):
+    """What KnowRec's text and rating are made from, and checked against."""
+
+    title: str
+    facts: tuple[Fact, ...]
+    shared: Shared | None
+    usual_rating: float | None
+    rating_scale: tuple[float, float]
+
+
 class Plan(Record):
     """A text says `link` and the first of `notes`, then at most one more: the complaint, if one is there."""
 
+    method: Method = "rexha"
     fit: Fit = "unknown"
     predicted_rating: float | None = None
     kind: str = ""
@@ -71,6 +121,7 @@ class Plan(Record):
     complaints: tuple[Complaint, ...] = ()
     steered: bool = False  # the shopper's history or interests chose the notes
     notice: str = ""  # why there are no notes
+    dossier: Dossier | None = None
 
     @property
     def item(self) -> str:
@@ -90,6 +141,10 @@ class Plan(Record):
 
 def sentence(clause: str) -> str:
     return f"{clause[:1].upper()}{clause[1:].rstrip('.')}."
+
+
+def listed(facts: Sequence[Note]) -> str:
+    return sentence(f"the catalogue lists {' and '.join(note.listing for note in facts)}")
 
 
 def style_of(item_id: str) -> int:

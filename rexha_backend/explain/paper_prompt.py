@@ -1,4 +1,7 @@
-"""The paper's prompt (section 2.4): both profiles, the retrieved opinions and two soft tokens."""
+"""The paper's prompt (section 2.4): both profiles, the retrieved opinions and two soft tokens.
+
+The item's facts are added to it.
+"""
 
 import numpy as np
 
@@ -15,7 +18,7 @@ MAX_TOKEN_CHARACTERS = 32  # so that a huge text is not tokenised only to be cut
 
 def paper_prompt(pair: Pair, tokens: Tokens, soft: bool, settings: Settings) -> np.ndarray:
     """int32 [length], cut to leave room for `settings.max_new_tokens` in the model's context."""
-    wanted = 2 * settings.profile_tokens + len(pair.retrieved) * settings.opinion_tokens
+    wanted = (2 + bool(pair.facts)) * settings.profile_tokens + len(pair.retrieved) * settings.opinion_tokens
     frame = FRAME_TOKENS + TITLE_TOKENS + 3 * len(pair.retrieved)
     room = tokens.context_length - settings.max_new_tokens - frame
     if room < 2 + len(pair.retrieved):
@@ -34,6 +37,9 @@ def paper_prompt(pair: Pair, tokens: Tokens, soft: bool, settings: Settings) -> 
         f"Item: {_cut(pair.item.title, TITLE_TOKENS, tokens)}",
         f"Profile: {_cut(pair.item.text or pair.item.description, profile_limit, tokens)}",
     ]
+    if pair.facts:
+        facts = "; ".join(f"{fact.relation}: {fact.value}" for fact in pair.facts[:profile_limit])
+        lines.append(f"Facts: {_cut(facts, profile_limit, tokens)}")
     # Soft tokens come last: no gradient has to pass through the text that precedes them.
     request: list[str | int] = ["\n".join(lines) + "\n", *((0, 1) if soft else ())]
     return tokens.chat([("system", [INSTRUCTION]), ("user", request)])

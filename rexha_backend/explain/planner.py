@@ -1,6 +1,6 @@
-"""Chooses what to tell this shopper about this item."""
+"""Chooses what to tell this shopper about this item, from its reviews."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -14,7 +14,6 @@ from rexha_backend.types import Evidence, Fit
 
 MAX_NOTES = 3
 MAX_CAVEATS = 2
-MAX_FACT = 60  # characters; a longer value is a list or a paragraph
 SAME_MEANING = 0.8  # the cosine from which two statements are taken to repeat each other
 # The share of all reviews from which a complaint is frequent: for a shopper who cares, and for anyone.
 # Few complaints are worded plainly enough to be read, so the true shares are several times higher.
@@ -23,9 +22,6 @@ FREQUENT, WIDESPREAD = 0.015, 0.08
 # Weights in a point's score: for what it says, and for whom.
 AGREEMENT, DETAIL, DOUBT = 0.3, 0.2, 0.8
 TASTE, HISTORY, LINK, INTEREST, RETRIEVED = 6.0, 2.0, 0.5, 6.0, 0.3
-
-NO_REVIEWS = "This item has no reviews or catalogue facts to cite."
-NO_POINTS = "No review of this item makes a specific point in English, the language that Rexha reads."
 
 
 class Planner:
@@ -46,6 +42,8 @@ class Planner:
         user = pair.user.tally if pair.user else None
         predicted = predict_rating(user, item, pair.norms, pair.rating_scale)
         fit = judge_fit(predicted, item, pair.rating_scale)
+        if pair.query.method == "knowrec":
+            return Plan(fit=fit, predicted_rating=predicted)
         relevance = self._relevance()
         complaints = self._complaints(relevance)
         link, notes = self._choose(fit, relevance)
@@ -53,7 +51,7 @@ class Planner:
             faults = [complaint.note for complaint in complaints] or self._choose("poor", relevance)[1]
             notes = [notes[0], faults[0]] if faults else notes
         steered = bool(notes) and (pair.taste is not None or self._interests is not None)
-        notes = notes or [complaint.note for complaint in complaints] or self._facts(fit)
+        notes = notes or [complaint.note for complaint in complaints]
         return Plan(
             fit=fit,
             predicted_rating=predicted,
@@ -62,7 +60,6 @@ class Planner:
             notes=tuple(notes),
             complaints=tuple(complaints),
             steered=steered,
-            notice="" if notes else NO_POINTS if item.reviews else NO_REVIEWS,
         )
 
     def _relevance(self) -> np.ndarray:
@@ -185,39 +182,6 @@ class Planner:
             polarity=-1 if self._is_complaint(point) else 1,
             evidence=evidence,
         )
-
-    def _facts(self, fit: Fit) -> list[Note]:
-        """For an item whose reviews give nothing to say. A poor one gets only its rating."""
-        pair, item = self._pair, self._pair.item.tally
-        facts = [(fact.id, fact.relation.replace("_", " "), fact.value) for fact in pair.facts]
-        if fit == "poor":
-            facts = [("rating", "average rating", f"{item.mean_rating:.1f} out of {pair.rating_scale[1]:g}")]
-        wanted = _wanted(self._history, pair.query.interests if self._interests is not None else ())
-        facts.sort(key=lambda fact: (not wanted & content(fact[2]), not any(map(str.isalpha, fact[2]))))
-        notes: dict[str, Note] = {}
-        for id_, relation, value in facts:
-            evidence = Evidence(
-                kind="fact", id=str(id_), item_id=pair.query.item_id, quote=f"{relation}: {value}"
-            )
-            if (
-                len(notes) < MAX_NOTES
-                and len(value) <= MAX_FACT
-                and relation not in notes
-                and self._admits(evidence)
-            ):
-                notes[relation] = Note(
-                    part=relation.lower(),
-                    verb="is",
-                    predicate=value,
-                    voice="catalogue",
-                    polarity=0,
-                    evidence=(evidence,),
-                )
-        return list(notes.values())
-
-
-def _wanted(history: Sequence[Point], interests: Sequence[str]) -> frozenset[str]:
-    return content(" ".join([*interests, *(own.clause() for own in history if own.polarity > 0)]))
 
 
 def _is_plain(point: Point) -> bool:

@@ -46,13 +46,18 @@ EXAMPLES = (
         "Buyers praise their soft fabric, and one reports that they wash well.",
     ),
 )
+FACT_EXAMPLE = (
+    "Item: this bag\nShoppers call: it is roomy\nThe catalogue lists: its colour as olive green",
+    "Shoppers call this bag roomy. The catalogue lists its colour as olive green.",
+)
 
 
 def written_notes(plan: Plan, item_id: str) -> str:
     first, alternatives = cues(plan, style_of(item_id))
 
     def line(cue: Cue) -> str:
-        return f"{cue.opening}: {plan.item if cue.form == 'same' else cue.note.clause()}"
+        content = {"same": plan.item, "fact": cue.note.listing}.get(cue.form) or cue.note.clause()
+        return f"{cue.opening}: {content}"
 
     lines = [f"Item: {plan.item}", *map(line, first), "\nOr ".join(map(line, alternatives))]
     return "\n".join(filter(None, lines))
@@ -63,6 +68,7 @@ def grounded_prompt(plan: Plan, item_id: str, tokens: Tokens, trained: bool, sof
     turns: list[Turn] = [("system", [INSTRUCTION])]
     if not trained:
         plan = plan.model_copy(update={"notes": plan.notes[:2]})  # it has not learnt to choose
-        for request, reply in LINKED_EXAMPLES if plan.link else EXAMPLES:
+        with_fact = [FACT_EXAMPLE] * (plan.notes[-1].voice == "catalogue")
+        for request, reply in (*(LINKED_EXAMPLES if plan.link else EXAMPLES), *with_fact):
             turns += [("user", [request]), ("assistant", [reply])]
     return tokens.chat([*turns, ("user", [written_notes(plan, item_id), *((0, 1) if soft else ())])])

@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import Connection, Row, bindparam, select
 
 from rexha_backend.errors import NotFound
+from rexha_backend.explain.notes import Fact
 from rexha_backend.profiles.aspects import Tally
 from rexha_backend.profiles.tree import digest
 from rexha_backend.retrieval.vectors import of_kind, profile_stamp, unpack
@@ -41,15 +42,10 @@ _USERS = (
 )
 
 
-class Fact(NamedTuple):
-    id: str
-    relation: str
-    value: str
-
-
 @dataclass(frozen=True, eq=False)
 class Profile:
     key: int
+    family: int  # the key that its reviews are counted under
     id: str
     title: str
     description: str
@@ -119,7 +115,9 @@ def load_profiles(
             for name in ("title", "description", "supplied_profile")
         )
         root, tally, mean, matrix = built.get(owner, unbuilt)
-        found[key] = Profile(key, rows[key]["id"], title, description, supplied or root, tally, mean, matrix)
+        found[key] = Profile(
+            key, owner, rows[key]["id"], title, description, supplied or root, tally, mean, matrix
+        )
     return found
 
 

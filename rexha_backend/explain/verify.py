@@ -1,13 +1,15 @@
 """The last stage: keeps the model's text only if it says what the plan says, and the quotes bear that out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 
 from cachetools import LRUCache
 
 from rexha_backend.errors import RexhaError
 from rexha_backend.explain.compose import Brief
 from rexha_backend.explain.context import Draft, load_tokens
+from rexha_backend.explain.describe import described, with_rating
 from rexha_backend.explain.notes import Note, Plan, sentence
 from rexha_backend.explain.wording import trace
 from rexha_backend.llm.contract import Ids
@@ -33,11 +35,14 @@ class VerifyStage:
     def finish(
         self, drafts: Sequence[Draft], output_ids: Sequence[Ids | None]
     ) -> list[Explanation | RexhaError]:
-        texts = [
-            "" if ids is None else load_tokens(draft.llm).decode(ids).strip()
-            for draft, ids in zip(drafts, output_ids, strict=True)
+        outputs = list(zip(drafts, output_ids, strict=True))
+        worded = [(draft, ids) for draft, ids in outputs if not draft.knowrec]
+        texts = ["" if ids is None else load_tokens(draft.llm).decode(ids).strip() for draft, ids in worded]
+        finished = iter(self.finish_texts([draft.brief for draft, _ in worded], texts))
+        return [
+            _caught(self._describe, draft.brief, draft.knowrec, ids) if draft.knowrec else next(finished)
+            for draft, ids in outputs
         ]
-        return self.finish_texts([draft.brief for draft in drafts], texts)
 
     def finish_texts(self, briefs: Sequence[Brief], texts: Sequence[str]) -> list[Explanation | RexhaError]:
         traced = [self._trace(brief, text) for brief, text in zip(briefs, texts, strict=True)]
@@ -48,16 +53,18 @@ class VerifyStage:
                 for note in said or (brief.plan.link, *brief.plan.notes[:2])
                 if note
             )
-        finished: list[Explanation | RexhaError] = []
-        for brief, text, said in zip(briefs, texts, traced, strict=True):
-            try:
-                finished.append(self._finish(brief, text, said))
-            except RexhaError as error:
-                finished.append(error)
-        return finished
+        return [_caught(self._finish, *each) for each in zip(briefs, texts, traced, strict=True)]
 
     def close(self) -> None:
         self._policy.close()
+
+    def _describe(self, brief: Brief, model: Path, output: Ids | None) -> Explanation:
+        if output is not None and len(output):
+            brief = with_rating(brief, model, output)
+            explanation = described(brief, model, output, self._settings.verify)
+            if explanation and (explanation := self._policy.review(explanation)).text:
+                return explanation
+        return self._policy.review(brief.extractive())
 
     def _trace(self, brief: Brief, text: str) -> list[Note] | None:
         return trace(text, brief.plan) if brief.plan.notes and len(text) <= brief.query.max_length else None
@@ -106,3 +113,10 @@ class VerifyStage:
                 [(sentence(quote.lower().rstrip("! ")), claim) for quote, claim in new]
             )
             self._entailed.update(zip(new, (scores >= ENTAILED).tolist(), strict=True))
+
+
+def _caught(finish: Callable[..., Explanation], *arguments: object) -> Explanation | RexhaError:
+    try:
+        return finish(*arguments)
+    except RexhaError as error:
+        return error

@@ -6,7 +6,7 @@ words that say who holds the opinion. So a text can reword the plan, but cannot 
 
 import re
 
-from rexha_backend.explain.notes import Note, Plan
+from rexha_backend.explain.notes import Note, Plan, listed
 from rexha_backend.profiles.words import content, words
 
 _PEOPLE = "reviewer buyer shopper customer"
@@ -41,6 +41,11 @@ _GARBLED = re.compile(  # the first person, a stutter, or a connective with noth
 
 def trace(text: str, plan: Plan) -> list[Note] | None:
     """The notes that `text` states, in order. None if it says anything else, or less than it must."""
+    if (fact := plan.notes[-1]).voice == "catalogue":  # it must be copied exactly, or left out
+        opinions = text.removesuffix(f" {listed([fact])}")
+        reviewed = plan.model_copy(update={"notes": plan.notes[:-1]})
+        traced = trace(opinions, reviewed) if reviewed.notes else None
+        return [*traced, fact] if traced and opinions != text else traced
     lowered = text.lower()
     if not _SHAPE.fullmatch(text) or _GARBLED.search(lowered):
         return None

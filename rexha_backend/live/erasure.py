@@ -174,11 +174,14 @@ def _weights(workspace: Workspace) -> tuple[list[str], str]:
             "projector": version.projector_file,
             "language model": version.tuned_llm,
             "encoder": version.tuned_encoder,
+            "KnowRec": version.tuned_knowrec,
         }
         if trained := [name for name, present in parts.items() if present]:
             weights.append(f"Version {version.id}: {', '.join(trained)}")
         if version.tuned_encoder:
             commands["encoder"] = "`rexha train retriever`"
+        if version.tuned_knowrec:
+            commands["knowrec"] = "`rexha train knowrec`"
         if version.trained:
             commands["rest"] = "`rexha train`"
     if not weights:

@@ -110,7 +110,7 @@ def _delete_fact(writer: Writer, item_id: str, relation: str, value: str) -> boo
     key = writer.conn.scalar(select(items.c.key).where(items.c.id == item_id))
     matching = delete_from(facts).where(facts.c.item_key == key, facts.c.relation == relation_name(relation))
     if found := writer.conn.execute(matching.where(facts.c.value == value) if value else matching).rowcount:
-        writer.items.touch([key])
+        writer.change_facts([key] if key else [])
     return bool(found)
 
 

@@ -89,6 +89,9 @@ class Weights:
             raise InvalidInput(f"The language model's weights are damaged: {error}") from None
         self._files = {name: file for file in files for name in file.keys()}  # noqa: SIM118
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._files
+
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         if name not in self._files:
             raise InvalidInput(f"The language model's weights lack {name}.")
@@ -99,3 +102,8 @@ class Weights:
         if f"{name}.bias" in self._files:
             return self[f"{name}.bias"]
         return np.zeros(self._files[f"{name}.weight"].get_slice(f"{name}.weight").get_shape()[0], np.float32)
+
+    def stack(self, *names: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The named linear layers as one matrix [out, in], and their bias."""
+        matrix = np.vstack([self[f"{name}.weight"] for name in names])
+        return matrix, np.concatenate([self.bias(name) for name in names])

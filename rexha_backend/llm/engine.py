@@ -7,7 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rexha_backend.llm.contract import Ids
+from rexha_backend.llm.contract import Ids, Request
+
+RIVAL_MARGIN = 0.5
+"""Tokens whose 8-bit logit is this close to the best are scored again in floating point."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +34,19 @@ class Engine(ABC):
     """Positions that the key/value cache may hold, over all its slots."""
     mixes_steps: bool
     """Whether a prompt is best read in the same step as other requests' new tokens."""
+    causal_prompts = True
+    """Whether the prompt is read as the start of the text. If not, it is neither shared nor drafted from."""
+
+    def check(self, request: Request) -> None:
+        request.check(self.vocab_size, self.hidden_size, self.context_length)
 
     @abstractmethod
     def allocate(self, slots: int, capacity: int) -> None:
         """Replace the cache by an empty one."""
 
-    @abstractmethod
     def copy(self, source: int, target: int, start: int, stop: int) -> None:
-        """Copy cached positions between slots."""
+        """Copy cached positions between slots. Only engines with `causal_prompts` are asked to."""
+        raise NotImplementedError
 
     @abstractmethod
     def step(self, prompt: Chunk | None, decodes: Sequence[Chunk]) -> Ids:
@@ -51,13 +59,14 @@ class Layout:
     B spans every slot from the lowest to the highest in use, so that the cache is sliced, never copied.
     """
 
-    def __init__(self, chunks: Sequence[Chunk]) -> None:
+    def __init__(self, chunks: Sequence[Chunk], min_width: int = 2) -> None:
+        """ONNX Runtime rounds differently when S is 1, so an engine must have that always or never."""
         slots = np.array([chunk.slot for chunk in chunks])
         counts = np.array([len(chunk.ids) for chunk in chunks])
         starts = np.array([chunk.start for chunk in chunks])
         ends = counts.cumsum()
         offsets = np.arange(ends[-1]) - np.repeat(ends - counts, counts)
-        width = max(counts.max(), 2)  # ONNX Runtime rounds differently in a batch of single tokens
+        width = max(counts.max(), min_width)
 
         self.span = slice(int(slots.min()), int(slots.max()) + 1)
         self.slots = np.repeat(slots, counts)  # [T]
@@ -70,3 +79,12 @@ class Layout:
         self.counts[slots - self.span.start] = counts
         self.lengths = np.ones(len(self.pad), np.int32)  # [B], after this step
         self.lengths[slots - self.span.start] = starts + counts
+
+
+def best_tokens(logits: NDArray[np.float32], hidden: NDArray[np.float32], head: np.ndarray) -> Ids:
+    """The best of each row of 8-bit `logits`, which approximate `hidden @ head.T` up to a shift."""
+    best = []
+    for scores, state in zip(logits, hidden, strict=False):
+        rivals = np.flatnonzero(scores >= scores.max() - RIVAL_MARGIN)
+        best.append(rivals[np.einsum("rh,h->r", head[rivals], state).argmax() if len(rivals) > 1 else 0])
+    return np.array(best, np.int32)

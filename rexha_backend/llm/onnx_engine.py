@@ -1,58 +1,23 @@
 """The CPU engine: ONNX Runtime on the graph that onnx_export writes."""
 
 import copy
-import os
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rexha_backend.errors import InvalidInput
-from rexha_backend.hub import cached_export, model_folder, onnx_session
+from rexha_backend.hub import cached_export, model_folder
 from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.contract import Ids
-from rexha_backend.llm.engine import Chunk, Engine, Layout
+from rexha_backend.llm.engine import Chunk, Engine, Layout, best_tokens
+from rexha_backend.llm.sessions import Sessions
 from rexha_backend.settings import Settings
 
-RECIPE = "llama-w8a8-2"
-RIVAL_MARGIN = 0.5
-"""Tokens whose 8-bit logit is this close to the best are scored again in floating point."""
+RECIPE = "llama-w8a8-3"
 GIB = 1 << 30
-
-
-class Sessions:
-    """A lane that runs alone gets all the threads; two lanes get half each.
-
-    Threads that share a step meet after each of its 1,300 operations, so all wait whenever one is
-    preempted. Two lanes never wait for each other.
-    """
-
-    def __init__(self, file: Path, settings: Settings) -> None:
-        self.threads = settings.threads or os.cpu_count() or 1
-        self._whole = onnx_session(file, settings)
-        self._open_half = lambda: onnx_session(
-            file, settings.model_copy(update={"threads": self.threads // 2})
-        )
-        self._half: Any = None  # a second copy of the weights, so loaded only when needed
-        self._busy, self._lock = 0, threading.Lock()
-
-    @contextmanager
-    def borrow(self) -> Iterator[Any]:
-        with self._lock:
-            if self._busy and self._half is None:
-                self._half = self._open_half()
-            session = self._half if self._busy else self._whole
-            self._busy += 1
-        try:
-            yield session
-        finally:
-            with self._lock:
-                self._busy -= 1
 
 
 class OnnxEngine(Engine):
@@ -81,7 +46,7 @@ class OnnxEngine(Engine):
         with np.load(folder / "first.npz") as first:
             self._first_id, self._first_cache = first["id"], first["cache"]
         self._sessions = Sessions(folder / "model.onnx", settings)
-        self._weight_bytes = (folder / "weights.bin").stat().st_size
+        self._weight_bytes = (folder / "model.bin").stat().st_size
         self.cache_tokens = max(GIB // 2, self._weight_bytes) // (4 * self._model.cache_values)
 
     def lanes(self) -> list["OnnxEngine"]:
@@ -116,26 +81,13 @@ class OnnxEngine(Engine):
             "last_positions": layout.lengths - 1,
             "longest": np.array(max(layout.lengths.max(), layout.pad.shape[1]), np.int32),
         }
-        with self._sessions.borrow() as session:
-            logits, hidden = self._run(session, inputs, layout.span)
-        return np.array(
-            [self._best(logits[row], hidden[row]) for row in range(len(layout.outputs))], np.int32
-        )
-
-    def _run(self, session: Any, inputs: dict[str, Any], slots: slice) -> list[NDArray[np.float32]]:
-        binding = session.io_binding()
-        for name, value in inputs.items():
-            binding.bind_cpu_input(name, value)
-        binding.bind_output("logits")
-        binding.bind_output("hidden")
-        # The cache is bound as both input and output, so attention appends to it in place.
-        for layer, caches in enumerate(self._cache[:, :, slots]):
-            for name, cache in zip((f"keys{layer}", f"values{layer}"), caches, strict=True):
-                buffer = ("cpu", 0, np.float32, cache.shape, cache.ctypes.data)
-                binding.bind_input(name, *buffer)
-                binding.bind_output(f"new_{name}", *buffer)
-        session.run_with_iobinding(binding)
-        return [value.numpy() for value in binding.get_outputs()[:2]]
+        caches = {
+            f"{name}{number}": cache
+            for number, layer in enumerate(self._cache[:, :, layout.span])
+            for name, cache in zip(("keys", "values"), layer, strict=True)
+        }
+        logits, hidden = self._sessions.run(inputs, ["logits", "hidden"], caches)
+        return best_tokens(logits[: len(layout.outputs)], hidden, self._head)
 
     def _embed(self, chunk: Chunk) -> NDArray[np.float32]:
         rows = self._embeddings[np.minimum(chunk.ids, self.vocab_size - 1)].astype(np.float32)
@@ -143,9 +95,3 @@ class OnnxEngine(Engine):
             for position in np.flatnonzero(chunk.ids >= self.vocab_size):
                 rows[position] = chunk.table[chunk.ids[position] - self.vocab_size]
         return rows
-
-    def _best(self, logits: NDArray[np.float32], hidden: NDArray[np.float32]) -> int:
-        rivals = np.flatnonzero(logits >= logits.max() - RIVAL_MARGIN)
-        return int(
-            rivals[np.einsum("rh,h->r", self._head[rivals], hidden).argmax() if len(rivals) > 1 else 0]
-        )

@@ -8,6 +8,7 @@ import heapq
 import itertools
 import threading
 import time
+import weakref
 from concurrent.futures import Future
 
 import numpy as np
@@ -39,12 +40,13 @@ class Job:
     def reading(self) -> bool:
         return self.cached < len(self.keys)
 
-    def next_chunk(self, vocab_size: int) -> Chunk:
+    def next_chunk(self, engine: Engine) -> Chunk:
         if self.reading:
             rest = self.text[self.cached :]
             ids = rest if len(rest) <= PROMPT_CHUNK + 1 else rest[:PROMPT_CHUNK]
             return Chunk(self.slot, self.cached, ids, int(len(ids) == len(rest)), self.request.prompt_table)
-        guess = draft(self.text, vocab_size)[: self.limit - len(self.text) - 1]
+        guess = draft(self.text, engine.vocab_size) if engine.causal_prompts else self.text[:0]
+        guess = guess[: self.limit - len(self.text) - 1]
         return Chunk(self.slot, self.cached, np.concatenate([self.text[-1:], guess]), 1 + len(guess))
 
     def advance(self, chunk: Chunk, predicted: Ids) -> None:
@@ -75,7 +77,7 @@ class Scheduler(Generator):
 
     def __init__(self, engine: Engine, *others: Engine) -> None:
         self.vocab_size, self.hidden_size = engine.vocab_size, engine.hidden_size
-        self._context_length = engine.context_length
+        self._check = weakref.WeakMethod(engine.check)
         self._waiting: list[tuple[int, int, Job]] = []  # a heap
         self._arrivals = itertools.count()
         self._changed = threading.Condition()
@@ -89,7 +91,8 @@ class Scheduler(Generator):
             thread.start()
 
     def submit(self, request: Request) -> Future[Ids]:
-        request.check(self.vocab_size, self.hidden_size, self._context_length)
+        if check := self._check():
+            check(request)
         job = Job(request, self.vocab_size)
         with self._changed:
             if self._closed:
@@ -157,7 +160,7 @@ class Scheduler(Generator):
 def _step(engine: Engine, slots: Slots, running: list[Job]) -> None:
     reader = running[-1] if running[-1].reading else None
     jobs = [reader, *running[:-1] * engine.mixes_steps] if reader else running
-    chunks = [job.next_chunk(engine.vocab_size) for job in jobs]
+    chunks = [job.next_chunk(engine) for job in jobs]
     predicted = engine.step(chunks[0], chunks[1:]) if reader else engine.step(None, chunks)
     ends = np.cumsum([chunk.outputs for chunk in chunks])
     for job, chunk, own in zip(jobs, chunks, np.split(predicted, ends[:-1]), strict=True):

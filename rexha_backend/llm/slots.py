@@ -38,7 +38,7 @@ class Slots:
 
     def record(self, slot: int, prompt: Keys) -> None:
         # An engine may round a shorter prompt differently from the start of a longer one.
-        self._prompts[slot] = prompt if len(prompt) > 2 else NOTHING
+        self._prompts[slot] = prompt if len(prompt) > 2 and self._engine.causal_prompts else NOTHING
 
     def release(self, slot: int) -> None:
         self._free.append(slot)

@@ -14,7 +14,7 @@ from rexha_backend.explain.context import ContextStage
 from rexha_backend.explain.generate import GenerateStage
 from rexha_backend.explain.verify import VerifyStage
 from rexha_backend.llm.contract import Request
-from rexha_backend.types import Explanation, Query
+from rexha_backend.types import Explanation, Method, Query
 from rexha_backend.workspace import Workspace
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class LocalStages:
 
     async def generate(self, plan: Plan, priority: Priority) -> Any:
         request = replace(plan.state.request, priority=priority)
-        return await self._submit(plan.state.draft.model_version, request)
+        return await self._submit(plan.state.draft.model_version, request, plan.state.draft.method)
 
     async def verify(self, plan: Plan, output: Any | None) -> Explanation:
         return _only(await self._run("verify", self._verifier.finish, [plan.state.draft], [output]))
@@ -72,10 +72,10 @@ class LocalStages:
         self._verifier.close()
         self._context.close()
 
-    async def _submit(self, model_version: str, request: Request) -> Any:
+    async def _submit(self, model_version: str, request: Request, method: Method = "rexha") -> Any:
         # The first request for a version loads its model.
         return await asyncio.wrap_future(
-            await self._run("generator", self._generator.submit, model_version, request)
+            await self._run("generator", self._generator.submit, model_version, request, method)
         )
 
     async def _run(self, stage: str, function: Callable[..., T], *arguments: object) -> T:

@@ -42,7 +42,7 @@ class FactWriter:
         )
         new = (incoming.c.value != "") & ~exists().where(same_fact).correlate(incoming)
         changed = select(facts.c.item_key).where(stale).union(select(incoming.c.item_key).where(new))
-        self.writer.items.touch(conn.scalars(changed))
+        self.writer.change_facts(list(conn.scalars(changed)))
         conn.execute(delete(facts).where(stale))
         in_order = select(*triple).where(new).group_by(*triple).order_by(func.min(incoming.c.position))
         conn.execute(insert(facts).from_select(["item_key", "relation", "value"], in_order))

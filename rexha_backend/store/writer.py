@@ -165,6 +165,12 @@ class Writer:
         untitled = self.conn.scalars(select(items.c.id).where(items.c.id.in_(titles), items.c.title == ""))
         self.describe_items("title", {id_: titles[id_] for id_ in untitled.all()})
 
+    def change_facts(self, item_keys: list[int]) -> None:
+        """A shopper's explanations may cite the facts of anything that they have rated."""
+        for batch in batched(item_keys):
+            self.items.touch(batch)
+            self._touch_reviewers(batch)
+
     def _touch_reviewers(self, item_keys: list[int]) -> None:
         if old := [key for key in item_keys if key <= self.items.last_old_key]:
             family = select(items.c.key).where(items.c.key.in_(old) | items.c.parent_key.in_(old))

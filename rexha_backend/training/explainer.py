@@ -5,31 +5,27 @@ from datetime import timedelta
 from pathlib import Path
 
 import torch
-import transformers
 from accelerate import Accelerator, InitProcessGroupKwargs
-from accelerate.utils import set_seed
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 from safetensors.torch import save_file
-from sqlalchemy import func, select
 
 from rexha_backend.building import build, snapshot
-from rexha_backend.errors import InvalidInput, NotReady
+from rexha_backend.errors import NotReady
 from rexha_backend.evaluation.cases import reserved_pairs
 from rexha_backend.graph import Embeddings
 from rexha_backend.hub import model_folder
 from rexha_backend.llm import open_generator
 from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.tokens import Tokens
-from rexha_backend.profiles.tree import digest
 from rexha_backend.progress import progress
-from rexha_backend.store.schema import items, users
 from rexha_backend.training.checkpoint import Run
 from rexha_backend.training.dataset import Targets, choose_targets, make_examples
+from rexha_backend.training.emphasis import stressing_copies
 from rexha_backend.training.example import load_examples, save_examples
 from rexha_backend.training.loop import fit
 from rexha_backend.training.model import ExplainerModel
 from rexha_backend.training.precision import fastest_dtype
+from rexha_backend.training.start import check_limits, claim_folder, only_trainer, prepare_torch
 from rexha_backend.versions import (
     GRAPH_FILE,
     LLM_FOLDER,
@@ -68,8 +64,7 @@ def train_explainer(
     With `reserve`, some pairs are kept out of the targets and the graph, for `rexha evaluate`.
     Under `accelerate launch`, the first process prepares, publishes and reports; the others return None.
     """
-    if (minutes is not None and not 0 < minutes < 1e6) or (max_pairs is not None and max_pairs < 1):
-        raise InvalidInput("The minutes and the number of pairs must be positive, finite numbers.")
+    check_limits(minutes, max_pairs)
     previous = active_version(workspace)
     Architecture.read(model_folder(workspace.settings.llm))  # refuses a model that could not be served
     # The other processes wait while the first one builds the snapshot.
@@ -83,11 +78,7 @@ def train_explainer(
         _train(workspace, folder, minutes, accelerator)
         return None
 
-    try:
-        lock = FileLock(workspace.path / "training.lock").acquire(timeout=0)
-    except Timeout:
-        raise NotReady("A model of this workspace is already being trained.") from None
-    with lock:
+    with only_trainer(workspace):
         with workspace.store.read() as conn:
             reserved = reserved_pairs(conn, workspace.settings.seed) if reserve else []
             targets = choose_targets(conn, max_pairs, reserved, workspace.settings)
@@ -114,16 +105,8 @@ def train_explainer(
 def _prepare(workspace: Workspace, folder: Path, targets: Targets, options: object) -> bool:
     """Leave the examples and their graph in `folder`. Gives whether an earlier call had."""
     settings = workspace.settings
-    with workspace.store.read() as conn:
-        data = [conn.execute(select(func.count(), func.sum(t.c.revision))).one() for t in (users, items)]
     _require(len(targets.rows))
-    chosen = settings.model_dump_json(exclude={"threads", "workspace"})
-    identity = digest(active_version(workspace).id, chosen, targets.held_out, str(data), str(options))
-    marker = folder / identity
-    if not marker.exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        marker.touch()
+    claim_folder(workspace, folder, targets.held_out, options)
     if (folder / EXAMPLES_FILE).exists():
         return True
 
@@ -160,13 +143,14 @@ def _train(
     size = min(max(int(VALIDATION_SHARE * len(examples)), MIN_VALIDATION), MAX_VALIDATION)
     validation, training = examples[:size], examples[size:]
 
-    if settings.threads:
-        torch.set_num_threads(settings.threads)
-    set_seed(settings.seed)
-    transformers.logging.disable_progress_bar()
+    prepare_torch(settings)
     dimensions = Embeddings.load(folder / GRAPH_FILE).dimensions
-    model = ExplainerModel(model_folder(settings.llm), dimensions, settings, fastest_dtype(accelerator.device))
-    run = fit(model, training, validation, settings, 60 * minutes, accelerator, folder / "state.safetensors")
+    model = ExplainerModel(
+        model_folder(settings.llm), dimensions, settings, fastest_dtype(accelerator.device)
+    )
+    loss = stressing_copies(training, model.vocab_size, settings.copy_weight)
+    state = folder / "state.safetensors"
+    run = fit(model, loss, training, validation, settings, 60 * minutes, accelerator, state)
     return model, run, (len(training), len(validation))
 
 

@@ -1,39 +1,54 @@
-"""The explainer's training loop: schedule, validation, early stopping and checkpoints."""
+"""The training loop of the two text models: schedule, validation, early stopping and checkpoints."""
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 import numpy as np
 import torch
 from accelerate import Accelerator
+from torch import nn
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.progress import progress
 from rexha_backend.settings import Settings
+from rexha_backend.store.database import batched
 from rexha_backend.training.checkpoint import Checkpoint, Run
-from rexha_backend.training.example import Example
-from rexha_backend.training.model import ExplainerModel
 
 WARMUP_STEPS = 8
 MIN_VALIDATIONS = 3  # in a run; a longer one has one an epoch
 PATIENCE = 2  # validations in a row without a new best
 CHECKPOINT_SECONDS = 30.0
-RARE_SHARE = 0.1  # a token is rare if fewer of the targets than this hold it
+CHECKPOINT_PAUSE = 30  # times the last checkpoint's duration, which for a whole model is seconds
+LOSS_ROWS = 16  # so that a softmax over the vocabulary stays in the processor's cache
+
+
+class Texts(Protocol):
+    @property
+    def input_ids(self) -> np.ndarray: ...
+
+    @property
+    def target_ids(self) -> np.ndarray: ...
+
+
+E = TypeVar("E", bound=Texts)
+Loss = Callable[[nn.Module, Sequence[E]], torch.Tensor]
 
 
 def fit(
-    model: ExplainerModel,
-    training: Sequence[Example],
-    validation: Sequence[Example],
+    model: nn.Module,
+    loss: Loss[E],
+    training: Sequence[E],
+    validation: Sequence[E],
     settings: Settings,
     seconds: float,
     accelerator: Accelerator,
     checkpoint_file: Path,
 ) -> Run:
     """Train for `settings.epochs` or `seconds`, whichever is less, and leave the best weights in `model`."""
-    weights = model.to(accelerator.device).trainable()
+    weights = trainable(model.to(accelerator.device).train())
     optimiser = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
     checkpoint = Checkpoint(checkpoint_file, weights, optimiser)
     run = checkpoint.resume()
@@ -42,7 +57,6 @@ def fit(
     batch_size = settings.batch_size * accelerator.num_processes
     num_steps = math.ceil(len(training) * settings.epochs / batch_size)
     num_validations = max(MIN_VALIDATIONS, settings.epochs)
-    rare = rare_tokens(training, model.vocab_size)
     batches = _batches(len(training), batch_size, settings.seed)
     for _ in range(run.steps):
         next(batches)
@@ -50,7 +64,7 @@ def fit(
     def done() -> float:
         return min(1.0, max(run.steps / num_steps, run.seconds / seconds))
 
-    started, saved = time.monotonic() - run.seconds, run.seconds
+    started, next_save = time.monotonic() - run.seconds, run.seconds + CHECKPOINT_SECONDS
     with progress("Training", 100, "%") as bar:
         while not run.stopped_by:
             batch = [
@@ -58,10 +72,10 @@ def fit(
             ]
             warmup = min(1.0, (run.steps + 1) / WARMUP_STEPS)
             optimiser.param_groups[0]["lr"] = settings.learning_rate * warmup * (1 - done())
-            emphasis = token_weights(batch, rare, settings.copy_weight).to(accelerator.device)
-            accelerator.backward(parallel(batch) @ emphasis)
+            torch.manual_seed(settings.seed + run.steps)  # so that a resumed run drops out the same units
+            accelerator.backward(loss(parallel, batch))
             if not accelerator.clip_grad_norm_(weights.values(), 1.0).isfinite():
-                raise InvalidInput("Training diverged. Lower the learning_rate setting.")
+                raise InvalidInput("Training diverged. Lower its learning_rate setting.")
             optimiser.step()
             optimiser.zero_grad()
 
@@ -74,7 +88,7 @@ def fit(
 
             losses = run.validation_losses
             if done() * num_validations >= len(losses) + 1:
-                losses.append(_validate(model, validation, rare, settings, accelerator))
+                losses.append(_validate(model, loss, validation, settings.batch_size, accelerator))
                 bar.set_postfix(validation_loss=f"{losses[-1]:.3f}", refresh=False)
                 since_best = len(losses) - 1 - int(np.argmin(losses))
                 if since_best == 0:
@@ -83,29 +97,29 @@ def fit(
                     run.stopped_by = "epochs" if run.steps == num_steps else "time"
                 elif since_best >= PATIENCE:
                     run.stopped_by = "validation"
-            if accelerator.is_main_process and (run.stopped_by or run.seconds - saved >= CHECKPOINT_SECONDS):
+            if accelerator.is_main_process and (run.stopped_by or run.seconds >= next_save):
+                saving = time.monotonic()
                 checkpoint.save(run)
-                saved = run.seconds
+                next_save = run.seconds + max(
+                    CHECKPOINT_SECONDS, CHECKPOINT_PAUSE * (time.monotonic() - saving)
+                )
             bar.update(int(100 * done()) - bar.n)
     checkpoint.restore_best()
+    model.eval()
     return run
 
 
-def rare_tokens(examples: Sequence[Example], vocab_size: int) -> np.ndarray:
-    """bool [vocabulary]."""
-    holders = np.bincount(np.concatenate([np.unique(e.target_ids) for e in examples]), minlength=vocab_size)
-    return holders < RARE_SHARE * len(examples)
+def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
+    return {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
 
 
-def token_weights(batch: Sequence[Example], rare: np.ndarray, copy_weight: float) -> torch.Tensor:
-    """Each target token's share of the loss.
-
-    Greedy decoding favours words that fit every item. Stressing the rare words that the prompt supplies
-    teaches the model to name what is particular to this one.
-    """
-    copied = np.concatenate([np.isin(e.target_ids, e.input_ids) & rare[e.target_ids] for e in batch])
-    weights = np.where(copied, copy_weight, 1.0)
-    return torch.tensor(weights / weights.sum(), dtype=torch.float32)
+def token_losses(logits: torch.Tensor, targets: Sequence[np.ndarray]) -> torch.Tensor:
+    """The negative log-likelihood of each token of the targets, from logits [tokens, vocabulary]."""
+    ids = torch.as_tensor(np.concatenate(targets), dtype=torch.long, device=logits.device)
+    parts = zip(logits.split(LOSS_ROWS), ids.split(LOSS_ROWS), strict=True)
+    return torch.cat(
+        [nn.functional.cross_entropy(rows.float(), own, reduction="none") for rows, own in parts]
+    )
 
 
 def _batches(num_examples: int, size: int, seed: int) -> Iterator[np.ndarray]:
@@ -121,15 +135,11 @@ def _batches(num_examples: int, size: int, seed: int) -> Iterator[np.ndarray]:
 
 @torch.no_grad()
 def _validate(
-    model: ExplainerModel,
-    examples: Sequence[Example],
-    rare: np.ndarray,
-    settings: Settings,
-    accelerator: Accelerator,
+    model: nn.Module, loss: Loss[E], examples: Sequence[E], batch_size: int, accelerator: Accelerator
 ) -> float:
+    model.eval()
     total = torch.zeros((), device=accelerator.device)
-    own = examples[accelerator.process_index :: accelerator.num_processes]
-    for start in range(0, len(own), settings.batch_size):
-        batch = own[start : start + settings.batch_size]
-        total += len(batch) * model(batch) @ token_weights(batch, rare, settings.copy_weight).to(total.device)
+    for batch in batched(examples[accelerator.process_index :: accelerator.num_processes], batch_size):
+        total += len(batch) * loss(model, batch)
+    model.train()
     return accelerator.reduce(total, "sum").item() / len(examples)

@@ -13,11 +13,11 @@ from transformers import AutoModelForCausalLM
 from rexha_backend.llm.projector import NUM_SOFT_TOKENS
 from rexha_backend.settings import Settings
 from rexha_backend.training.example import Example
+from rexha_backend.training.loop import token_losses
 from rexha_backend.training.packing import ATTENTION, Pass, split
 from rexha_backend.training.precision import products_in
 
 PROJECTOR_WIDTH = 256
-LOSS_ROWS = 16  # so that a softmax over the vocabulary stays in the processor's cache
 ADAPTED = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
 
 
@@ -53,16 +53,11 @@ class ExplainerModel(nn.Module):
             llm = get_peft_model(llm, lora)
         self.llm = llm
 
-    def trainable(self) -> dict[str, nn.Parameter]:
-        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
-
     def forward(self, batch: Sequence[Example]) -> Tensor:
         """The negative log-likelihood (equation 3) of each target token of the batch, in order."""
         with products_in(self.llm.dtype, self.llm.device), disable_input_dtype_casting(self.llm):
             logits = self._logits(batch)
-        targets = self._tensor([example.target_ids for example in batch])
-        parts = zip(logits.split(LOSS_ROWS), targets.split(LOSS_ROWS), strict=True)
-        return torch.cat([nn.functional.cross_entropy(x.float(), y, reduction="none") for x, y in parts])
+        return token_losses(logits, [example.target_ids for example in batch])
 
     def _logits(self, batch: Sequence[Example]) -> Tensor:
         """[target tokens, vocabulary]."""

@@ -29,6 +29,8 @@ def _complete(cue: Cue, plan: Plan, named: bool) -> str:
             return plan.item
         case "bare":
             return note.predicate
+        case "fact":
+            return note.listing.rstrip(".")
         case "praise":
             return _owned(note.noun_phrase or note.part, plan, named)
         case "judge":

@@ -6,18 +6,18 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 from sqlalchemy import select, tuple_
 
 from rexha_backend.building import build, hold_out, snapshot
-from rexha_backend.errors import InvalidInput, NotReady
+from rexha_backend.errors import NotReady
 from rexha_backend.explain.lookup import Catalogue, Pair, profile_text
 from rexha_backend.hub import model_folder
 from rexha_backend.retrieval.encoder import Encoder, unit
 from rexha_backend.store.database import batched
 from rexha_backend.store.schema import items, readings, reviews, users
 from rexha_backend.training.contrastive import PairEncoder, Triple, fit
+from rexha_backend.training.start import check_limits, only_trainer
 from rexha_backend.types import Query
 from rexha_backend.versions import ENCODER_FOLDER, active_version, find_version, new_version
 from rexha_backend.workspace import Workspace
@@ -48,15 +48,10 @@ def train_retriever(
     workspace: Workspace, minutes: float | None = None, max_pairs: int | None = None
 ) -> RetrieverReport:
     """Train for at most `minutes`, then embed and index every review under a new, active version."""
-    minutes = DEFAULT_MINUTES if minutes is None else minutes
-    if not 0 < minutes < 1e6 or (max_pairs is not None and max_pairs < 1):
-        raise InvalidInput("The minutes and the number of pairs must be positive, finite numbers.")
+    check_limits(minutes, max_pairs)
+    minutes = minutes or DEFAULT_MINUTES
     previous, settings = active_version(workspace), workspace.settings
-    try:
-        lock = FileLock(workspace.path / "training.lock").acquire(timeout=0)
-    except Timeout:
-        raise NotReady("A model of this workspace is already being trained.") from None
-    with lock:
+    with only_trainer(workspace):
         triples = make_triples(workspace, max_pairs or int(max(minutes, 1) * PAIRS_A_MINUTE))
         num_test = min(int(TEST_SHARE * len(triples)), MAX_TEST)
         num_held = num_test + min(int(VALIDATION_SHARE * len(triples)), MAX_VALIDATION)

@@ -15,6 +15,7 @@ from rexha_backend.llm.projector import Projector
 from rexha_backend.settings import load_settings
 from rexha_backend.training import loop
 from rexha_backend.training.checkpoint import Checkpoint, Run
+from rexha_backend.training.emphasis import rare_tokens, stressing_copies, token_weights
 from rexha_backend.training.example import Example, load_examples, save_examples
 from rexha_backend.training.model import ExplainerModel
 from rexha_backend.training.packing import ATTENTION
@@ -36,7 +37,7 @@ def new_model(llama: Path, **changes: object) -> ExplainerModel:
 @pytest.fixture(scope="module")
 def adapted(llama: Path) -> ExplainerModel:
     model = new_model(llama)
-    for weight in model.trainable().values():
+    for weight in loop.trainable(model).values():
         weight.data.normal_(0, 0.1)  # LoRA starts at zero, which would hide half of its gradients
     return model
 
@@ -72,7 +73,7 @@ def plain_losses(model: ExplainerModel, example: Example) -> torch.Tensor:
 def test_packing_changes_neither_loss_nor_gradient(adapted: ExplainerModel, batch: list[Example]) -> None:
     packed, plain = adapted(batch), torch.cat([plain_losses(adapted, example) for example in batch])
     torch.testing.assert_close(packed, plain, atol=1e-4, rtol=1e-4)
-    weights = list(adapted.trainable().values())
+    weights = list(loop.trainable(adapted).values())
     ours, theirs = (torch.autograd.grad(losses.sum(), weights) for losses in (packed, plain))
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-3)
 
@@ -106,7 +107,10 @@ def fit(
 ) -> tuple[ExplainerModel, Run]:
     model = new_model(llama, **changes)
     options = load_settings(**{"batch_size": 3, "epochs": 6, "learning_rate": 0.01} | changes)
-    return model, loop.fit(model, lessons(), validation or lessons(), options, seconds, Accelerator(), file)
+    loss = stressing_copies(lessons(), VOCAB, options.copy_weight)
+    return model, loop.fit(
+        model, loss, lessons(), validation or lessons(), options, seconds, Accelerator(), file
+    )
 
 
 def test_the_projector_alone_steers_a_frozen_model(llama: Path, tmp_path: Path) -> None:
@@ -129,13 +133,14 @@ def test_a_resumed_run_ends_with_the_same_weights(
             raise KeyboardInterrupt
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_PAUSE", 0)
     monkeypatch.setattr(Checkpoint, "save", interrupt)
     with pytest.raises(KeyboardInterrupt):
         fit(llama, tmp_path / "parts")
     resumed, run = fit(llama, tmp_path / "parts")
     assert steps == list(range(1, 17))
     assert (run.stopped_by, run.validation_losses) == ("epochs", whole_run.validation_losses)
-    torch.testing.assert_close(resumed.trainable(), whole.trainable(), atol=0, rtol=0)
+    torch.testing.assert_close(loop.trainable(resumed), loop.trainable(whole), atol=0, rtol=0)
 
 
 def test_early_stopping_keeps_the_best_weights(llama: Path, tmp_path: Path) -> None:
@@ -158,5 +163,5 @@ def test_divergence_is_reported(llama: Path, tmp_path: Path) -> None:
 
 def test_only_rare_copied_tokens_are_stressed() -> None:
     example = Example(np.array([5, 6]), np.array([5, 6, 7]))
-    rare = loop.rare_tokens([example, *[Example(np.array([1]), np.array([5]))] * 20], VOCAB)
-    assert loop.token_weights([example], rare, 3).tolist() == pytest.approx([0.2, 0.6, 0.2])
+    rare = rare_tokens([example, *[Example(np.array([1]), np.array([5]))] * 20], VOCAB)
+    assert token_weights([example], rare, 3).tolist() == pytest.approx([0.2, 0.6, 0.2])

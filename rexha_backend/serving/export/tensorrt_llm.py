@@ -101,8 +101,8 @@ def write_repository(target: Path, engine: Path, llm: str) -> None:
     # An engine holds one model. So the generator is not told the version, and the context stage checks it.
     generator.input.remove(next(tensor for tensor in generator.input if tensor.name == "model_version"))
     for step in configs["rexha"].ensemble_scheduling.step:
-        step.input_map.pop("model_version", None)
-        step.output_map.pop("model_version", None)
+        if step.model_name == "generator":
+            del step.input_map["model_version"]
     configs["context"].parameters["llm"].string_value = llm
     (target / "context/1/model.py").write_text(CONTEXT_MODEL)
 

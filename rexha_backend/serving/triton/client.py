@@ -1,6 +1,6 @@
 """The stages inside Triton.
 
-The server calls the ensemble's three models one by one. Inside an ensemble, the fallback would be out
+The server calls the ensemble's models one by one. Inside an ensemble, the fallback would be out
 of reach until the generator had finished, and a cancellation would not reach the generator.
 """
 
@@ -25,6 +25,7 @@ ATTEMPTS = 3
 RESTART_SECONDS = 90
 _OURS = re.compile(rf"({'|'.join(HTTP_CODES)}): (.*)", re.DOTALL)
 _GENERATED = ("output_ids", "sequence_length")
+_KNOWREC_INPUTS = {"knowrec_ids", "knowrec_output_len", "model_version"}
 _CHANNEL = [
     ("grpc.enable_http_proxy", 0),
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -68,6 +69,8 @@ class TritonStages:
         return Plan(fallback, outputs["generates"].item(), outputs)
 
     async def generate(self, plan: Plan, priority: Priority) -> Any:
+        if plan.fallback.method == "knowrec":
+            return await self._generate("knowrec", _KNOWREC_INPUTS, plan.state, priority)
         return await self.run_generator(plan.state, priority)
 
     async def verify(self, plan: Plan, output: Any | None) -> Explanation:
@@ -86,9 +89,12 @@ class TritonStages:
         await self._client.close()
 
     async def run_generator(self, arrays: Arrays, priority: int) -> Arrays:
+        return await self._generate("generator", self._generator_inputs, arrays, priority)
+
+    async def _generate(self, model: str, inputs: set[str], arrays: Arrays, priority: int) -> Arrays:
         return await self._infer(
-            "generator",
-            {name: array for name, array in arrays.items() if name in self._generator_inputs},
+            model,
+            {name: array for name, array in arrays.items() if name in inputs},
             outputs=[InferRequestedOutput(name) for name in _GENERATED],
             parameters={"rexha_priority": int(priority)},
         )

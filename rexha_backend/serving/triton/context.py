@@ -40,13 +40,16 @@ def _query(tensors: Tensors) -> Query:
 
 
 def _tensors(prepared: Prepared) -> Tensors:
-    draft, request = prepared.draft, prepared.request or _PLACEHOLDER
+    draft = prepared.draft
+    request, knowrec = (None, prepared.request) if draft.knowrec else (prepared.request, None)
     return {
         "draft": string(draft.model_dump_json()),
         "fallback": string(draft.fallback.model_dump_json()),
         "generates": np.array([prepared.request is not None]),
         "model_version": string(draft.model_version),
-        **generator_inputs(request, *_sizes(draft.llm)),
+        "knowrec_ids": (knowrec or _PLACEHOLDER).input_ids,
+        "knowrec_output_len": np.array([knowrec.max_new_tokens if knowrec else 0], np.int32),
+        **generator_inputs(request or _PLACEHOLDER, *_sizes(draft.llm)),
     }
 
 

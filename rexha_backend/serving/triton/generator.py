@@ -11,7 +11,15 @@ import triton_python_backend_utils as pb_utils
 
 from rexha_backend.explain.generate import GenerateStage
 from rexha_backend.llm.contract import Ids, Request
-from rexha_backend.serving.triton.model import cancellation, failure, inputs, open_workspace, response, text
+from rexha_backend.serving.triton.model import (
+    Tensors,
+    cancellation,
+    failure,
+    inputs,
+    open_workspace,
+    response,
+    text,
+)
 from rexha_backend.versions import active_version
 
 CANCELLATION_CHECK_SECONDS = 0.2
@@ -20,7 +28,7 @@ CANCELLATION_CHECK_SECONDS = 0.2
 class GeneratorModel:
     def initialize(self, _arguments: dict[str, str]) -> None:
         self._workspace = open_workspace(background=True)
-        self._stage = GenerateStage(self._workspace)
+        self.stage = GenerateStage(self._workspace)
         self._senders: dict[Future[Ids], Any] = {}
         self._closed = threading.Event()
         self._watcher = threading.Thread(target=self._drop_cancelled, daemon=True)
@@ -30,7 +38,9 @@ class GeneratorModel:
         for request in requests:
             sender = request.get_response_sender()
             try:
-                future = self._submit(request)
+                future = self.submit(
+                    inputs(request), int(json.loads(request.parameters()).get("rexha_priority", 0))
+                )
             except Exception as error:
                 _send(sender, failure(error))
             else:
@@ -40,20 +50,19 @@ class GeneratorModel:
     def finalize(self) -> None:
         self._closed.set()
         self._watcher.join()
-        self._stage.close()
+        self.stage.close()
 
-    def _submit(self, request: Any) -> Future[Ids]:
-        tensors, parameters = inputs(request), json.loads(request.parameters())
+    def submit(self, tensors: Tensors, priority: int) -> Future[Ids]:
         end_id, table = tensors.get("end_id", -1), tensors.get("prompt_embedding_table")
         named = tensors.get("model_version")
-        return self._stage.submit(
+        return self.stage.submit(
             active_version(self._workspace).id if named is None else text(named),
             Request(
                 input_ids=tensors["input_ids"].copy(),  # Triton reuses its buffers once `execute` returns
                 max_new_tokens=int(tensors["request_output_len"]),
                 end_id=int(end_id) if end_id >= 0 else None,
                 prompt_table=None if table is None else table.astype(np.float32),
-                priority=int(parameters.get("rexha_priority", 0)),
+                priority=priority,
             ),
         )
 

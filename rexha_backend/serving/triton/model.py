@@ -1,4 +1,4 @@
-"""What the three Python models share. Only Triton's stub processes can import this."""
+"""What the Python models share. Only Triton's stub processes can import this."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence

@@ -25,8 +25,10 @@ class VerifyModel:
 
 
 def _read(tensors: Tensors) -> tuple[Draft, Ids | None]:
-    ids = tensors["output_ids"][0, : tensors["sequence_length"][0]]
-    return Draft.model_validate_json(text(tensors["draft"])), ids if tensors["generates"][0] else None
+    draft = Draft.model_validate_json(text(tensors["draft"]))
+    model = "knowrec_" if draft.knowrec and "knowrec_output_ids" in tensors else ""  # the ensemble sends both
+    ids = tensors[f"{model}output_ids"][0, : tensors[f"{model}sequence_length"][0]]
+    return draft, ids if tensors["generates"][0] else None
 
 
 def _tensors(explanation: Explanation) -> Tensors:

@@ -1,0 +1,1 @@
+"""KnowRec on films that it has never seen."""

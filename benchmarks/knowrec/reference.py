@@ -1,0 +1,36 @@
+"""A trained KnowRec under plain transformers, one pair at a time."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from transformers import BartForConditionalGeneration, GenerationConfig
+from transformers.modeling_outputs import BaseModelOutput
+
+from rexha_backend.knowrec.model import KnowRec
+from rexha_backend.llm.contract import Ids
+
+
+class Reference:
+    def __init__(self, base: Path, trained: Path) -> None:
+        weights = load_file(trained / "model.safetensors")
+        self.model = KnowRec(base, graph_attention="graph.0.q_proj.weight" in weights).eval()
+        assert not self.model.load_state_dict(weights, strict=False).unexpected_keys
+        self._bart = BartForConditionalGeneration.from_pretrained(base, dtype=torch.float32).eval()
+        self._bart.model, self._bart.lm_head.weight = self.model.bart, self.model.bart.shared.weight
+        names = ("bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id")
+        # The checkpoint asks for four beams, and these are to be greedy.
+        self._bart.generation_config = GenerationConfig(**{n: getattr(self._bart.config, n) for n in names})
+
+    @torch.inference_mode()
+    def generate(self, prompt: Ids, max_new_tokens: int) -> list[int]:
+        states, batch = self.model.encode([prompt])
+        self.model.rate(batch.sides @ states)
+        encoded = BaseModelOutput(last_hidden_state=self.model.bridge(states))
+        return self._bart.generate(encoder_outputs=encoded, max_new_tokens=max_new_tokens)[0, 1:].tolist()
+
+    @torch.inference_mode()
+    def agreement(self, prompt: Ids, output: Ids) -> list[bool]:
+        """For each token of a text, whether this model picks it too, given the text so far."""
+        logits, _ = self.model([prompt], [output])
+        return (logits.argmax(dim=1).numpy() == output).tolist()

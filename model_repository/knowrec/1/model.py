@@ -1,0 +1,5 @@
+from rexha_backend.serving.triton.knowrec import KnowRecModel
+
+
+class TritonPythonModel(KnowRecModel):
+    pass

@@ -1,0 +1,207 @@
+"""Plans an explanation from the item's facts, for when its reviews give nothing to say."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from statistics import fmean
+
+from sqlalchemy import select
+
+from rexha_backend.explain.lookup import Pair
+from rexha_backend.explain.notes import Dossier, Fact, Note, Plan, Said, Shared
+from rexha_backend.explain.rating import GOOD, position
+from rexha_backend.knowrec.history import Purchase, load_history, purchase_names, usual_rating
+from rexha_backend.knowrec.inputs import MAX_FACTS, UNTITLED, in_rounds
+from rexha_backend.knowrec.relations import Relation, load_relations
+from rexha_backend.profiles.words import content
+from rexha_backend.store.database import Store
+from rexha_backend.store.schema import facts, items
+from rexha_backend.types import Evidence
+
+MAX_NOTES = 3
+MAX_VALUE = 60  # characters; a longer value is a list or a paragraph
+NO_FACTS = "This item has no catalogue facts to cite."
+NO_REVIEWS = "This item has no reviews or catalogue facts to cite."
+NO_POINTS = "No review of this item makes a specific point in English, the language that Rexha reads."
+
+
+class FactPlanner:
+    """For one batch of pairs: it reads a shopper's history once."""
+
+    def __init__(self, store: Store, admits: Callable[[Evidence], bool]) -> None:
+        self._store, self._admits = store, admits
+        self._histories: dict[int, list[Purchase]] = {}
+
+    def complete(self, pair: Pair, plan: Plan) -> Plan:
+        """Add facts to what the reviews gave."""
+        if len(plan.notes) > 1 and not pair.query.interests:
+            return plan
+        if plan.notes:
+            return self._beside_reviews(pair, plan)
+        known, item = self._admitted(pair), pair.item.tally
+        update: dict[str, object] = {}
+        if plan.fit == "poor":  # nothing else should be said for it
+            known = [
+                Fact(
+                    "fact-rating", "average rating", f"{item.mean_rating:.1f} out of {pair.rating_scale[1]:g}"
+                )
+            ]
+        elif known and _is_for_knowrec(pair):
+            update["dossier"] = dossier = self._dossier(pair, known)
+            others = [
+                fact for fact in known if not dossier.shared or fact.relation != dossier.shared.relation
+            ]
+            known = others or known
+        if pair.query.method == "knowrec" or "dossier" in update:
+            update["method"] = "knowrec"
+        notes = self._notes(pair, known)
+        notice = NO_FACTS if pair.query.method == "knowrec" else NO_POINTS if item.reviews else NO_REVIEWS
+        return plan.model_copy(update=update | {"notes": tuple(notes), "notice": "" if notes else notice})
+
+    def purchases(self, pair: Pair) -> list[str]:
+        """The titles that stand for the shopper, with what they have just looked at first."""
+        recent = [item.title for item in pair.recent if item.title and item.family != pair.item.family]
+        return [*recent, *purchase_names(self._history(pair), pair.item.family, pair.rating_scale)]
+
+    def _beside_reviews(self, pair: Pair, plan: Plan) -> Plan:
+        """A fact follows a lone note, and displaces the others if it meets a stated interest."""
+        if not pair.facts or plan.fit not in ("good", "unknown") or any(n.polarity < 0 for n in plan.notes):
+            return plan
+        for note in self._notes(pair, self._admitted(pair))[:1]:
+            if len(plan.notes) == 1 or _interests(pair) & content(note.predicate):
+                return plan.model_copy(update={"notes": (plan.notes[0], note)})
+        return plan
+
+    def _admitted(self, pair: Pair) -> list[Fact]:
+        ids = {(fact.relation, fact.value): fact for fact in pair.facts}
+        known = (ids[triple] for triple in in_rounds(ids)[:MAX_FACTS])
+        return [fact for fact in known if self._admits(fact.evidence(pair.query.item_id))]
+
+    @cached_property
+    def _relations(self) -> defaultdict[str, Relation]:
+        with self._store.read() as conn:
+            return defaultdict(Relation, load_relations(conn))
+
+    def _history(self, pair: Pair) -> list[Purchase]:
+        if pair.user and pair.user.key not in self._histories:
+            with self._store.read() as conn:
+                self._histories[pair.user.key] = load_history(conn, pair.user.key)
+        return self._histories[pair.user.key] if pair.user else []
+
+    def _notes(self, pair: Pair, known: Sequence[Fact]) -> list[Note]:
+        praised = [own.clause() for own in pair.user.tally.points if own.polarity > 0] if pair.user else []
+        interests, liked = _interests(pair), content(" ".join(praised))
+
+        def rank(fact: Fact) -> tuple[bool, bool, bool, float]:
+            words = content(fact.value)
+            prominence = self._relations[fact.relation].prominence
+            return not interests & words, not liked & words, not _is_worded(fact), -prominence
+
+        notes: dict[str, Note] = {}
+        for fact in sorted(known, key=rank):
+            evidence, relation = fact.evidence(pair.query.item_id), fact.relation.replace("_", " ").lower()
+            fits = len(notes) < MAX_NOTES and len(fact.value) <= MAX_VALUE
+            if fits and relation not in notes and self._admits(evidence):
+                notes[relation] = Note(
+                    part=relation,
+                    verb="is",
+                    predicate=fact.value,
+                    voice="catalogue",
+                    polarity=0,
+                    evidence=(evidence,),
+                )
+        return list(notes.values())
+
+    def _dossier(self, pair: Pair, known: Sequence[Fact]) -> Dossier:
+        ratings = pair.user.tally.ratings if pair.user else {}
+        total = sum(rating * count for rating, count in ratings.items())
+        return Dossier(
+            title=pair.item.title or UNTITLED,
+            facts=tuple(known),
+            shared=self._shared(pair, known),
+            usual_rating=usual_rating(sum(ratings.values()), total, pair.norms),
+            rating_scale=pair.rating_scale,
+        )
+
+    def _shared(self, pair: Pair, known: Sequence[Fact]) -> Shared | None:
+        """The most telling fact that the item has in common with something that the shopper liked."""
+        history = [each for each in self._history(pair) if each.family != pair.item.family]
+        telling = {(f.relation, f.value): f for f in known if _is_worded(f) and len(f.value) <= MAX_VALUE}
+        if not history or not telling:
+            return None
+        # A variant shares its parent's facts, unless it has its own for that relation.
+        owners: dict[int, list[Purchase]] = defaultdict(list)
+        for each in history:
+            for key in {each.item_key, each.family}:
+                owners[key].append(each)
+        variants = {each.item_key for each in history if each.item_key != each.family}
+        query = select(facts, items.c.id).join_from(facts, items).where(facts.c.item_key.in_(owners))
+        query = query.where(
+            facts.c.value.in_({value for _, value in telling}) | facts.c.item_key.in_(variants)
+        )
+        with self._store.read() as conn:
+            rows = conn.execute(query.order_by(facts.c.key)).all()
+        stated = {(row.item_key, row.relation) for row in rows}
+        sharing: dict[Fact, list[tuple[Purchase, Evidence]]] = defaultdict(list)
+        for row in (row for row in rows if (row.relation, row.value) in telling):
+            evidence = Fact(f"fact-{row.key}", row.relation, row.value).evidence(row.id)
+            for each in owners[row.item_key]:
+                if each.item_key == row.item_key or (each.item_key, row.relation) not in stated:
+                    sharing[telling[row.relation, row.value]].append((each, evidence))
+
+        def liking(each: Purchase) -> float:
+            """A purchase counts as just liked. A review without a rating could say anything."""
+            if each.rating is None:
+                return GOOD if each.wordless else 0.0
+            return position(each.rating, pair.rating_scale)
+
+        def worth(fact: Fact) -> float:
+            variety, prominence = self._relations[fact.relation]
+            return variety * prominence * len(sharing[fact]) ** 0.5
+
+        for fact in sorted(sharing, key=worth, reverse=True):
+            # One good film does not make a fan of someone whose other films they disliked.
+            if fmean(liking(each) for each, _ in sharing[fact]) >= GOOD - 1e-9:
+                for each, evidence in sorted(sharing[fact], key=lambda entry: -liking(entry[0])):
+                    if each.title and len(each.title) <= MAX_VALUE and liking(each) >= GOOD:
+                        link = _link(pair, fact, each, evidence)
+                        if all(self._admits(cited) for said in link.claims for cited in said.evidence):
+                            return link
+        return None
+
+
+def _is_for_knowrec(pair: Pair) -> bool:
+    if pair.query.method == "auto":  # the paper's prompt can use any profile, even one without points
+        return not (pair.version.prompt == "paper" and pair.item.text)
+    return pair.query.method == "knowrec"
+
+
+def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> Shared:
+    if earlier.rating is None:
+        quote, did, which = "purchased", f"bought {earlier.title}", "bought"
+    else:
+        quote = f"rated {earlier.rating:g} out of {pair.rating_scale[1]:g}"
+        did, which = f"rated {earlier.title} highly", "rated highly"
+    history = Evidence(kind="history", id=earlier.review_id, item_id=earlier.item_id, quote=quote)
+    title = Fact.of_title(earlier.title).evidence(earlier.item_id)
+    has = f"has {fact.value} {'' if fact.relation.endswith('ing') else 'as its '}{fact.relation}"
+    return Shared(
+        relation=fact.relation,
+        text=f"Like {earlier.title}, which you {which}, it {has}.",
+        claims=(
+            Said(about="user", text=f"You {did}.", evidence=(history, title)),
+            Said(
+                about="item",
+                text=f"Like {earlier.title}, it {has}.",
+                evidence=(fact.evidence(pair.query.item_id), its_fact, title),
+            ),
+        ),
+    )
+
+
+def _interests(pair: Pair) -> frozenset[str]:
+    return content(" ".join(pair.query.interests)) if pair.query.personalise else frozenset()
+
+
+def _is_worded(fact: Fact) -> bool:
+    return any(map(str.isalpha, fact.value)) and fact.value not in ("yes", "no")

@@ -1,0 +1,104 @@
+"""KnowRec's training examples: described items, each with a shopper who rated it."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import fmean
+from typing import Any
+
+from sqlalchemy import Connection, Row, exists, func, select
+
+from rexha_backend.explain.subjects import load_facts
+from rexha_backend.knowrec.history import load_history, purchase_names, usual_rating
+from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS, UNTITLED, Inputs, Triple
+from rexha_backend.llm.contract import Ids
+from rexha_backend.profiles.norms import load_norms
+from rexha_backend.settings import Settings
+from rexha_backend.store.database import batched, rating_scale
+from rexha_backend.store.schema import FAMILY, facts, items, reviews
+
+MAX_RATERS = 300  # of one item
+STRANGERS = 8  # one example in this many is for an unknown shopper
+
+
+@dataclass(frozen=True)
+class Item:
+    family: int
+    title: str
+    description: str
+    facts: list[Triple]
+    raters: list[tuple[int, float | None]]  # a user's key, and their surprise: see `Inputs.rating_id`
+
+    @property
+    def surprises(self) -> list[float]:
+        return [surprise for _, surprise in self.raters if surprise is not None]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    input_ids: Ids
+    target_ids: Ids
+    surprise: float | None
+
+
+class Lessons:
+    def __init__(self, conn: Connection, inputs: Inputs, settings: Settings) -> None:
+        self._conn, self._inputs, self._settings = conn, inputs, settings
+        self._scale, self._norms = rating_scale(conn, settings), load_norms(conn)
+        self._random = random.Random(settings.seed)
+        self._history = lru_cache(maxsize=2000)(lambda user_key: load_history(conn, user_key))
+        self._usual = lru_cache(maxsize=None)(self._usual_rating)
+
+    def described_items(self, limit: int) -> list[Item]:
+        """Items with both facts and a description, one of each family, in a seeded random order."""
+        query = select(func.min(items.c.key)).where(
+            items.c.description != "", exists().where(facts.c.item_key == items.c.key)
+        )
+        keys = sorted(self._conn.scalars(query.group_by(FAMILY)))
+        chosen, found = self._random.sample(keys, min(limit, len(keys))), {}
+        for part in batched(chosen):
+            rows = self._conn.execute(select(items, FAMILY.label("owner")).where(items.c.key.in_(part))).all()
+            known = load_facts(self._conn, rows)
+            for row in rows:
+                triples = [(fact.relation, fact.value) for fact in known[row.key]]
+                found[row.key] = Item(
+                    row.owner, row.title or UNTITLED, row.description, triples, self._raters(row)
+                )
+        return [found[key] for key in chosen]
+
+    def of(self, described: Sequence[Item], rounds: int) -> list[Lesson]:
+        """Each item `rounds` times, with other shoppers."""
+        lessons = []
+        for item in (item for _ in range(rounds) for item in described):
+            known = item.raters and self._random.randrange(STRANGERS)
+            user_key, surprise = self._random.choice(item.raters) if known else (None, None)
+            if surprise is None and item.surprises:
+                surprise = fmean(item.surprises)
+            target = self._inputs.target(item.description, MAX_TEXT_TOKENS - 1)
+            lessons.append(Lesson(self.prompt(item, user_key), target, surprise))
+        return lessons
+
+    def prompt(self, item: Item, user_key: int | None) -> Ids:
+        history = [] if user_key is None else self._history(user_key)
+        names = purchase_names(history, item.family, self._scale)[: self._settings.purchases]
+        return self._inputs.pair(names, item.title, item.facts)
+
+    def _raters(self, item: Row[Any]) -> list[tuple[int, float | None]]:
+        family = select(items.c.key).where((items.c.key == item.owner) | (items.c.parent_key == item.owner))
+        query = select(reviews.c.user_key, reviews.c.rating).where(
+            reviews.c.item_key.in_(family), reviews.c.user_key.is_not(None)
+        )
+        low, high = self._scale
+        return [
+            (user, None if rating is None else (rating - (self._usual(user) or rating)) / (high - low))
+            for user, rating in self._conn.execute(
+                query.order_by(reviews.c.key.desc()).limit(MAX_RATERS)
+            ).all()
+        ]
+
+    def _usual_rating(self, user_key: int) -> float | None:
+        rated = select(func.count(reviews.c.rating), func.coalesce(func.sum(reviews.c.rating), 0.0))
+        return usual_rating(
+            *self._conn.execute(rated.where(reviews.c.user_key == user_key)).one(), self._norms
+        )

@@ -1,0 +1,53 @@
+"""What every kind of training does before it starts."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+import transformers
+from accelerate.utils import set_seed
+from filelock import FileLock, Timeout
+from sqlalchemy import func, select
+
+from rexha_backend.errors import InvalidInput, NotReady
+from rexha_backend.profiles.tree import digest
+from rexha_backend.settings import Settings
+from rexha_backend.store.schema import items, users
+from rexha_backend.versions import active_version
+from rexha_backend.workspace import Workspace
+
+
+def check_limits(minutes: float | None, max_pairs: int | None) -> None:
+    if (minutes is not None and not 0 < minutes < 1e6) or (max_pairs is not None and max_pairs < 1):
+        raise InvalidInput("The minutes and the number of pairs must be positive, finite numbers.")
+
+
+@contextmanager
+def only_trainer(workspace: Workspace) -> Iterator[None]:
+    try:
+        lock = FileLock(workspace.path / "training.lock").acquire(timeout=0)
+    except Timeout:
+        raise NotReady("A model of this workspace is already being trained.") from None
+    with lock:
+        yield
+
+
+def claim_folder(workspace: Workspace, folder: Path, *options: object) -> None:
+    """Empty `folder`, unless a run with the same data, settings and options was interrupted in it."""
+    with workspace.store.read() as conn:
+        data = [conn.execute(select(func.count(), func.sum(t.c.revision))).one() for t in (users, items)]
+    chosen = workspace.settings.model_dump_json(exclude={"threads", "workspace"})
+    marker = folder / digest(active_version(workspace).id, chosen, str(data), str(options))
+    if not marker.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        marker.touch()
+
+
+def prepare_torch(settings: Settings) -> None:
+    if settings.threads:
+        torch.set_num_threads(settings.threads)
+    set_seed(settings.seed)
+    transformers.logging.disable_progress_bar()
