@@ -9,17 +9,14 @@ import argparse
 import json
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
 from sqlalchemy import func, select
 
+from benchmarks.commands import rexha
 from rexha_backend.cli import describe
 from rexha_backend.ingest import ingest
 from rexha_backend.retrieval.encoder import Encoder
@@ -27,7 +24,7 @@ from rexha_backend.settings import load_settings
 from rexha_backend.store.schema import items, nodes, profiles, reviews, users, vectors
 from rexha_backend.workspace import Workspace
 
-SAMPLE_SENTENCES, PEER_BATCH = 2000, 32
+SAMPLE_SENTENCES, PEER_BATCH = 5000, 32
 
 
 def scratch_workspace(folder: Path, **settings: Any) -> Workspace:
@@ -48,20 +45,7 @@ def ingested(data_dir: Path, folder: Path, share: float = 1.0) -> Workspace:
 
 
 def run_build(workspace: Workspace, kill_after: float = float("inf")) -> dict[str, Any]:
-    """The peak is of the resident memory of the command and its children, Milvus included."""
-    command = [sys.executable, "-m", "rexha_backend.cli", "build", "--json", "--workspace", workspace.path]
-    started, peak = time.monotonic(), 0
-    with psutil.Popen(command, stdout=subprocess.PIPE) as process:
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(True)]))
-                if time.monotonic() - started > kill_after:
-                    process.kill()
-                process.wait(0.2)
-        seconds, output = time.monotonic() - started, process.stdout.read()
-    if process.returncode > 0:
-        raise SystemExit("The build failed.")
-    return {"seconds": round(seconds, 1), "peak_mb": peak // 10**6, "report": json.loads(output or "null")}
+    return rexha(workspace.path, "build", kill_after=kill_after)
 
 
 def peer(workspace: Workspace) -> dict[str, Any]:

@@ -4,15 +4,12 @@ import argparse
 import csv
 import json
 import random
-import resource
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.commands import rexha
 from rexha_backend.sample import FOLDER
 
 COLUMNS = ("user_id", "item_id", "rating", "date", "title", "text")
@@ -43,16 +40,10 @@ def write(path: Path, count: int) -> None:
 
 
 def measure(path: Path, workspace: Path) -> dict[str, float]:
-    command = [sys.executable, "-m", "rexha_backend.cli", "ingest", path, "--workspace", workspace, "--json"]
-    started = time.perf_counter()
-    report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    seconds, usage = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return {name: report[name] for name in ("reviews", "users", "items")} | {
-        "file_mb": round(path.stat().st_size / 1e6),
-        "seconds": round(seconds, 1),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
-        "peak_mb": round(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)),
-    }
+    figures = rexha(workspace, "ingest", path)
+    report = figures.pop("report")
+    totals = {name: report[name] for name in ("reviews", "users", "items")}
+    return totals | {"file_mb": round(path.stat().st_size / 1e6)} | figures
 
 
 def main() -> None:

@@ -1,8 +1,7 @@
-"""Retrieval on a built workspace: what re-ranking and diversity add, and the speed of models and index."""
+"""Retrieval on a built workspace: what re-ranking and diversity add, and the speed of its two models."""
 
 import argparse
 import json
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -14,15 +13,11 @@ from sqlalchemy import select
 
 from rexha_backend.building import hold_out
 from rexha_backend.explain.lookup import Catalogue
-from rexha_backend.retrieval.encoder import unit
 from rexha_backend.retrieval.entailment import Entailment
-from rexha_backend.retrieval.index import Index
 from rexha_backend.retrieval.queries import choose, combine, count_candidates
 from rexha_backend.retrieval.vectors import of_kind, unpack
 from rexha_backend.settings import load_settings
-from rexha_backend.store.database import batched, upsert
 from rexha_backend.store.schema import items, readings, reviews, users, vectors
-from rexha_backend.types import Query
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
 
@@ -83,72 +78,23 @@ def milliseconds_each(call: Callable[[Any], object], inputs: Sequence, batch: in
 
 def speed(catalogue: Catalogue, corpus: Corpus) -> dict[str, float]:
     rows = [corpus.rows[own] for own, _ in corpus.cases]
-    queries = [Query(user_id=row.user_id, item_id=row.item_id) for row in rows[:TIMED_PAIRS]]
     texts = [row.summary for row in rows]
     claims = [(" ".join(text.split()[:16]), "The item is well made.") for text in texts[:TIMED_PAIRS]]
     settings = catalogue.workspace.settings
     return {
-        "lookup_alone_ms": milliseconds_each(catalogue.lookup, queries, 1),
-        "lookup_batched_ms": milliseconds_each(catalogue.lookup, queries, BATCH),
         "encode_summary_ms": milliseconds_each(catalogue.encoder.encode, texts, len(texts)),
         "check_claim_ms": milliseconds_each(Entailment(settings.verifier, settings).score, claims, BATCH),
     }
 
 
-def large_index(corpus: Corpus, size: int) -> dict[str, float]:
-    """An index of generated vectors: each is the direction between two reviews of one item."""
-    rng = np.random.default_rng(0)
-    first = rng.integers(len(corpus.points), size=size)
-    points = np.empty((size, corpus.points.shape[1]), np.float16)
-    for item in np.unique(corpus.items):
-        rows = np.flatnonzero(corpus.items[first] == item)
-        second, share = (
-            rng.choice(np.flatnonzero(corpus.items == item), len(rows)),
-            rng.random((len(rows), 1)),
-        )
-        points[rows] = unit(share * corpus.points[first[rows]] + (1 - share) * corpus.points[second])
-    queries = np.stack([combine(sides) for _, sides in corpus.cases[:TIMED_PAIRS]])
-    exact = np.concatenate([part.astype(np.float32) @ queries.T for part in np.array_split(points, 20)]).T
-    with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace(load_settings(workspace=folder, database_url=None, milvus_uri=None))
-        fields = {"encoder": "generated", "kind": "review", "stamp": ""}
-        for keys in batched(range(size)):
-            with workspace.store.write() as conn:
-                upsert(
-                    conn, vectors, (fields | {"subject_key": k, "data": points[k].tobytes()} for k in keys)
-                )
-        with Index(workspace, "generated", points.shape[1]) as index:
-            started = time.perf_counter()
-            index.sync("generated")
-            seconds = time.perf_counter() - started
-
-            def search(part: np.ndarray) -> list[list[int]]:
-                return index.search(part, count_candidates(OPINIONS))
-
-            found = [scores[keys[:OPINIONS]] for scores, keys in zip(exact, search(queries), strict=True)]
-            best = np.sort(exact)[:, -OPINIONS:]
-            return {
-                "rows": size,
-                "sync_seconds": round(seconds, 1),
-                "search_alone_ms": milliseconds_each(search, queries, 1),
-                "search_batched_ms": milliseconds_each(search, queries, BATCH),
-                "recall": float(np.mean(np.array(found) >= best[:, :1])),
-                "mean_cosine": float(np.mean(found)),
-                "exact_mean_cosine": float(best.mean()),
-            }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path, help="a built workspace")
-    parser.add_argument("--rows", type=int, help="also measure an index of this many generated vectors")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     with closing(Catalogue(Workspace(load_settings(workspace=args.workspace)))) as catalogue:
         corpus = Corpus(catalogue)
         result = {"choice": choice_quality(corpus), "speed": speed(catalogue, corpus)}
-    if args.rows:
-        result["large_index"] = large_index(corpus, args.rows)
     print(json.dumps(result, indent=None if args.json else 2))
 
 

@@ -23,7 +23,10 @@ from rexha_backend.hub import model_folder
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.settings import Settings, load_settings
 from rexha_backend.training.example import Example
+from rexha_backend.training.loop import token_losses
 from rexha_backend.training.model import ADAPTED, ExplainerModel, TrainableProjector
+from rexha_backend.training.precision import fastest_dtype
+from rexha_backend.training.start import prepare_torch
 
 DIMENSIONS = 64
 Loss = Callable[[Sequence[Example]], torch.Tensor]
@@ -40,12 +43,14 @@ def example_of(row: dict[str, str], tokens: Tokens, settings: Settings) -> Examp
 
 
 def rexha(settings: Settings) -> tuple[torch.nn.Module, Loss]:
-    model = ExplainerModel(model_folder(settings.llm), DIMENSIONS, settings, torch.float32)
-    return model, lambda batch: model(batch).mean()
+    model = ExplainerModel(
+        model_folder(settings.llm), DIMENSIONS, settings, fastest_dtype(torch.device("cpu"))
+    )
+    return model, lambda batch: token_losses(model(batch), [example.target_ids for example in batch]).mean()
 
 
-def plain(settings: Settings) -> tuple[torch.nn.Module, Loss]:
-    llm = AutoModelForCausalLM.from_pretrained(model_folder(settings.llm), dtype=torch.float32)
+def plain(settings: Settings, dtype: torch.dtype) -> tuple[torch.nn.Module, Loss]:
+    llm = AutoModelForCausalLM.from_pretrained(model_folder(settings.llm), dtype=dtype)
     llm = get_peft_model(llm, LoraConfig(r=settings.lora_rank, target_modules=ADAPTED))
     words, vocab_size = llm.get_input_embeddings(), llm.config.vocab_size
     projector = TrainableProjector(DIMENSIONS, words.weight.mean(dim=0))
@@ -55,7 +60,7 @@ def plain(settings: Settings) -> tuple[torch.nn.Module, Loss]:
         ids = pad_sequence(texts, batch_first=True, padding_value=-100)
         inputs = words(ids.clamp(0, vocab_size - 1))
         embeddings = torch.tensor(np.stack([example.embeddings for example in batch]))
-        inputs[ids >= vocab_size] = projector(embeddings).flatten(0, 1)
+        inputs[ids >= vocab_size] = projector(embeddings).flatten(0, 1).to(dtype)
         starts = torch.tensor([len(example.input_ids) for example in batch])
         labels = ids.masked_fill(torch.arange(ids.shape[1]) < starts[:, None], -100)
         return llm(inputs_embeds=inputs, attention_mask=ids >= 0, labels=labels, use_cache=False).loss
@@ -71,14 +76,17 @@ def main() -> None:
     args = parser.parse_args()
 
     settings = load_settings()
+    prepare_torch(settings)
     tokens, size = Tokens(settings.llm), settings.batch_size
     rows = read_rows(args.data_dir / "train.jsonl.gz")[: size * (args.steps + 1)]
     examples = [example_of(row, tokens, settings) for row in rows]
     trainers = {
         "rexha": rexha(settings),
         "rexha_all_layers": rexha(settings.model_copy(update={"lora_layers": 1000})),
-        "plain_peft": plain(settings),
+        "plain_peft": plain(settings, torch.float32),
     }
+    if fastest_dtype(torch.device("cpu")) == torch.bfloat16:
+        trainers["plain_peft_bfloat16"] = plain(settings, torch.bfloat16)
     optimisers = {
         name: torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad])
         for name, (model, _) in trainers.items()
@@ -95,7 +103,7 @@ def main() -> None:
     useful = sum(len(example.input_ids) + len(example.target_ids) for example in examples[size:])
     result = {name: round(useful / value, 1) for name, value in seconds.items()}
     result |= {
-        "ratio": round(seconds["plain_peft"] / seconds["rexha"], 2),
+        "ratio": round(min(value for name, value in seconds.items() if "peft" in name) / seconds["rexha"], 2),
         "threads": torch.get_num_threads(),
     }
     print(json.dumps(result, indent=None if args.json else 2))

@@ -93,7 +93,7 @@ class Settings(BaseSettings):
     teacher: bool = Field(False, description="Let the endpoint word the training targets.")
     lora_rank: int = Field(16, ge=0, description="0 trains the projector alone, on a frozen model.")
     lora_layers: int = Field(12, ge=1, description="LoRA adapts this many layers, from the last one down.")
-    copy_weight: float = Field(3.0, gt=0, description="Loss weight of rare words that the prompt holds.")
+    copy_weight: float = Field(3.0, gt=0, description="How strongly training favours the item's rare words.")
     learning_rate: float = Field(1e-3, gt=0, description="Peak learning rate of the explainer.")
     retriever_learning_rate: float = Field(1e-4, gt=0, description="The same, of the sentence encoder.")
     batch_size: int = Field(8, ge=1, description="Examples in a training step.")

@@ -65,7 +65,7 @@ class FactPlanner:
 
     def _beside_reviews(self, pair: Pair, plan: Plan) -> Plan:
         """A fact follows a lone note, and displaces the others if it meets a stated interest."""
-        if not pair.facts or plan.fit not in ("good", "unknown") or any(n.polarity < 0 for n in plan.notes):
+        if not pair.facts or plan.fit == "poor" or any(n.polarity < 0 for n in plan.notes):
             return plan
         for note in self._notes(pair, self._admitted(pair))[:1]:
             if len(plan.notes) == 1 or _interests(pair) & content(note.predicate):

@@ -94,7 +94,9 @@ class _Reader:
             return None
         frames, between = [frame], frame[places[0] : places[-1] + 1]
         # Of "written and directed by", the half that is true can stand alone.
-        if all(unit.word in _JOINTS or unit.word in cues for unit in between) and "and" in (u.word for u in between):
+        if all(unit.word in _JOINTS or unit.word in cues for unit in between) and "and" in (
+            u.word for u in between
+        ):
             frames += [[*frame[: places[0]], frame[at], *frame[places[-1] + 1 :]] for at in reversed(places)]
         clauses = [self._checked(each, entries) for each in frames]
         return next((clause for clause in clauses if clause.said), clauses[0])

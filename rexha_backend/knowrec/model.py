@@ -69,10 +69,9 @@ class KnowRec(nn.Module):
     def __init__(self, folder: Path, graph_attention: bool = True) -> None:
         super().__init__()
         self.inputs = Inputs(folder)
-        # These two dropouts would take a fifth of a CPU's time.
-        self.bart = BartModel.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, attention_dropout=0.0, activation_dropout=0.0
-        )
+        # On a CPU, these dropouts would take a fifth of the time, and fused attention in bfloat16 as much.
+        quick = {"attention_dropout": 0.0, "activation_dropout": 0.0, "attn_implementation": "eager"}
+        self.bart = BartModel.from_pretrained(folder, dtype=torch.float32, use_safetensors=True, **quick)
         self.bart.shared.requires_grad_(False)
         width, heads = self.bart.config.d_model, self.bart.config.encoder_attention_heads
         self.graph = nn.ModuleList()

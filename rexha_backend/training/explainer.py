@@ -42,7 +42,7 @@ CPU_PAIRS_A_MINUTE, GPU_PAIRS_A_MINUTE = 300, 20_000
 MIN_EXAMPLES = 8
 VALIDATION_SHARE, MIN_VALIDATION, MAX_VALIDATION = 0.02, 4, 1000
 
-EXAMPLES_FILE = "examples.safetensors"
+EXAMPLES_FILE = "examples-2.safetensors"
 TOKENIZER_FILES = ["tokenizer*", "special_tokens_map.json", "chat_template.jinja"]
 
 

@@ -22,6 +22,7 @@ MIN_VALIDATIONS = 3  # in a run; a longer one has one an epoch
 PATIENCE = 2  # validations in a row without a new best
 CHECKPOINT_SECONDS = 30.0
 CHECKPOINT_PAUSE = 30  # times the last checkpoint's duration, which for a whole model is seconds
+POOLED_BATCHES = 4
 LOSS_ROWS = 16  # so that a softmax over the vocabulary stays in the processor's cache
 
 
@@ -57,7 +58,7 @@ def fit(
     batch_size = settings.batch_size * accelerator.num_processes
     num_steps = math.ceil(len(training) * settings.epochs / batch_size)
     num_validations = max(MIN_VALIDATIONS, settings.epochs)
-    batches = _batches(len(training), batch_size, settings.seed)
+    batches = _batches([len(example.target_ids) for example in training], batch_size, settings.seed)
     for _ in range(run.steps):
         next(batches)
 
@@ -122,15 +123,16 @@ def token_losses(logits: torch.Tensor, targets: Sequence[np.ndarray]) -> torch.T
     )
 
 
-def _batches(num_examples: int, size: int, seed: int) -> Iterator[np.ndarray]:
-    """Full batches without end, so that no process ever has an empty share."""
-    random = np.random.default_rng(seed)
+def _batches(lengths: Sequence[int], size: int, seed: int) -> Iterator[np.ndarray]:
+    """Full batches without end, so that no process ever has an empty share. Each has similar lengths."""
+    random, sizes = np.random.default_rng(seed), np.array(lengths)
+    pool = size * min(max(len(lengths) // size, 1), POOLED_BATCHES)
     waiting = np.empty(0, np.int64)
     while True:
-        while len(waiting) < size:
-            waiting = np.append(waiting, random.permutation(num_examples))
-        batch, waiting = waiting[:size], waiting[size:]
-        yield batch
+        while len(waiting) < pool:
+            waiting = np.append(waiting, random.permutation(len(lengths)))
+        chosen, waiting = waiting[:pool], waiting[pool:]
+        yield from random.permutation(chosen[np.argsort(sizes[chosen], kind="stable")].reshape(-1, size))
 
 
 @torch.no_grad()

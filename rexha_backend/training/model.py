@@ -13,7 +13,6 @@ from transformers import AutoModelForCausalLM
 from rexha_backend.llm.projector import NUM_SOFT_TOKENS
 from rexha_backend.settings import Settings
 from rexha_backend.training.example import Example
-from rexha_backend.training.loop import token_losses
 from rexha_backend.training.packing import ATTENTION, Pass, split
 from rexha_backend.training.precision import products_in
 
@@ -54,13 +53,11 @@ class ExplainerModel(nn.Module):
         self.llm = llm
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
-        """The negative log-likelihood (equation 3) of each target token of the batch, in order."""
+        """The logits that predict each target token of the batch, in order: [tokens, vocabulary]."""
         with products_in(self.llm.dtype, self.llm.device), disable_input_dtype_casting(self.llm):
-            logits = self._logits(batch)
-        return token_losses(logits, [example.target_ids for example in batch])
+            return self._logits(batch)
 
     def _logits(self, batch: Sequence[Example]) -> Tensor:
-        """[target tokens, vocabulary]."""
         decoder, embed = self.llm.get_decoder(), self.llm.get_input_embeddings()
         shared, cuts = split([example.input_ids for example in batch], self.vocab_size)
         prefix = [batch[0].input_ids[:shared]]

@@ -1,5 +1,7 @@
 """What every kind of training does before it starts."""
 
+import ctypes
+import platform
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +19,8 @@ from rexha_backend.settings import Settings
 from rexha_backend.store.schema import items, users
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 def check_limits(minutes: float | None, max_pairs: int | None) -> None:
@@ -50,4 +54,9 @@ def prepare_torch(settings: Settings) -> None:
     if settings.threads:
         torch.set_num_threads(settings.threads)
     set_seed(settings.seed)
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each step's large tensors go back to the kernel, which has to clear them for the next.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
     transformers.logging.disable_progress_bar()

@@ -70,7 +70,8 @@ def grounded_examples(snapshot: Workspace, reviews: Sequence[Any], tokens: Token
                 texts = (taught, phrase(plan, lesson.second, style_of(lesson.item_id)))
                 if text := next((text for text in texts if trace(text, plan)), None):
                     prompt = grounded_prompt(plan, lesson.item_id, tokens, trained=True, soft=soft)
-                    yield Example(prompt, np.array(tokens.encode_answer(text), np.int32), lesson.embeddings)
+                    target = np.array(tokens.encode_answer(text), np.int32)
+                    yield Example(prompt, target, lesson.embeddings, prompt[prompt < tokens.vocab_size])
 
 
 def _second_note(plan: Plan, review: str, encoder: Encoder) -> Note | None:

@@ -15,7 +15,7 @@ from rexha_backend.llm.projector import Projector
 from rexha_backend.settings import load_settings
 from rexha_backend.training import loop
 from rexha_backend.training.checkpoint import Checkpoint, Run
-from rexha_backend.training.emphasis import rare_tokens, stressing_copies, token_weights
+from rexha_backend.training.emphasis import rare_tokens, stressed, stressing_copies
 from rexha_backend.training.example import Example, load_examples, save_examples
 from rexha_backend.training.model import ExplainerModel
 from rexha_backend.training.packing import ATTENTION
@@ -55,6 +55,10 @@ def examples(draw: st.DrawFn) -> Example:
     return Example(np.array(prompt, np.int32), np.array(target, np.int32), embeddings)
 
 
+def nll(model: ExplainerModel, batch: list[Example]) -> torch.Tensor:
+    return loop.token_losses(model(batch), [example.target_ids for example in batch])
+
+
 def plain_losses(model: ExplainerModel, example: Example) -> torch.Tensor:
     embeddings = (
         torch.zeros(2, DIMENSIONS) if example.embeddings is None else torch.tensor(example.embeddings)
@@ -71,7 +75,7 @@ def plain_losses(model: ExplainerModel, example: Example) -> torch.Tensor:
 @settings(max_examples=30)
 @given(st.lists(examples(), min_size=1, max_size=3))
 def test_packing_changes_neither_loss_nor_gradient(adapted: ExplainerModel, batch: list[Example]) -> None:
-    packed, plain = adapted(batch), torch.cat([plain_losses(adapted, example) for example in batch])
+    packed, plain = nll(adapted, batch), torch.cat([plain_losses(adapted, example) for example in batch])
     torch.testing.assert_close(packed, plain, atol=1e-4, rtol=1e-4)
     weights = list(loop.trainable(adapted).values())
     ours, theirs = (torch.autograd.grad(losses.sum(), weights) for losses in (packed, plain))
@@ -117,7 +121,7 @@ def test_the_projector_alone_steers_a_frozen_model(llama: Path, tmp_path: Path) 
     model, run = fit(llama, tmp_path / "state", lora_rank=0, epochs=12)
     torch.testing.assert_close(model.llm.state_dict(), new_model(llama, lora_rank=0).llm.state_dict())
     assert run.validation_losses[-1] < run.validation_losses[0]
-    assert (model(lessons()) < model(lessons(9, 7)) - 1).all()
+    assert (nll(model, lessons()) < nll(model, lessons(9, 7)) - 1).all()
 
 
 def test_a_resumed_run_ends_with_the_same_weights(
@@ -147,7 +151,7 @@ def test_early_stopping_keeps_the_best_weights(llama: Path, tmp_path: Path) -> N
     contrary = lessons(9, 7)
     model, run = fit(llama, tmp_path / "state", contrary, epochs=40)
     assert run.stopped_by == "validation"
-    assert model(contrary).mean().item() == pytest.approx(min(run.validation_losses), abs=1e-4)
+    assert nll(model, contrary).mean().item() == pytest.approx(min(run.validation_losses), abs=1e-4)
     assert min(run.validation_losses) < run.validation_losses[-1]
 
 
@@ -161,7 +165,21 @@ def test_divergence_is_reported(llama: Path, tmp_path: Path) -> None:
         fit(llama, tmp_path / "state", learning_rate=1e30)
 
 
-def test_only_rare_copied_tokens_are_stressed() -> None:
-    example = Example(np.array([5, 6]), np.array([5, 6, 7]))
+def test_only_rare_words_of_the_item_are_stressed_until_they_are_used() -> None:
+    example = Example(np.array([5, 6, 8]), np.array([5, 6, 7]), particular_ids=np.array([5, 6]))
     rare = rare_tokens([example, *[Example(np.array([1]), np.array([5]))] * 20], VOCAB)
-    assert token_weights([example], rare, 3).tolist() == pytest.approx([0.2, 0.6, 0.2])
+    rows, columns = stressed([example, example], rare)
+    assert (rows.tolist(), columns.tolist()) == ([0, 1, 3, 4], [6] * 4)
+
+
+def test_a_stressed_word_comes_to_beat_a_commoner_one(llama: Path, tmp_path: Path) -> None:
+    prompt = np.array([3, 9], np.int32)
+    batch = [Example(prompt, np.array([7 if n else 9], np.int32), None, prompt[1:]) for n in range(12)]
+    options = load_settings(batch_size=12, epochs=60, learning_rate=0.03)
+    for weight, expected in ((1, 7), (100, 9)):
+        model, file = new_model(llama), tmp_path / str(weight)
+        model.llm.get_decoder().norm.weight.data *= 4  # so that the logits have room to move
+        loop.fit(
+            model, stressing_copies(batch, VOCAB, weight), batch, batch, options, 1e6, Accelerator(), file
+        )
+        assert model(batch[:1]).argmax() == expected

@@ -1,0 +1,43 @@
+"""Running `rexha` as a user does, with its time and peak memory."""
+
+import json
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from rexha_backend.serving.children import REXHA
+
+
+def resident_mb(process: psutil.Process) -> int:
+    """Of the process and its children. Pages that they share count for each."""
+    total = 0
+    for member in [process, *process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            total += member.memory_info().rss
+    return total // 10**6
+
+
+def rexha(workspace: Path, *arguments: object, kill_after: float = float("inf")) -> dict[str, Any]:
+    """The time includes starting Python and loading everything."""
+    command = [*REXHA, *map(str, arguments), "--json", "--workspace", str(workspace)]
+    started, peak = time.monotonic(), 0
+    with (
+        tempfile.TemporaryFile() as output,
+        psutil.Popen(command, stdout=output, stdin=subprocess.DEVNULL) as process,
+    ):
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+                peak = max(peak, resident_mb(process))
+                if time.monotonic() - started > kill_after:
+                    process.kill()
+                process.wait(0.2)
+        seconds = time.monotonic() - started
+        if process.returncode > 0:
+            raise SystemExit(f"`rexha {arguments[0]}` failed.")
+        output.seek(0)
+        return {"seconds": round(seconds, 2), "peak_mb": peak, "report": json.loads(output.read() or "null")}
