@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from rexha_backend.types import Explanation
 
 NAME = re.compile(r"\b(?:[A-Z\d][\w'.&-]*)(?: [A-Z\d][\w'.&-]*)*")
-OPENINGS = re.compile(r"(?:^|(?<=\. ))(?:It|The|This|Like|Directed|Written|Produced|Starring|Co-\w+)\b")
+OPENINGS = re.compile(
+    r"(?:^|(?<=\. )|(?<=\x00 ))(?:It|The|This|Like|Directed|Written|Produced|Starring|Co-\w+)\b"
+)
 ROLES = {
     "director": r"directed|director",
     "writer": r"written|wrote|screenplay|script|adapted",

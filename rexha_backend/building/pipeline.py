@@ -1,6 +1,7 @@
 """`rexha build`: bring everything derived up to date, a few thousand reviews at a time."""
 
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from pydantic import BaseModel, Field
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
 from rexha_backend.building.estimate import StandIn, estimate_seconds, record_speed
-from rexha_backend.building.profiler import Profiler
+from rexha_backend.building.profiler import Built, Profiler
 from rexha_backend.building.subjects import TABLES, chunks, load_owners, stale_keys, sweep
 from rexha_backend.errors import InvalidInput, NotReady, RexhaError
 from rexha_backend.graph import load_interactions
@@ -22,6 +23,7 @@ from rexha_backend.progress import progress
 from rexha_backend.retrieval.index import Index
 from rexha_backend.store import outbox
 from rexha_backend.store.database import get_meta, set_meta
+from rexha_backend.types import Subject
 from rexha_backend.versions import activate, current_version, find_version
 from rexha_backend.workspace import Workspace
 
@@ -148,22 +150,30 @@ def refresh_profiles(
 ) -> None:
     store = workspace.store
     profiler.leaves = profiler.duplicate_reviews = profiler.reviews_without_summary = 0
+
+    def save(kind: Subject, built: list[Built]) -> None:
+        embedder.save(kind, built, profiler.recipe)
+        with store.write() as conn:
+            set_meta(conn, "summariser", workspace.settings.summariser)
+
     for kind, table in TABLES.items():
         with store.read() as conn:
             keys = stale_keys(conn, kind, profiler.recipe, embedder.encoder_key)
         setattr(report, table.name, len(keys))
-        with progress(f"Profiles of {table.name}", len(keys), kind) as bar:
+        # A chunk is embedded and saved while the next is read, since only the reading needs the interpreter.
+        with progress(f"Profiles of {table.name}", len(keys), kind) as bar, ThreadPoolExecutor(1) as saver:
+            saving: Future[None] = saver.submit(lambda: None)
             for chunk in chunks(store, kind, keys, CHUNK_REVIEWS):
                 if not report.dry_run:
                     _ = embedder.encoder  # a bad encoder should fail before any LLM is paid
                 with store.read() as conn:
                     owners = load_owners(conn, kind, chunk)
                 built = profiler.profile(kind, owners)
+                saving.result()
                 if not report.dry_run:
-                    embedder.save(kind, built, profiler.recipe)
-                    with store.write() as conn:
-                        set_meta(conn, "summariser", workspace.settings.summariser)
+                    saving = saver.submit(save, kind, built)
                 bar.update(len(chunk))
+            saving.result()
     for name in ("reviews_read", "leaves", "duplicate_reviews", "reviews_without_summary"):
         setattr(report, name, getattr(profiler, name))
     report.texts_embedded += embedder.texts_embedded

@@ -20,7 +20,9 @@ def with_rating(brief: Brief, model: Path, output: Ids) -> Brief:
     if plan.predicted_rating is not None or not dossier or dossier.usual_rating is None:
         return brief
     low, high = dossier.rating_scale
-    rating = dossier.usual_rating + load_model(model)[0].surprise(output[0]) * (high - low)
+    inputs, card = load_model(model)
+    surprise = card.biases((fact.relation, fact.value) for fact in dossier.facts) + inputs.surprise(output[0])
+    rating = dossier.usual_rating + surprise * (high - low)
     rating = round(min(max(rating, low), high), 2)
     rated = plan.model_copy(update={"predicted_rating": rating, "fit": fit_of(rating, dossier.rating_scale)})
     return brief.model_copy(update={"plan": rated})

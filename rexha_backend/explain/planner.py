@@ -32,6 +32,9 @@ class Planner:
         self._points = pair.item.tally.points
         self._history = pair.user.tally.points if pair.user else ()
         self._own_reviews = {source.review_id for own in self._history for source in own.sources}
+        self._praised = {
+            at: own for at, own in enumerate(self._history) if _is_sayable(own) and self._is_liked(own)
+        }
         # [item points, user points]
         self._likeness = (
             pair.item.vectors @ pair.user.vectors.T if pair.user else np.zeros((len(self._points), 0))
@@ -128,15 +131,8 @@ class Planner:
     def _link(self, at: int) -> Note | None:
         """The shopper's own praise of the same quality in another item."""
         point = self._points[at]
-        for own_at in np.argsort(-self._likeness[at], kind="stable")[:8]:
-            own = self._history[own_at]
-            sayable = own.verb == "is" and " " not in own.predicate if own.part else "not" not in own.verb
-            if (
-                sayable
-                and own.predicate.count(" ") < 4
-                and self._is_liked(own)
-                and _is_same_quality(point, own)
-            ):
+        for own_at in np.argsort(-self._likeness[at], kind="stable")[:8].tolist():
+            if (own := self._praised.get(own_at)) and _is_same_quality(point, own):
                 note = self._note(own, "history")
                 if note and note.evidence[0].item_id not in {
                     self._pair.item.id,
@@ -182,6 +178,12 @@ class Planner:
             polarity=-1 if self._is_complaint(point) else 1,
             evidence=evidence,
         )
+
+
+def _is_sayable(own: Point) -> bool:
+    """Whether it fits in 'you have described a product as ...'."""
+    short = own.predicate.count(" ") < 4
+    return short and (own.verb == "is" and " " not in own.predicate if own.part else "not" not in own.verb)
 
 
 def _is_plain(point: Point) -> bool:

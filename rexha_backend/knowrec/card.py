@@ -3,6 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
+from rexha_backend.knowrec.biases import FactBiases
 from rexha_backend.knowrec.inputs import Inputs
 from rexha_backend.knowrec.lexicon import Lexicon
 from rexha_backend.types import Record
@@ -13,6 +14,7 @@ FILE = "knowrec.json"
 class Card(Record):
     purchases: int
     lexicon: Lexicon
+    biases: FactBiases
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(self.model_dump_json(indent=1), "utf-8")

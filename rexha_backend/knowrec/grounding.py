@@ -13,10 +13,9 @@ from typing import NamedTuple
 
 from rexha_backend.knowrec.inputs import Triple
 from rexha_backend.knowrec.lexicon import ARTICLES, Lexicon, noun_phrase
-from rexha_backend.knowrec.reading import Kind, Unit, sentences
+from rexha_backend.knowrec.reading import JOINTS, Kind, Unit, listed, sentences, take_list
 
 MAX_LISTED = 4
-_JOINTS = (",", "and")
 _COPULAS = ("is", "was", "are")
 
 
@@ -65,11 +64,11 @@ class _Reader:
                 # Only a clause that has no verb of its own can be stepped over.
                 if not pieces or any(unit.word in (*_COPULAS, "it", "has") for unit in frame):
                     return
-                if not self._units or self._units[0].word not in _JOINTS:
+                if not self._units or self._units[0].word not in JOINTS:
                     return
-                joined = joined and (frame[0].word in _JOINTS or len(pieces) > 1)
+                joined = joined and (frame[0].word in JOINTS or len(pieces) > 1)
                 continue
-            while not joined and frame[0].word in _JOINTS:
+            while not joined and frame[0].word in JOINTS:
                 frame = frame[1:]
             joined = True
             frames += frame
@@ -89,12 +88,12 @@ class _Reader:
             if len(frame) > 1 and frame[-2].word in _COPULAS and frame[-1].word in ARTICLES:
                 return None if any(unit.word in cues for unit in frame) else self._definition(frame)
         places = [at for at, unit in enumerate(frame) if unit.kind == Kind.WORD and unit.word in cues]
-        entries = self._entries()
+        entries = take_list(units)
         if not places or not entries:
             return None
         frames, between = [frame], frame[places[0] : places[-1] + 1]
         # Of "written and directed by", the half that is true can stand alone.
-        if all(unit.word in _JOINTS or unit.word in cues for unit in between) and "and" in (
+        if all(unit.word in JOINTS or unit.word in cues for unit in between) and "and" in (
             u.word for u in between
         ):
             frames += [[*frame[: places[0]], frame[at], *frame[places[-1] + 1 :]] for at in reversed(places)]
@@ -112,28 +111,13 @@ class _Reader:
             if is_true and len(values) < MAX_LISTED and not {*self._stated, *facts}.issuperset(own):
                 values.append(own[0][1])
                 facts += own
-        return _Clause(frame, _listed(values), facts)
+        return _Clause(frame, listed(values), facts)
 
     def _is_framing(self, unit: Unit) -> bool:
         known = unit.kind == Kind.WORD and (
             unit.word in self._lexicon.cues or unit.word in self._lexicon.kinds
         )
         return known or unit.kind in (Kind.GLUE, Kind.COMMA, Kind.TITLE)
-
-    def _entries(self) -> list[list[Unit]]:
-        """The members of the list that comes next. A value that runs on into a name is another name."""
-        units, entries = self._units, []
-        while True:
-            start = 0
-            while entries and start < min(2, len(units)) and units[start].word in _JOINTS:
-                start += 1
-            end = start
-            while end < len(units) and units[end].kind in (Kind.VALUE, Kind.NAME):
-                end += 1
-            if end == start:
-                return entries
-            entries.append(units[start:end])
-            del units[:end]
 
     def _definition(self, frame: list[Unit]) -> _Clause | None:
         """'is a 1990 American romantic film', less the modifiers that no fact supports."""
@@ -175,7 +159,3 @@ class _Reader:
             if is_item and (verb.word == "has" or verb.word in cues):
                 return True
         return False
-
-
-def _listed(values: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(values[:-1]), *values[-1:]]))

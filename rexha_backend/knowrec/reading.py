@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from rexha_backend.profiles.words import vocabulary
 # They assert nothing by themselves. Negations, "who" and "which" are missing on purpose.
 GLUE = vocabulary("a an the this it its is was are has and also by with from of in on as for to")
 _PIECE = re.compile(r"[A-Z]\.(?= ?[A-Z])|\w+(?:['\u2019.&/-]\w+)*|\S")
+JOINTS = (",", "and")
 _ENDS = frozenset(".!?")
 
 
@@ -29,6 +30,8 @@ class Unit(NamedTuple):
     kind: Kind
     text: str
     facts: tuple[Triple, ...] = ()  # those with this value
+    start: int = 0
+    end: int = 0
 
     @property
     def word(self) -> str:
@@ -59,6 +62,7 @@ def sentences(text: str, title: str, facts: Iterable[Triple]) -> list[list[Unit]
             unit = Unit(Kind.TITLE, title) if is_title else Unit(Kind.VALUE, spelled, tuple(values[key]))
         else:
             key, unit = lowered[at : at + 1], _plain(pieces[at][0], first=not sentence)
+        unit = unit._replace(start=pieces[at].start(), end=pieces[at + len(key) - 1].end())
         at += len(key)
         if unit.text not in _ENDS:
             _append(sentence, unit)
@@ -79,10 +83,30 @@ def _plain(piece: str, first: bool) -> Unit:
 def _append(sentence: list[Unit], unit: Unit) -> None:
     """The words of an unknown name are one unit."""
     if sentence and sentence[-1].kind == unit.kind == Kind.NAME:
-        sentence[-1] = Unit(Kind.NAME, f"{sentence[-1].text} {unit.text}")
+        sentence[-1] = sentence[-1]._replace(text=f"{sentence[-1].text} {unit.text}", end=unit.end)
     else:
         sentence.append(unit)
 
 
 def _opens(piece: str) -> bool:
     return piece.istitle() and piece.lower() in GLUE
+
+
+def take_list(units: list[Unit]) -> list[list[Unit]]:
+    """Remove a leading list of values and names, and give its entries. "Tom Ito Jr" is one, of two units."""
+    entries: list[list[Unit]] = []
+    while True:
+        start = 0
+        while entries and start < min(2, len(units)) and units[start].word in JOINTS:
+            start += 1
+        end = start
+        while end < len(units) and units[end].kind in (Kind.VALUE, Kind.NAME):
+            end += 1
+        if end == start:
+            return entries
+        entries.append(units[start:end])
+        del units[:end]
+
+
+def listed(values: Sequence[str]) -> str:
+    return " and ".join(values) if len(values) < 3 else f"{', '.join(values[:-1])}, and {values[-1]}"

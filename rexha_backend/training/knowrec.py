@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from accelerate import Accelerator
 from pydantic import BaseModel, Field
@@ -14,14 +15,15 @@ from torch import Tensor, nn
 from rexha_backend.building import build
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.hub import model_folder
+from rexha_backend.knowrec.biases import learn_biases
 from rexha_backend.knowrec.card import Card
 from rexha_backend.knowrec.engine import KnowRecEngine
 from rexha_backend.knowrec.lexicon import learn_lexicon
 from rexha_backend.knowrec.model import KnowRec
 from rexha_backend.settings import Settings
+from rexha_backend.store.database import batched
 from rexha_backend.training.checkpoint import Run
 from rexha_backend.training.knowrec_data import Lesson, Lessons
-from rexha_backend.training.knowrec_rating import settle
 from rexha_backend.training.loop import fit, token_losses
 from rexha_backend.training.precision import fastest_dtype, products_in
 from rexha_backend.training.start import check_limits, claim_folder, only_trainer, prepare_torch
@@ -33,6 +35,7 @@ CPU_PAIRS_A_MINUTE, GPU_PAIRS_A_MINUTE = 400, 10_000
 MAX_PAIRS = 500_000
 MIN_ITEMS = 4
 VALIDATION_SHARE, MAX_VALIDATION = 0.05, 200
+RATING_CHECKS = 200
 BATCH_SIZE = 4
 
 
@@ -76,7 +79,12 @@ def train_knowrec(
             held = min(math.ceil(VALIDATION_SHARE * len(described)), MAX_VALIDATION)
             validation, training = described[:held], described[held:]
             rounds = min(settings.knowrec_epochs, math.ceil(max_pairs / len(training)))
-            examples, checks = lessons.of(training, rounds)[:max_pairs], lessons.of(validation, 1)
+            biases = learn_biases([(item.facts, item.surprises) for item in training])
+            examples, checks = (
+                lessons.of(training, rounds, biases)[:max_pairs],
+                lessons.of(validation, 1, biases),
+            )
+            rated = lessons.of(validation, math.ceil(RATING_CHECKS / held), biases)
 
         schedule = {"epochs": 1, "batch_size": BATCH_SIZE, "learning_rate": settings.knowrec_learning_rate}
         loss = partial(joint_loss, rating_weight=settings.rating_weight, device=accelerator.device)
@@ -91,14 +99,15 @@ def train_knowrec(
             accelerator,
             state,
         )
-        if settings.rating_weight:
-            with workspace.store.read() as conn:
-                settle(model, Lessons(conn, model.inputs, settings), training, validation)
+        temper(model, rated)
 
         lexicon = learn_lexicon([(item.description, item.title, item.facts) for item in described])
         with new_version(workspace, active_version(workspace)) as staging:
             _save(
-                model, source, Card(purchases=settings.purchases, lexicon=lexicon), staging / KNOWREC_FOLDER
+                model,
+                source,
+                Card(purchases=settings.purchases, lexicon=lexicon, biases=biases),
+                staging / KNOWREC_FOLDER,
             )
         del model
         accelerator.free_memory()
@@ -130,6 +139,23 @@ def joint_loss(
     return token_losses(logits, targets).mean() + rating_weight * sum(e**2 for e in errors) / max(
         len(errors), 1
     )
+
+
+@torch.no_grad()
+def temper(model: KnowRec, unseen: Sequence[Lesson]) -> None:
+    """Scale the dot product down to what holds for items that training has not seen."""
+    rated, device = [lesson for lesson in unseen if lesson.surprise is not None], model.bart.device
+    predicted = []
+    for part in batched(rated, 2 * BATCH_SIZE):
+        with products_in(fastest_dtype(device), device):
+            states, batch = model.encode([lesson.input_ids for lesson in part])
+        predicted += model.rate(batch.sides @ states.float()).tolist()
+    ours, true = np.array(predicted), np.array([lesson.surprise for lesson in rated], float)
+    # A regression through the origin, less one standard error.
+    power = ours @ ours + 1e-12
+    trust = float(np.clip((ours @ true - np.linalg.norm(ours * true)) / power, 0, 1))
+    model.item.weight *= trust
+    model.item.bias *= trust
 
 
 def _save(model: KnowRec, source: Path, card: Card, folder: Path) -> None:

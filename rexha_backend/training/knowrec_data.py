@@ -4,14 +4,15 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from statistics import fmean
 from typing import Any
 
 from sqlalchemy import Connection, Row, exists, func, select
 
 from rexha_backend.explain.subjects import load_facts
+from rexha_backend.knowrec.biases import FactBiases
 from rexha_backend.knowrec.history import load_history, purchase_names, usual_rating
 from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS, UNTITLED, Inputs, Triple
+from rexha_backend.knowrec.targets import focus
 from rexha_backend.llm.contract import Ids
 from rexha_backend.profiles.norms import load_norms
 from rexha_backend.settings import Settings
@@ -67,22 +68,19 @@ class Lessons:
                 )
         return [found[key] for key in chosen]
 
-    def of(self, described: Sequence[Item], rounds: int) -> list[Lesson]:
-        """Each item `rounds` times, with other shoppers."""
-        lessons = []
-        for item in (item for _ in range(rounds) for item in described):
-            known = item.raters and self._random.randrange(STRANGERS)
-            user_key, surprise = self._random.choice(item.raters) if known else (None, None)
-            if surprise is None and item.surprises:
-                surprise = fmean(item.surprises)
-            target = self._inputs.target(item.description, MAX_TEXT_TOKENS - 1)
-            lessons.append(Lesson(self.prompt(item, user_key), target, surprise))
+    def of(self, described: Sequence[Item], rounds: int, biases: FactBiases) -> list[Lesson]:
+        """Each item `rounds` times, with other shoppers. A lesson's surprise is what `biases` leave over."""
+        inputs, lessons = self._inputs, []
+        for item in described:
+            target = inputs.target(focus(item.description, item.title, item.facts), MAX_TEXT_TOKENS - 1)
+            for _ in range(rounds):
+                known = item.raters and self._random.randrange(STRANGERS)
+                user_key, surprise = self._random.choice(item.raters) if known else (None, None)
+                history = [] if user_key is None else self._history(user_key)
+                names = purchase_names(history, item.family, self._scale)[: self._settings.purchases]
+                left = None if surprise is None else surprise - biases(item.facts)
+                lessons.append(Lesson(inputs.pair(names, item.title, item.facts), target, left))
         return lessons
-
-    def prompt(self, item: Item, user_key: int | None) -> Ids:
-        history = [] if user_key is None else self._history(user_key)
-        names = purchase_names(history, item.family, self._scale)[: self._settings.purchases]
-        return self._inputs.pair(names, item.title, item.facts)
 
     def _raters(self, item: Row[Any]) -> list[tuple[int, float | None]]:
         family = select(items.c.key).where((items.c.key == item.owner) | (items.c.parent_key == item.owner))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from rexha_backend.knowrec.grounding import ground
 from rexha_backend.knowrec.lexicon import Lexicon, learn_lexicon
+from rexha_backend.knowrec.targets import focus
 from tests.knowrec.tiny import chairs
 
 LEXICON = Lexicon(
@@ -113,3 +114,9 @@ def test_the_lexicon_is_learnt_from_any_catalogue():
         cues={"designed": "designer", "made": "maker"},
         modifiers=frozenset({"material"}),
     )
+
+
+def test_a_target_loses_plots_and_strangers():
+    text = "Salt Road is a film of May 3, 1994. A sailor drowns.\nIt stars Tom Ito, Max Dunn, and Uma Vale as a thief."
+    expected = "Salt Road is a film of May 3, 1994. It stars Tom Ito and Uma Vale as a thief."
+    assert focus(text, "Salt Road", FACTS) == expected

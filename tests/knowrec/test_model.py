@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from transformers import BartModel
 
 from rexha_backend.errors import InvalidInput
+from rexha_backend.knowrec.biases import learn_biases, ridge
 from rexha_backend.knowrec.engine import open_knowrec
 from rexha_backend.knowrec.inputs import MAX_TOKENS, Inputs, Marker
 from rexha_backend.knowrec.model import GraphAttention, KnowRec
 from rexha_backend.llm.contract import Request
 from rexha_backend.settings import load_settings
-from rexha_backend.training.knowrec_rating import ridge
 
 FACTS = [("maker", "Norda"), ("designer", "Ada Lind"), ("designer", "Bo Marsh")]
 
@@ -131,3 +131,11 @@ def test_ridge_finds_a_signal_and_ignores_noise():
     slope, intercept = ridge(features, 3 + features[:, 0] + random.normal(0, 0.1, 200), weights)
     assert (slope[0], intercept) == pytest.approx((1, 3), abs=0.05)
     assert abs(ridge(features, random.normal(size=200), weights)[0]).max() < 0.05
+
+
+def test_a_numeric_fact_predicts_for_values_never_seen():
+    biases = learn_biases(
+        [([("year", str(year))], [(1975 - year) / 100] * 3) for year in range(1950, 2000, 2)]
+    )
+    assert biases([("year", "1955"), ("maker", "Norda")]) == pytest.approx(0.2, abs=0.02)
+    assert biases([("year", "unknown")]) == pytest.approx(0, abs=0.02)

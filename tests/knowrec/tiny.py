@@ -17,8 +17,8 @@ def chairs():
         {
             "item_id": f"chair-{number}",
             "title": (title := ("Perch", "Roost", "Nook")[number % 3]),
-            "description": f"{title} is a Danish {material} chair designed by {designer} and made by {maker}. "
-            "It won a prize in 1999.",
+            "description": f"{title} is a Danish {material} chair designed by {designer} and made by {maker} "
+            "since 1999.",
             "maker": maker,
             "designer": designer,
             "material": material,
