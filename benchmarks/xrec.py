@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.xrec_references import most_learnable
+from benchmarks.xrec_references import main_clauses, most_learnable
 from rexha_backend.building import build
 from rexha_backend.errors import RexhaError
 from rexha_backend.evaluation.bertscore import BertScore, Scores
@@ -39,12 +39,12 @@ SETTINGS: dict[str, Any] = {
     "verify": False,
     "query": "profile",
     "retrieved_opinions": 1,
-    "profile_tokens": 48,
+    "profile_tokens": 64,
     "opinion_tokens": 32,
     "max_new_tokens": 96,
     "batch_size": 4,
-    "epochs": 2,
-    "copy_weight": 2.5,
+    "epochs": 1,
+    "copy_weight": 64,
 }
 ABLATIONS: dict[str, dict[str, Any]] = {
     "opinions_0": {"retrieved_opinions": 0},
@@ -81,6 +81,10 @@ def load(workspace: Workspace, training: Rows, test: Rows, args: argparse.Namesp
         users = {row["user_id"] for row in everyone}
         edges = {edge: text for edge, text in edges.items() if edge[0] in users}
     edges |= {(row["user_id"], row["item_id"]): row["reference"] for row in training}
+    targets = [
+        row | {"reference": main_clauses(row["reference"])}
+        for row in most_learnable(training, args.references)
+    ]
     ingest(
         workspace,
         reviews=[
@@ -90,7 +94,7 @@ def load(workspace: Workspace, training: Rows, test: Rows, args: argparse.Namesp
         ],
         items=table(everyone, "item_id", "title"),
         profiles=table(everyone, "user_id", "item_id", "user_profile", "item_profile"),
-        references=table(most_learnable(training, args.references), "user_id", "item_id", "reference"),
+        references=table(targets, "user_id", "item_id", "reference"),
     )
 
 
@@ -172,7 +176,7 @@ def main() -> None:
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("--output", type=Path, required=True, help="JSON Lines: user_id, item_id, text")
     parser.add_argument("--minutes", type=float, default=45, help="time limit of the training steps")
-    parser.add_argument("--references", type=int, default=1000, help="how many are chosen as targets")
+    parser.add_argument("--references", type=int, default=1500, help="how many are chosen as targets")
     parser.add_argument("--pairs", type=int, help="train on at most this many pairs")
     parser.add_argument("--workspace", type=Path, help="keep the workspace in this folder")
     parser.add_argument("--subgraph", action="store_true", help="keep only the edges of the pairs' users")

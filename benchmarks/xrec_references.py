@@ -1,4 +1,4 @@
-"""Which of an XRec set's references to train on, when there is time for only some."""
+"""Which of an XRec set's references to train on, and which part of each."""
 
 import re
 from collections import Counter
@@ -8,6 +8,15 @@ from itertools import pairwise
 import numpy as np
 
 from rexha_backend.training.emphasis import RARE_SHARE
+
+AFTERTHOUGHT = re.compile(
+    r",? (?:making|creating|providing|ensuring|indicating|despite|but|even though|although)\b[^.]*"
+)
+
+
+def main_clauses(reference: str) -> str:
+    """Without its closing flourishes and reservations, which no profile foretells."""
+    return AFTERTHOUGHT.sub("", reference)
 
 
 def most_learnable(rows: Sequence[dict[str, str]], count: int) -> list[dict[str, str]]:
