@@ -1,10 +1,11 @@
 """Every setting, from `REXHA_*` variables, then `rexha.toml`, then the preset's defaults."""
 
+import math
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -87,6 +88,9 @@ class Settings(BaseSettings):
     rerank: bool = Field(True, description="Count the item twice when ranking retrieved opinions.")
     diversity: float = Field(0.3, ge=0, lt=1, description="How strongly retrieval avoids repeating itself.")
     max_new_tokens: int = Field(56, ge=1, le=512, description="Longest generated text, in tokens.")
+    copy_bias: float = Field(
+        0.0, ge=0, le=20, description="Logit bonus of the item's rare words (paper prompt)."
+    )
     verify: bool = Field(True, description="Check generated text against its evidence.")
 
     # Training
@@ -126,6 +130,13 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning"] = Field("info", description="`info` logs every call.")
     plugins: tuple[str, ...] = Field((), description="Plugins to enable, besides keys and the block list.")
     calls_per_minute: int = Field(6000, ge=1, description="The `rate_limit` plugin's limit for each key.")
+
+    @field_validator("rating_scale")
+    @classmethod
+    def _check_scale(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
+        if scale and not -math.inf < scale[0] < scale[1] < math.inf:
+            raise ValueError("the worst rating must be below the best")
+        return scale
 
     @model_validator(mode="before")
     @classmethod

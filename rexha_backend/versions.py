@@ -39,6 +39,7 @@ class ModelVersion(Record):
     prompt: Literal["grounded", "paper"]
     collection: str = Field(description="The Milvus collection that holds this encoder's vectors.")
     trained: bool = Field(False, description="The explainer has been trained.")
+    common_ids: tuple[int, ...] = Field((), description="Tokens that many of its targets held.")
     graph_edges: int = Field(0, description="Interactions that the graph was trained on.")
     reserved: tuple[tuple[int, int], ...] = Field((), description="Pairs of keys that training never saw.")
     graph_supplied: bool = Field(False, description="The embeddings are the user's own.")

@@ -2,9 +2,14 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
 
 from rexha_backend.settings import Settings, load_settings
 from rexha_backend.store.database import Store
+
+Activity = Literal["training", "evaluation", "build"]
 
 
 class Workspace:
@@ -16,6 +21,10 @@ class Workspace:
     def exists(self) -> bool:
         """Whether there may be data. A command that only looks checks this, because `store` creates one."""
         return bool(self.settings.database_url) or (self.path / "store.sqlite").exists()
+
+    def lock(self, activity: Activity) -> FileLock:
+        """Held for as long as that runs. A purge waits for all three."""
+        return FileLock(self.path / f"{activity}.lock")
 
     @cached_property
     def store(self) -> Store:

@@ -30,7 +30,13 @@ def test_a_variable_beats_the_file_which_beats_the_preset(tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("line", "named"), [("epoch = 5", "epoch"), ("epochs = 0", "epochs"), ("epochs 5", "line 1")]
+    ("line", "named"),
+    [
+        ("epoch = 5", "epoch"),
+        ("epochs = 0", "epochs"),
+        ("epochs 5", "line 1"),
+        ("rating_scale = [5, 5]", "below"),
+    ],
 )
 def test_a_bad_file_names_its_fault(tmp_path, monkeypatch, line, named):
     monkeypatch.chdir(tmp_path)

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.knowrec.entities import coverage, unsupported
-from benchmarks.knowrec.reference import Reference
+from benchmarks.knowrec.reference import Reference, shortfalls
 from rexha_backend.building import build
 from rexha_backend.evaluation import overlap
 from rexha_backend.explain.explainer import Explainer
@@ -192,9 +192,9 @@ def speed(explainer: Explainer, films: Films) -> dict[str, Any]:
     theirs = len(requests) / (time.perf_counter() - started)
     futures = [explainer.generator.submit(version.id, request, "knowrec") for request in requests]
     agreed = [
-        same
+        gap == 0
         for request, future in zip(requests, futures, strict=True)
-        for same in reference.agreement(request.input_ids, future.result()[1:])
+        for gap in shortfalls(reference.model, request.input_ids, future.result()[1:])
     ]
     return {
         "per_second": round(ours, 2),

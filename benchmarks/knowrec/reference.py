@@ -8,6 +8,7 @@ from transformers import BartForConditionalGeneration, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 
 from rexha_backend.knowrec.model import KnowRec
+from rexha_backend.knowrec.steering import Steering
 from rexha_backend.llm.contract import Ids
 
 
@@ -27,10 +28,28 @@ class Reference:
         states, batch = self.model.encode([prompt])
         self.model.rate(batch.sides @ states)
         encoded = BaseModelOutput(last_hidden_state=self.model.bridge(states))
-        return self._bart.generate(encoder_outputs=encoded, max_new_tokens=max_new_tokens)[0, 1:].tolist()
+        steering = self.model.inputs.steering(prompt)
 
-    @torch.inference_mode()
-    def agreement(self, prompt: Ids, output: Ids) -> list[bool]:
-        """For each token of a text, whether this model picks it too, given the text so far."""
-        logits, _ = self.model([prompt], [output])
-        return (logits.argmax(dim=1).numpy() == output).tolist()
+        def steer(text: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            if text.shape[1] > 1:
+                steering.advance(int(text[0, -1]))
+            return _steered(scores[0], steering)[None]
+
+        options = {"max_new_tokens": max_new_tokens, "logits_processor": [steer]}
+        return self._bart.generate(encoder_outputs=encoded, **options)[0, 1:].tolist()
+
+
+@torch.inference_mode()
+def shortfalls(model: KnowRec, prompt: Ids, output: Ids) -> list[float]:
+    """For each token of a text, how far it lies below the model's best, given the text so far."""
+    (logits, _), steering, gaps = model([prompt], [output]), model.inputs.steering(prompt), []
+    for scores, token in zip(logits, output.tolist(), strict=True):
+        steered = _steered(scores, steering)
+        gaps.append(float(steered.max() - steered[token]))
+        steering.advance(token)
+    return gaps
+
+
+def _steered(scores: torch.Tensor, steering: Steering) -> torch.Tensor:
+    biases = steering.biases()
+    return scores.index_add(0, torch.tensor(list(biases)), torch.tensor(list(biases.values())))

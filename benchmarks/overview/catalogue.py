@@ -49,10 +49,10 @@ EXPONENT = 0.8  # a subject's share of the reviews falls as its rank to this pow
 TRAITS = 8  # the parts, qualities and uses that one item's reviewers agree on
 
 
-def write_catalogue(file: Path, size: int, seed: int = 0) -> None:
-    rng = random.Random(seed)
+def write_catalogue(file: Path, size: int) -> None:
+    rng = random.Random(0)
     pools = [sorted(words) for words in (ATTRIBUTES, VIRTUES, FAULTS, USES)]
-    users, items = (_draw(size // each, size, seed + each) for each in (REVIEWS_A_USER, REVIEWS_AN_ITEM))
+    users, items = (_draw(size // each, size, each) for each in (REVIEWS_A_USER, REVIEWS_AN_ITEM))
     traits = [[rng.sample(pool, TRAITS) for pool in pools] for _ in range(size // REVIEWS_AN_ITEM)]
     written: set[str] = set()
     with file.open("w", encoding="utf-8", newline="") as output:

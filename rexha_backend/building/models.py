@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.graph import Embeddings, Interactions, train_graph
@@ -104,7 +104,7 @@ def supplied_version(
 
 @contextmanager
 def only_builder(workspace: Workspace) -> Iterator[None]:
-    lock = FileLock(workspace.path / "build.lock")
+    lock = workspace.lock("build")
     try:
         lock.acquire(timeout=0)
     except Timeout:

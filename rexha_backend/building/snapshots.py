@@ -13,7 +13,7 @@ from rexha_backend.building.pipeline import build
 from rexha_backend.errors import InvalidInput
 from rexha_backend.profiles.tree import digest
 from rexha_backend.store import schema
-from rexha_backend.store.database import batched, upsert
+from rexha_backend.store.database import batched, stream_rows, upsert
 from rexha_backend.store.schema import FAMILY, items, reference_explanations, reviews, users, vectors
 from rexha_backend.versions import (
     GRAPH_FILE,
@@ -77,7 +77,9 @@ def _inherit(copy: Workspace, version: ModelVersion, keep_model: bool) -> str:
     if existing := current_version(copy):
         return existing.id
     graph = {"graph_edges": version.graph_edges, "graph_supplied": version.graph_supplied}
-    with new_version(copy, None, trained=keep_model and version.trained, **graph) as staging:
+    with new_version(
+        copy, None, trained=keep_model and version.trained, common_ids=version.common_ids, **graph
+    ) as staging:
         shutil.copy(version.graph_file, staging / GRAPH_FILE)
         if keep_model and version.projector_file:
             shutil.copy(version.projector_file, staging / PROJECTOR_FILE)
@@ -112,21 +114,14 @@ class _Exclusions:
         return [mark for mark in marks if text and mark[2] is not None]
 
 
-def _rows(conn: Connection, table: Table, *conditions: Any) -> Iterator[dict[str, Any]]:
-    query = select(table).where(*conditions).execution_options(yield_per=1000)
-    if table is items:
-        query = query.order_by(items.c.parent_key.is_not(None))  # parents before their variants
-    return map(dict, conn.execute(query).mappings())
-
-
 def _copy(source: Connection, target: Connection, excluded: _Exclusions, version: ModelVersion) -> None:
     """Derived rows come too. Raising the revisions of the subjects that lost a row has `build` redo those."""
     for table in (schema.meta, users, items, schema.facts, schema.nodes, schema.profiles):
-        upsert(target, table, _rows(source, table))
+        upsert(target, table, stream_rows(source, table))
     dropped, touched_users, touched_items = set(), set(), set()
 
     def kept(table: Table) -> Iterator[dict[str, Any]]:
-        for row in _rows(source, table):
+        for row in stream_rows(source, table):
             if row in excluded:
                 dropped.add(row.get("key"))
                 touched_users.add(row["user_key"])
@@ -136,9 +131,9 @@ def _copy(source: Connection, target: Connection, excluded: _Exclusions, version
 
     for table in (reviews, reference_explanations):
         upsert(target, table, kept(table))
-    readings = _rows(source, schema.readings)
+    readings = stream_rows(source, schema.readings)
     upsert(target, schema.readings, (row for row in readings if row["review_key"] not in dropped))
-    embedded = _rows(source, vectors, vectors.c.encoder == version.encoder_key)
+    embedded = stream_rows(source, vectors, vectors.c.encoder == version.encoder_key)
     upsert(target, vectors, (row | {"encoder": version.encoder} for row in embedded))
     for table, touched in ((users, touched_users), (items, touched_items)):
         for keys in batched(touched):

@@ -8,7 +8,18 @@ from sqlalchemy import ColumnElement, Connection, String, Table, and_, cast, fun
 
 from rexha_backend.retrieval.vectors import of_kind
 from rexha_backend.store.database import Store, batched
-from rexha_backend.store.schema import FAMILY, items, nodes, profiles, readings, reviews, users, vectors
+from rexha_backend.store.schema import (
+    FAMILY,
+    WITH_PARENTS,
+    inherited,
+    items,
+    nodes,
+    profiles,
+    readings,
+    reviews,
+    users,
+    vectors,
+)
 from rexha_backend.types import Subject
 
 # Items come first: every review has one, so that pass reads them all.
@@ -90,22 +101,17 @@ def load_owners(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[Ow
         for row in conn.execute(select(table).where(table.c.key.in_(keys)).order_by(table.c.key))
     }
     owner, owned = _ownership(kind, list(owners))
-    parent = items.alias()
     query = (
         select(
             owner.label("owner_key"),
             *reviews.c["key", "id", "user_key", "rating", "time", "digest"],
             items.c.id.label("item_id"),
-            func.coalesce(func.nullif(items.c.title, ""), parent.c.title, "").label("item_title"),
-            func.substr(
-                func.coalesce(func.nullif(items.c.description, ""), parent.c.description, ""), 1, 400
-            ).label("item_description"),
+            inherited("title").label("item_title"),
+            func.substr(inherited("description"), 1, 400).label("item_description"),
             readings.c.digest.label("read_digest"),
             *readings.c["recipe", "summary", "opinions"],
         )
-        .select_from(
-            reviews.join(items).outerjoin(parent, items.c.parent_key == parent.c.key).outerjoin(readings)
-        )
+        .select_from(WITH_PARENTS.join(reviews, reviews.c.item_key == items.c.key).outerjoin(readings))
         .where(owned)
         .order_by(reviews.c.key)
     )

@@ -24,7 +24,9 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
         from rexha_backend.building.models import delete_version
 
         delete_version(workspace, args.delete)
-    versions = [version.model_dump(exclude={"reserved"}) for version in list_versions(workspace)]
+    versions = [
+        version.model_dump(exclude={"reserved", "common_ids"}) for version in list_versions(workspace)
+    ]
     return {"active": active_version(workspace).id, "versions": versions}
 
 

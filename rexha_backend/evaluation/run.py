@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from sqlalchemy import Connection
 
 from rexha_backend.building import snapshot
@@ -125,7 +125,7 @@ def _scratch_folder(workspace: Workspace) -> Iterator[Path]:
     """A fixed place in the workspace, because it holds reviews: erasure can find what a killed run left."""
     folder = workspace.path / "evaluation"
     try:
-        lock = FileLock(workspace.path / "evaluation.lock").acquire(timeout=0)
+        lock = workspace.lock("evaluation").acquire(timeout=0)
     except Timeout:
         raise NotReady("This workspace is already being evaluated.") from None
     with lock:

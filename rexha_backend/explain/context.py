@@ -5,12 +5,14 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from rexha_backend.errors import RexhaError
 from rexha_backend.explain.compose import Brief
 from rexha_backend.explain.facts import FactPlanner
 from rexha_backend.explain.lookup import Catalogue, Pair
 from rexha_backend.explain.notes import Plan
-from rexha_backend.explain.paper_prompt import paper_prompt
+from rexha_backend.explain.paper_prompt import paper_prompt, particular
 from rexha_backend.explain.planner import Planner
 from rexha_backend.explain.prompt import grounded_prompt
 from rexha_backend.knowrec.card import load_model
@@ -64,7 +66,7 @@ class ContextStage:
     def prepare(self, queries: Sequence[Query]) -> list[Prepared | RexhaError]:
         """One answer for each query: a bad one fails alone."""
         prepared: list[Prepared | RexhaError] = []
-        facts = FactPlanner(self._workspace.store, self.policy.admits)
+        facts = FactPlanner(self._workspace.store, self.policy)
         for pair in self.catalogue.lookup(queries):
             try:
                 prepared.append(pair if isinstance(pair, RexhaError) else self._prepare(pair, facts))
@@ -77,7 +79,7 @@ class ContextStage:
         self.policy.check(query)
         stated = query.personalise and query.interests
         interests = self.catalogue.encoder.encode(list(query.interests)) if stated else None
-        facts = facts or FactPlanner(self._workspace.store, self.policy.admits)
+        facts = facts or FactPlanner(self._workspace.store, self.policy)
         return facts.complete(pair, Planner(pair, self.policy.admits, interests).plan())
 
     def close(self) -> None:
@@ -93,7 +95,7 @@ class ContextStage:
         draft = Draft(brief=brief, fallback=fallback, llm=version.llm, knowrec=knowrec)
         if knowrec and plan.dossier:
             inputs, card = load_model(knowrec)
-            triples = [(fact.relation, fact.value) for fact in plan.dossier.facts]
+            triples = [fact.triple for fact in plan.dossier.facts]
             ids = inputs.pair(facts.purchases(pair)[: card.purchases], plan.dossier.title, triples)
             length = min(pair.query.max_length // CHARACTERS_A_TOKEN + 2, MAX_TEXT_TOKENS)
             return Prepared(Request(ids, length, inputs.end_id), draft)
@@ -105,10 +107,20 @@ class ContextStage:
         table = None
         if pair.embeddings is not None and (file := version.projector_file):
             table = _load_projector(file)(pair.embeddings)
+        favoured: tuple[int, ...] = ()
         if version.prompt == "paper":
             ids = paper_prompt(pair, tokens, table is not None, settings)
+            if settings.copy_bias:
+                favoured = tuple(np.setdiff1d(particular(pair, ids, tokens), version.common_ids).tolist())
         elif draft.fallback.text and plan.notes[0].voice != "catalogue":
             ids = grounded_prompt(plan, pair.query.item_id, tokens, version.trained, table is not None)
         else:
             return None
-        return Request(ids, settings.max_new_tokens, tokens.end_id, table)
+        return Request(
+            ids,
+            settings.max_new_tokens,
+            tokens.end_id,
+            table,
+            favoured_ids=favoured,
+            favour=settings.copy_bias,
+        )

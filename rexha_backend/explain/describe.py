@@ -4,7 +4,6 @@ from pathlib import Path
 
 from rexha_backend.explain.compose import Brief
 from rexha_backend.explain.notes import Fact, Said
-from rexha_backend.explain.rating import fit_of
 from rexha_backend.knowrec.card import load_model
 from rexha_backend.knowrec.grounding import ground
 from rexha_backend.knowrec.inputs import UNTITLED
@@ -21,10 +20,10 @@ def with_rating(brief: Brief, model: Path, output: Ids) -> Brief:
         return brief
     low, high = dossier.rating_scale
     inputs, card = load_model(model)
-    surprise = card.biases((fact.relation, fact.value) for fact in dossier.facts) + inputs.surprise(output[0])
+    surprise = card.biases(fact.triple for fact in dossier.facts) + inputs.surprise(output[0])
     rating = dossier.usual_rating + surprise * (high - low)
     rating = round(min(max(rating, low), high), 2)
-    rated = plan.model_copy(update={"predicted_rating": rating, "fit": fit_of(rating, dossier.rating_scale)})
+    rated = plan.model_copy(update={"predicted_rating": rating})
     return brief.model_copy(update={"plan": rated})
 
 
@@ -35,7 +34,7 @@ def described(brief: Brief, model: Path, output: Ids, verify: bool) -> Explanati
     text = inputs.decode(output)
     if not verify:
         return brief.explanation(text, "generated", []) if text else None
-    by_triple = {(fact.relation, fact.value): fact for fact in dossier.facts}
+    by_triple = {fact.triple: fact for fact in dossier.facts}
     for link in dict.fromkeys([dossier.shared, None]):
         room = query.max_length - (len(link.text) + 1 if link else 0)
         sentences = ground(text, dossier.title, list(by_triple), card.lexicon, room)

@@ -1,7 +1,8 @@
 """Plans an explanation from the item's facts, for when its reviews give nothing to say."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from statistics import fmean
 
@@ -13,14 +14,18 @@ from rexha_backend.explain.rating import GOOD, position
 from rexha_backend.knowrec.history import Purchase, load_history, purchase_names, usual_rating
 from rexha_backend.knowrec.inputs import MAX_FACTS, UNTITLED, in_rounds
 from rexha_backend.knowrec.relations import Relation, load_relations
-from rexha_backend.profiles.words import content
+from rexha_backend.plugins import Policy
+from rexha_backend.profiles.words import content, vocabulary
 from rexha_backend.store.database import Store
 from rexha_backend.store.schema import facts, items
 from rexha_backend.types import Evidence
 
 MAX_NOTES = 3
 MAX_VALUE = 60  # characters; a longer value is a list or a paragraph
+EMPTY_VALUES = vocabulary("yes no y n unknown other various")
+NO_NOUN = re.compile(r"^(?:is|has|can|\w+ed)\b|\b(?:by|in|of|for|from|with|to|on|at|as)\b")
 NO_FACTS = "This item has no catalogue facts to cite."
+LONG_FACTS = "This item's facts are too long to cite."
 NO_REVIEWS = "This item has no reviews or catalogue facts to cite."
 NO_POINTS = "No review of this item makes a specific point in English, the language that Rexha reads."
 
@@ -28,8 +33,8 @@ NO_POINTS = "No review of this item makes a specific point in English, the langu
 class FactPlanner:
     """For one batch of pairs: it reads a shopper's history once."""
 
-    def __init__(self, store: Store, admits: Callable[[Evidence], bool]) -> None:
-        self._store, self._admits = store, admits
+    def __init__(self, store: Store, policy: Policy) -> None:
+        self._store, self._admits, self._allows = store, policy.admits, policy.allows
         self._histories: dict[int, list[Purchase]] = {}
 
     def complete(self, pair: Pair, plan: Plan) -> Plan:
@@ -56,6 +61,7 @@ class FactPlanner:
             update["method"] = "knowrec"
         notes = self._notes(pair, known)
         notice = NO_FACTS if pair.query.method == "knowrec" else NO_POINTS if item.reviews else NO_REVIEWS
+        notice = LONG_FACTS if known and plan.fit != "poor" else notice
         return plan.model_copy(update=update | {"notes": tuple(notes), "notice": "" if notes else notice})
 
     def purchases(self, pair: Pair) -> list[str]:
@@ -73,7 +79,7 @@ class FactPlanner:
         return plan
 
     def _admitted(self, pair: Pair) -> list[Fact]:
-        ids = {(fact.relation, fact.value): fact for fact in pair.facts}
+        ids = {fact.triple: fact for fact in pair.facts}
         known = (ids[triple] for triple in in_rounds(ids)[:MAX_FACTS])
         return [fact for fact in known if self._admits(fact.evidence(pair.query.item_id))]
 
@@ -126,7 +132,7 @@ class FactPlanner:
     def _shared(self, pair: Pair, known: Sequence[Fact]) -> Shared | None:
         """The most telling fact that the item has in common with something that the shopper liked."""
         history = [each for each in self._history(pair) if each.family != pair.item.family]
-        telling = {(f.relation, f.value): f for f in known if _is_worded(f) and len(f.value) <= MAX_VALUE}
+        telling = {f.triple: f for f in known if _is_worded(f) and len(f.value) <= MAX_VALUE}
         if not history or not telling:
             return None
         # A variant shares its parent's facts, unless it has its own for that relation.
@@ -144,7 +150,7 @@ class FactPlanner:
         stated = {(row.item_key, row.relation) for row in rows}
         sharing: dict[Fact, list[tuple[Purchase, Evidence]]] = defaultdict(list)
         for row in (row for row in rows if (row.relation, row.value) in telling):
-            evidence = Fact(f"fact-{row.key}", row.relation, row.value).evidence(row.id)
+            evidence = Fact.of_row(row).evidence(row.id)
             for each in owners[row.item_key]:
                 if each.item_key == row.item_key or (each.item_key, row.relation) not in stated:
                     sharing[telling[row.relation, row.value]].append((each, evidence))
@@ -165,7 +171,8 @@ class FactPlanner:
                 for each, evidence in sorted(sharing[fact], key=lambda entry: -liking(entry[0])):
                     if each.title and len(each.title) <= MAX_VALUE and liking(each) >= GOOD:
                         link = _link(pair, fact, each, evidence)
-                        if all(self._admits(cited) for said in link.claims for cited in said.evidence):
+                        cited = (evidence for said in link.claims for evidence in said.evidence)
+                        if all(map(self._admits, cited)) and self._allows(each.item_id):
                             return link
         return None
 
@@ -184,7 +191,10 @@ def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> Shar
         did, which = f"rated {earlier.title} highly", "rated highly"
     history = Evidence(kind="history", id=earlier.review_id, item_id=earlier.item_id, quote=quote)
     title = Fact.of_title(earlier.title).evidence(earlier.item_id)
-    has = f"has {fact.value} {'' if fact.relation.endswith('ing') else 'as its '}{fact.relation}"
+    if NO_NOUN.search(fact.relation):
+        has = f'is listed with "{fact.relation}: {fact.value}"'
+    else:
+        has = f"has {fact.value} {'' if fact.relation.endswith('ing') else 'as its '}{fact.relation}"
     return Shared(
         relation=fact.relation,
         text=f"Like {earlier.title}, which you {which}, it {has}.",
@@ -204,4 +214,4 @@ def _interests(pair: Pair) -> frozenset[str]:
 
 
 def _is_worded(fact: Fact) -> bool:
-    return any(map(str.isalpha, fact.value)) and fact.value not in ("yes", "no")
+    return any(map(str.isalpha, fact.value)) and fact.value.casefold() not in EMPTY_VALUES

@@ -37,7 +37,6 @@ class Pair:
     embeddings: np.ndarray | None  # [2, d]: the user's and the item's, from the graph
     rating_scale: tuple[float, float]
     norms: Norms
-    revision: str  # changes with the user, the item, the recent items and the model version
     taste: np.ndarray | None = None  # [e]: the user's mean, blended with those of the recent items
     recent: tuple[Profile, ...] = ()  # the items that the shopper has just looked at
     degraded: bool = False  # Milvus was down, so `retrieved` is empty
@@ -67,7 +66,7 @@ class Catalogue:
         return self._graph(version.graph_file, (status.st_ino, status.st_mtime_ns))
 
     def revisions(self, queries: Sequence[Query]) -> list[str | RexhaError]:
-        """The `revision` that `lookup` would give each query, without loading any profile or model."""
+        """Each changes with the user, the item, the recent items and the model version. Loads no model."""
         try:
             version = active_version(self.workspace)
         except NotReady as error:
@@ -125,7 +124,6 @@ class Catalogue:
                 retrieved=[],
                 embeddings=None if of_user is None or of_item is None else np.stack([of_user, of_item]),
                 rating_scale=scale,
-                revision=one.revision(version.id),
                 taste=_mean([user.mean if user else None, _mean([item.mean for item in recent])]),
                 recent=recent,
                 norms=norms,

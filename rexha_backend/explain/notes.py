@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rexha_backend.profiles.aspects import Statement, is_plural
 from rexha_backend.types import Claim, Evidence, Fit, Method, Record, Subject
@@ -18,6 +18,14 @@ class Fact(NamedTuple):
     @classmethod
     def of_title(cls, title: str) -> "Fact":
         return cls("fact-title", "title", title)
+
+    @classmethod
+    def of_row(cls, row: Any) -> "Fact":
+        return cls(f"fact-{row.key}", row.relation, row.value)
+
+    @property
+    def triple(self) -> tuple[str, str]:
+        return self.relation, self.value
 
     def evidence(self, item_id: str) -> Evidence:
         quote = f"{self.relation.replace('_', ' ')}: {self.value}"

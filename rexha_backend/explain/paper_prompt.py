@@ -13,6 +13,7 @@ from rexha_backend.settings import Settings
 INSTRUCTION = "Explain why the user would enjoy the item, in at most 50 words."
 TITLE_TOKENS = 32
 FRAME_TOKENS = 96  # covers the instruction, the labels and the chat template
+MAX_DESCRIBED = 20_000  # characters
 MAX_TOKEN_CHARACTERS = 32  # so that a huge text is not tokenised only to be cut
 
 
@@ -50,3 +51,10 @@ def _cut(text: str, limit: int, tokens: Tokens) -> str:
     line = " ".join(text[: limit * MAX_TOKEN_CHARACTERS].split())
     ids = tokens.encode(line)
     return line if len(ids) <= limit else tokens.decode(ids[:limit]).rstrip("\ufffd")
+
+
+def particular(pair: Pair, prompt: np.ndarray, tokens: Tokens) -> np.ndarray:
+    """The prompt's tokens that describe the item. Its name says nothing about it."""
+    about = " ".join([pair.item.text or pair.item.description, *(fact.value for fact in pair.facts)])
+    described = np.intersect1d(tokens.encode(about[:MAX_DESCRIBED]), prompt)
+    return np.setdiff1d(described, tokens.encode(f" {pair.item.title}")).astype(np.int32)

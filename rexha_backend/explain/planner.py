@@ -45,10 +45,10 @@ class Planner:
         user = pair.user.tally if pair.user else None
         predicted = predict_rating(user, item, pair.norms, pair.rating_scale)
         fit = judge_fit(predicted, item, pair.rating_scale)
-        if pair.query.method == "knowrec":
-            return Plan(fit=fit, predicted_rating=predicted)
         relevance = self._relevance()
         complaints = self._complaints(relevance)
+        if pair.query.method == "knowrec":
+            return Plan(fit=fit, predicted_rating=predicted, complaints=tuple(complaints))
         link, notes = self._choose(fit, relevance)
         if fit == "mixed" and notes:
             faults = [complaint.note for complaint in complaints] or self._choose("poor", relevance)[1]

@@ -47,9 +47,5 @@ def judge_fit(predicted: float | None, item: Tally, scale: Scale) -> Fit:
     """Neither a generous shopper nor a generous catalogue lifts an item above its own ratings."""
     if predicted is None or item.mean_rating is None:
         return "unknown"
-    return fit_of(min(predicted, item.mean_rating), scale)
-
-
-def fit_of(rating: float, scale: Scale) -> Fit:
-    level = position(rating, scale)
+    level = position(min(predicted, item.mean_rating), scale)
     return "good" if level >= GOOD else "poor" if level < POOR else "mixed"

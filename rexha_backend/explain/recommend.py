@@ -12,7 +12,7 @@ from rexha_backend.explain.lookup import Catalogue, user_vector
 from rexha_backend.explain.subjects import find_items
 from rexha_backend.profiles.norms import load_norms, mean_rating
 from rexha_backend.store.database import Store, batched, rating_scale
-from rexha_backend.store.schema import FAMILY, items, reviews
+from rexha_backend.store.schema import FAMILY, in_families, items, reviews
 from rexha_backend.versions import active_version
 
 MAX_RECOMMENDATIONS = 1000
@@ -61,7 +61,7 @@ def recommend(
 def _acceptable(conn: Connection, keys: Iterable[int], floor: float, step: int) -> Iterator[str]:
     """The ids of those items that still exist, and are unrated or rated above `floor` with their variants."""
     for part in batched(keys, step):
-        members = items.c.key.in_(part) | items.c.parent_key.in_(part)
+        members = in_families(part)
         query = select(FAMILY).join_from(items, reviews).where(members).group_by(FAMILY)
         bad = set(conn.scalars(query.having(func.avg(reviews.c.rating) <= floor)))
         ids = {

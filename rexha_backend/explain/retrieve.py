@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 class Retrieved(NamedTuple):
     review_id: str
-    item_key: int
     text: str
     score: float  # cosine similarity to the query
     vector: np.ndarray
@@ -91,10 +90,7 @@ class Retriever:
         settings, query = self._workspace.settings, combine(sides)
         points = unpack((row.data for row in rows), len(query))
         chosen = choose(points, sides, settings.retrieved_opinions, settings.rerank, settings.diversity)
-        return [
-            Retrieved(rows[n].id, rows[n].item_key, rows[n].text, float(points[n] @ query), points[n])
-            for n in chosen
-        ]
+        return [Retrieved(rows[n].id, rows[n].text, float(points[n] @ query), points[n]) for n in chosen]
 
     def close(self) -> None:
         if self._milvus:
@@ -110,7 +106,7 @@ def _load_candidates(conn: Connection, version: ModelVersion, keys: set[int]) ->
         same_pair = (reference.user_key == reviews.c.user_key) & (reference.item_key == reviews.c.item_key)
         source = source.outerjoin(reference_explanations, same_pair)
         text = func.coalesce(reference.text, readings.c.summary).label("text")
-    query = select(*reviews.c["key", "id", "item_key", "digest"], text, vectors.c.data).select_from(source)
+    query = select(*reviews.c["key", "id", "digest"], text, vectors.c.data).select_from(source)
     return {
         row.key: row for part in batched(keys) for row in conn.execute(query.where(reviews.c.key.in_(part)))
     }

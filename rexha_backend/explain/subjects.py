@@ -134,7 +134,7 @@ def load_facts(conn: Connection, subjects: Collection[Row[Any]]) -> dict[int, li
     query = select(facts).where(facts.c.item_key.in_(_VALUES)).order_by(facts.c.key)
     own = defaultdict(list)
     for row in _fetch(conn, query, {key for item in subjects for key in (item.key, item.owner)}):
-        own[row.item_key].append(Fact(f"fact-{row.key}", row.relation, row.value))
+        own[row.item_key].append(Fact.of_row(row))
     found = {}
     for item in subjects:
         stated = {fact.relation for fact in own[item.key]}

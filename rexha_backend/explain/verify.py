@@ -38,13 +38,13 @@ class VerifyStage:
         outputs = list(zip(drafts, output_ids, strict=True))
         worded = [(draft, ids) for draft, ids in outputs if not draft.knowrec]
         texts = ["" if ids is None else load_tokens(draft.llm).decode(ids).strip() for draft, ids in worded]
-        finished = iter(self.finish_texts([draft.brief for draft, _ in worded], texts))
+        finished = iter(self._finish_texts([draft.brief for draft, _ in worded], texts))
         return [
             _caught(self._describe, draft.brief, draft.knowrec, ids) if draft.knowrec else next(finished)
             for draft, ids in outputs
         ]
 
-    def finish_texts(self, briefs: Sequence[Brief], texts: Sequence[str]) -> list[Explanation | RexhaError]:
+    def _finish_texts(self, briefs: Sequence[Brief], texts: Sequence[str]) -> list[Explanation | RexhaError]:
         traced = [self._trace(brief, text) for brief, text in zip(briefs, texts, strict=True)]
         if self._settings.verify:  # all at once, which is faster than one by one
             self._check(
@@ -59,6 +59,7 @@ class VerifyStage:
         self._policy.close()
 
     def _describe(self, brief: Brief, model: Path, output: Ids | None) -> Explanation:
+        brief = self._with_true_caveats(brief)
         if output is not None and len(output):
             brief = with_rating(brief, model, output)
             explanation = described(brief, model, output, self._settings.verify)
@@ -66,16 +67,17 @@ class VerifyStage:
                 return explanation
         return self._policy.review(brief.extractive())
 
+    def _with_true_caveats(self, brief: Brief) -> Brief:
+        if not self._settings.verify:
+            return brief
+        complaints = tuple(each for each in brief.plan.complaints if self._supported(each.note))
+        return brief.model_copy(update={"plan": brief.plan.model_copy(update={"complaints": complaints})})
+
     def _trace(self, brief: Brief, text: str) -> list[Note] | None:
         return trace(text, brief.plan) if brief.plan.notes and len(text) <= brief.query.max_length else None
 
     def _finish(self, brief: Brief, text: str, said: list[Note] | None) -> Explanation:
-        verify = self._settings.verify
-        if verify:
-            complaints = tuple(each for each in brief.plan.complaints if self._supported(each.note))
-            brief = brief.model_copy(
-                update={"plan": brief.plan.model_copy(update={"complaints": complaints})}
-            )
+        verify, brief = self._settings.verify, self._with_true_caveats(brief)
         if text and (not verify or (said and all(self._supported(note) == note for note in said))):
             explanation = self._policy.review(brief.explanation(text, "generated", said or []))
             if explanation.text:
@@ -84,11 +86,11 @@ class VerifyStage:
             brief = brief.model_copy(update={"plan": self.supported_plan(brief.plan)})
         return self._policy.review(brief.extractive())
 
-    def supported_plan(self, plan: Plan, limit: int = 2) -> Plan:
-        """The plan with its first `limit` notes that their quotes entail."""
+    def supported_plan(self, plan: Plan) -> Plan:
+        """The plan with its first two notes that their quotes entail."""
         notes: list[Note] = []
         for note in plan.notes:
-            if len(notes) < limit and (supported := self._supported(note)):
+            if len(notes) < 2 and (supported := self._supported(note)):
                 notes.append(supported)
         # The link is about the first note, and goes if that does.
         linked = plan.link and notes and notes[0].says_the_same_as(plan.notes[0])

@@ -14,6 +14,7 @@ import numpy as np
 from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import cached_export
 from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS, MAX_TOKENS, Inputs, Marker, mean_over
+from rexha_backend.knowrec.steering import Steering
 from rexha_backend.llm.contract import Generator, Ids, Request
 from rexha_backend.llm.engine import Chunk, Engine, Layout, best_tokens
 from rexha_backend.llm.scheduler import Scheduler
@@ -65,6 +66,7 @@ class KnowRecEngine(Engine):
         shape = layers, len(CACHES), slots, heads, capacity, self.hidden_size // heads
         self._cache = np.zeros(shape, np.float32)
         self._prompt_lengths = np.ones(slots, np.int32)
+        self._steering: dict[int, Steering] = {}
 
     def step(self, prompt: Chunk | None, decodes: Sequence[Chunk]) -> Ids:
         return self._encode(prompt) if prompt else self._decode(decodes)
@@ -82,6 +84,7 @@ class KnowRecEngine(Engine):
         by_head = memory.reshape(length, layers, 2, heads, size).transpose(1, 2, 3, 0, 4)
         self._cache[:, 2:, prompt.slot, :, :length] = by_head
         self._prompt_lengths[prompt.slot] = length
+        self._steering[prompt.slot] = self._inputs.steering(prompt.ids)
         user, item = (
             np.einsum("oi,i->o", tables[f"{name}_weight"], np.einsum("l,li->i", side, states))
             + tables[f"{name}_bias"]
@@ -110,7 +113,12 @@ class KnowRecEngine(Engine):
             for number, layer in enumerate(self._cache[:, :, layout.span])
             for name, cache in zip(CACHES, layer, strict=True)
         }
-        return best_tokens(*self._decoder.run(inputs, ["logits", "hidden"], caches), self._words)
+        logits, hidden = self._decoder.run(inputs, ["logits", "hidden"], caches)
+        steering = [self._steering[chunk.slot] for chunk in chunks]
+        best = best_tokens(logits, hidden, self._words, [each.biases() for each in steering])
+        for each, token in zip(steering, best.tolist(), strict=True):
+            each.advance(token)
+        return best
 
     def _embed(self, ids: np.ndarray) -> np.ndarray:
         return self._words[ids].astype(np.float32) * np.float32(self._word_scale)

@@ -8,14 +8,16 @@ order, and states nothing but facts.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from rexha_backend.knowrec.inputs import Triple
-from rexha_backend.knowrec.lexicon import ARTICLES, Lexicon, noun_phrase
+from rexha_backend.knowrec.lexicon import ARTICLES, Lexicon, cue_at, noun_phrase, starts_statement
 from rexha_backend.knowrec.reading import JOINTS, Kind, Unit, listed, sentences, take_list
 
 MAX_LISTED = 4
+YEAR = re.compile(r"1[5-9]\d\d|20\d\d")
+VOWEL = re.compile(r"(?!eu|uni|us[eu]|one)[aeiou]|18", re.IGNORECASE)
 _COPULAS = ("is", "was", "are")
 
 
@@ -34,43 +36,57 @@ class _Clause(NamedTuple):
 def ground(text: str, title: str, facts: Sequence[Triple], lexicon: Lexicon, room: int) -> list[Sentence]:
     """The true part of `text`, in at most `room` characters when joined by spaces."""
     kept: list[Sentence] = []
+    item = _Item(lexicon, facts)
     for units in sentences(text, title, facts):
         stated = {fact for sentence in kept for fact in sentence.facts}
-        fitting = [
-            each for each in _Reader(units, facts, lexicon, stated).endings() if len(each.text) <= room
-        ]
-        if fitting:
+        if fitting := [each for each in _Reader(units, item, stated).endings() if len(each.text) <= room]:
             kept.append(fitting[-1])
             room -= len(fitting[-1].text) + 1
     return kept
 
 
+class _Item:
+    """The words that may stand in 'is a ...'."""
+
+    def __init__(self, lexicon: Lexicon, facts: Sequence[Triple]) -> None:
+        self.lexicon = lexicon
+        modifiers = [fact for fact in facts if fact[0] in lexicon.modifiers]
+        # A bare number takes its meaning from the unit after it. Only a year needs none.
+        numeric = [fact for fact in modifiers if not any(map(str.isalpha, fact[1]))]
+        years = numeric if len(numeric) == 1 and YEAR.fullmatch(numeric[0][1]) else []
+        self._modifiers = {f[1].casefold(): f for f in modifiers if f in years or f not in numeric}
+
+    def support(self, modifier: Unit) -> list[Triple]:
+        """The facts that it stands for: one for each part of 'comedy-drama', or none at all."""
+        known, aliases = self._modifiers, self.lexicon.aliases
+        names = [modifier.word] if modifier.word in known else modifier.word.split("-")
+        found = [known.get(name) or known.get(aliases.get(name, "").casefold()) for name in names]
+        return [fact for fact in found if fact] if all(found) else []
+
+
 class _Reader:
-    def __init__(
-        self, units: list[Unit], facts: Sequence[Triple], lexicon: Lexicon, stated: set[Triple]
-    ) -> None:
-        self._units, self._lexicon, self._stated = units, lexicon, stated
-        self._modifiers = {fact[1].casefold(): fact for fact in facts if fact[0] in lexicon.modifiers}
+    def __init__(self, units: list[Unit], item: _Item, stated: set[Triple]) -> None:
+        self._units, self._item, self._lexicon, self._stated = units, item, item.lexicon, stated
 
     def endings(self) -> Iterator[Sentence]:
         """The sentence, ended after each of its true clauses in turn."""
         frames: list[Unit] = []
         pieces: list[str] = []
         facts: list[Triple] = []
-        joined = True
+        after_noun = False  # the clause that followed "is a film" has been stepped over
         while clause := self._clause():
             frame = clause.frame
             if not clause.said:
                 # Only a clause that has no verb of its own can be stepped over.
-                if not pieces or any(unit.word in (*_COPULAS, "it", "has") for unit in frame):
+                has_verb = any(unit.word in (*_COPULAS, "it", "has") for unit in frame)
+                if not pieces or has_verb or not self._units or self._units[0].word not in JOINTS:
                     return
-                if not self._units or self._units[0].word not in JOINTS:
-                    return
-                joined = joined and (frame[0].word in JOINTS or len(pieces) > 1)
+                after_noun |= len(pieces) == 1 and frame[0].word not in JOINTS
                 continue
-            while not joined and frame[0].word in JOINTS:
-                frame = frame[1:]
-            joined = True
+            bare = list(dropwhile(lambda unit: unit.word in JOINTS, frame))
+            if after_noun and not bare[0].word.endswith("s"):  # "film starring", but "film and stars"
+                frame = bare
+            after_noun = False
             frames += frame
             pieces.append(" ".join([*(unit.text for unit in frame), clause.said]))
             facts += clause.facts
@@ -81,20 +97,21 @@ class _Reader:
                 yield Sentence(text, tuple(facts), any(unit.kind == Kind.TITLE for unit in frames))
 
     def _clause(self) -> _Clause | None:
-        units, cues = self._units, self._lexicon.cues
-        frame: list[Unit] = []
+        units, frame = self._units, []
         while units and self._is_framing(units[0]):
             frame.append(units.pop(0))
             if len(frame) > 1 and frame[-2].word in _COPULAS and frame[-1].word in ARTICLES:
-                return None if any(unit.word in cues for unit in frame) else self._definition(frame)
-        places = [at for at, unit in enumerate(frame) if unit.kind == Kind.WORD and unit.word in cues]
+                return None if any(map(self._is_cue, frame)) else self._definition(frame)
+        places = [at for at, unit in enumerate(frame) if self._is_cue(unit)]
         entries = take_list(units)
         if not places or not entries:
             return None
+        if units and not self._may_follow_value(units[0]):  # "milk" is not "milk chocolate"
+            entries.pop()
         frames, between = [frame], frame[places[0] : places[-1] + 1]
         # Of "written and directed by", the half that is true can stand alone.
-        if all(unit.word in JOINTS or unit.word in cues for unit in between) and "and" in (
-            u.word for u in between
+        if all(u.word in JOINTS or self._is_cue(u) for u in between) and any(
+            u.word == "and" for u in between
         ):
             frames += [[*frame[: places[0]], frame[at], *frame[places[-1] + 1 :]] for at in reversed(places)]
         clauses = [self._checked(each, entries) for each in frames]
@@ -102,7 +119,7 @@ class _Reader:
 
     def _checked(self, frame: list[Unit], entries: list[list[Unit]]) -> _Clause:
         cues = self._lexicon.cues
-        relations = {cues[unit.word] for unit in frame if unit.kind == Kind.WORD and unit.word in cues}
+        relations = {cues.get(cue_at(frame, at)) for at, unit in enumerate(frame) if self._is_cue(unit)}
         values: list[str] = []
         facts: list[Triple] = []
         for unit, *rest in entries:
@@ -113,49 +130,45 @@ class _Reader:
                 facts += own
         return _Clause(frame, listed(values), facts)
 
-    def _is_framing(self, unit: Unit) -> bool:
-        known = unit.kind == Kind.WORD and (
-            unit.word in self._lexicon.cues or unit.word in self._lexicon.kinds
-        )
-        return known or unit.kind in (Kind.GLUE, Kind.COMMA, Kind.TITLE)
-
     def _definition(self, frame: list[Unit]) -> _Clause | None:
         """'is a 1990 American romantic film', less the modifiers that no fact supports."""
-        phrase = noun_phrase(self._units, self._lexicon.cues)
-        heads = [at for at, unit in enumerate(phrase) if unit.word in self._lexicon.kinds]
-        if not heads and not (phrase and self._support(phrase[-1])):
+        phrase, item = noun_phrase(self._units, self._lexicon.cue_words), self._item
+        if not phrase or not (phrase[-1].word in self._lexicon.kinds or item.support(phrase[-1])):
             return None
-        phrase = phrase[: heads[-1] + 1] if heads else phrase
         del self._units[: len(phrase)]
-        words, facts = [], []
+        words: list[str] = []
+        facts: list[Triple] = []
         for unit in phrase:
-            support = [fact for fact in self._support(unit) if fact not in (*self._stated, *facts)]
-            if support or unit.word in self._lexicon.kinds:
+            support = [fact for fact in item.support(unit) if fact not in (*self._stated, *facts)]
+            if support or unit is phrase[-1]:
                 words.append(unit.text)
                 facts += support
-        if not words:
-            return None
-        unchanged = words[0] == phrase[0].text
-        article = frame[-1].text if unchanged else ARTICLES[bool(re.match("[aeiou8]", words[0], re.I))]
+        article = frame[-1].text if words[0] == phrase[0].text else ARTICLES[bool(VOWEL.match(words[0]))]
         return _Clause(frame[:-1], " ".join([article, *words]), facts)
 
-    def _support(self, modifier: Unit) -> list[Triple]:
-        """The facts that it stands for: one for each part of 'comedy-drama', or none at all."""
-        whole = modifier.word in self._modifiers
-        names = [modifier.word] if whole else modifier.word.split("-")
-        known, aliases = self._modifiers, self._lexicon.aliases
-        found = [known.get(name) or known.get(aliases.get(name, "").casefold()) for name in names]
-        return [fact for fact in found if fact] if all(found) else []
+    def _is_cue(self, unit: Unit) -> bool:
+        return unit.kind == Kind.WORD and unit.word in self._lexicon.cue_words
+
+    def _is_framing(self, unit: Unit) -> bool:
+        plain = unit.kind in (Kind.GLUE, Kind.COMMA, Kind.TITLE)
+        return plain or self._is_cue(unit) or unit.text in self._lexicon.kinds
+
+    def _may_follow_value(self, unit: Unit) -> bool:
+        plain = unit.kind in (Kind.GLUE, Kind.COMMA) or unit.text in "(;"
+        return plain or self._is_cue(unit) or starts_statement(unit)
 
     def _has_subject(self, frames: Sequence[Unit]) -> bool:
         """Whether the item, or a part such as 'the screenplay', is followed by a verb."""
-        cues, kinds = self._lexicon.cues, self._lexicon.kinds
         units = [unit for unit in frames if unit.word != "also"]
         for at, (unit, verb) in enumerate(pairwise(units)):
             definite = at > 0 and units[at - 1].word in ("the", "this")
-            is_item = unit.kind == Kind.TITLE or unit.word == "it" or (definite and unit.word in kinds)
-            if verb.word in _COPULAS and (is_item or (definite and unit.word in cues)):
+            is_item = (
+                unit.kind == Kind.TITLE
+                or unit.word == "it"
+                or (definite and unit.word in self._lexicon.kinds)
+            )
+            if verb.word in _COPULAS and (is_item or (definite and self._is_cue(unit))):
                 return True
-            if is_item and (verb.word == "has" or verb.word in cues):
+            if is_item and (verb.word == "has" or self._is_cue(verb)):
                 return True
         return False

@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, select
 
 from rexha_backend.profiles.norms import Norms, mean_rating
-from rexha_backend.store.schema import FAMILY, items, reviews
+from rexha_backend.store.schema import FAMILY, WITH_PARENTS, inherited, items, reviews
 
 MAX_HISTORY = 500
 
-_parent = items.alias("parent")
-_TITLE = func.coalesce(func.nullif(items.c.title, ""), _parent.c.title, "")
-_WITH_PARENTS = items.outerjoin(_parent, items.c.parent_key == _parent.c.key)
 _LATEST = (
-    select(reviews.c.id, reviews.c.rating, reviews.c.text == "", items.c.key, FAMILY, items.c.id, _TITLE)
-    .select_from(reviews.join(_WITH_PARENTS, reviews.c.item_key == items.c.key))
+    select(
+        reviews.c.id,
+        reviews.c.rating,
+        reviews.c.title + reviews.c.text == "",
+        items.c.key,
+        FAMILY,
+        items.c.id,
+        inherited("title"),
+    )
+    .select_from(reviews.join(WITH_PARENTS, reviews.c.item_key == items.c.key))
     .where(reviews.c.user_key == bindparam("user"))
     .order_by(reviews.c.time.desc().nulls_last(), reviews.c.key.desc())
     .limit(MAX_HISTORY)
@@ -33,8 +38,11 @@ class Purchase(NamedTuple):
 
 
 def load_history(conn: Connection, user_key: int) -> list[Purchase]:
-    """The latest first."""
-    return [Purchase(*row) for row in conn.execute(_LATEST, {"user": user_key})]
+    """The latest first, and of each item only the latest."""
+    latest: dict[int, Purchase] = {}
+    for purchase in map(Purchase._make, conn.execute(_LATEST, {"user": user_key})):
+        latest.setdefault(purchase.family, purchase)
+    return list(latest.values())
 
 
 def purchase_names(history: Sequence[Purchase], family: int, scale: tuple[float, float]) -> list[str]:

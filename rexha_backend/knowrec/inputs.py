@@ -16,6 +16,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from rexha_backend.errors import InvalidInput
+from rexha_backend.knowrec.steering import Steering
 from rexha_backend.llm.contract import Ids
 
 MAX_TOKENS = 256
@@ -102,6 +103,11 @@ class Inputs:
         is_user = kinds == Marker.PURCHASE
         sides = np.stack([members[is_user].sum(axis=0), members[~is_user].sum(axis=0)])
         return Graph(tokens, members, connected | connected.T, sides)
+
+    def steering(self, ids: Ids) -> Steering:
+        components = np.split(ids[:-1], np.flatnonzero(ids >= self.vocab_size))
+        values = (part[1:] for part in components if self.vocab_size + Marker.VALUE in part[:1])
+        return Steering((tuple(value.tolist()) for value in values), self.end_id)
 
     def rating_id(self, surprise: float) -> int:
         """`surprise` is the rating less the shopper's usual one, as a share of the scale."""

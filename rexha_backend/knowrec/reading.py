@@ -9,9 +9,10 @@ from typing import NamedTuple
 from rexha_backend.knowrec.inputs import Triple
 from rexha_backend.profiles.words import vocabulary
 
+_PIECE = re.compile(r"[A-Z]\.(?= ?[A-Z])|\w+(?:['\u2019.&/-]\w+|(?<=\d),\d+)*|\S")
+PREPOSITIONS = vocabulary("by with from of in on as for to")
 # They assert nothing by themselves. Negations, "who" and "which" are missing on purpose.
-GLUE = vocabulary("a an the this it its is was are has and also by with from of in on as for to")
-_PIECE = re.compile(r"[A-Z]\.(?= ?[A-Z])|\w+(?:['\u2019.&/-]\w+)*|\S")
+GLUE = PREPOSITIONS | vocabulary("a an the this it its is was are has and also")
 JOINTS = (",", "and")
 _ENDS = frozenset(".!?")
 
@@ -56,7 +57,7 @@ def sentences(text: str, title: str, facts: Iterable[Triple]) -> list[list[Unit]
     while at < len(pieces):
         sentence = found[-1]
         key = next((key for n in lengths if (key := lowered[at : at + n]) == name or key in values), None)
-        if key and not (len(key) == 1 and key[0] in GLUE and sentence):
+        if key and (len(key) > 1 or key[0] not in GLUE or (key == name and not sentence)):
             spelled = text[pieces[at].start() : pieces[at + len(key) - 1].end()]
             is_title = key == name and not (sentence and key in values)
             unit = Unit(Kind.TITLE, title) if is_title else Unit(Kind.VALUE, spelled, tuple(values[key]))

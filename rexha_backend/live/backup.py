@@ -17,7 +17,7 @@ from rexha_backend.live.locks import instead_of
 from rexha_backend.live.removal import Removal, stored_reviews
 from rexha_backend.live.runner import finish
 from rexha_backend.store import schema
-from rexha_backend.store.database import Store, batched, count_totals, get_meta, set_meta, upsert
+from rexha_backend.store.database import Store, batched, count_totals, get_meta, set_meta, stream_rows, upsert
 from rexha_backend.store.outbox import last_job
 from rexha_backend.store.schema import erasures, items, outbox, reviews, tombstones, users
 from rexha_backend.store.tombstones import last_erasure
@@ -46,11 +46,8 @@ class Restored(Backup):
 
 
 def _copy(source: Connection, target: Connection, table: Table, skip: Iterable[object] = ()) -> None:
-    query = select(table).execution_options(yield_per=1000)
-    if table is items:
-        query = query.order_by(items.c.parent_key.is_not(None))  # for the foreign key
-    skipped = set(skip)
-    upsert(target, table, (row._asdict() for row in source.execute(query) if row[0] not in skipped))
+    skipped, first = set(skip), table.columns[0].name
+    upsert(target, table, (row for row in stream_rows(source, table) if row[first] not in skipped))
 
 
 def backup(workspace: Workspace, folder: Path) -> Backup:

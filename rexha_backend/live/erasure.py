@@ -19,6 +19,7 @@ from rexha_backend.store.schema import (
     FAMILY,
     audit_log,
     erasures,
+    in_families,
     items,
     nodes,
     outbox,
@@ -118,7 +119,7 @@ def _with_copies(conn: Connection, review_id: str) -> list[Review]:
     review = conn.execute(query).first()
     if review is None or len(review.title) + len(review.text) < DISTINCTIVE_CHARS:
         return stored_reviews(conn, reviews.c.id == review_id)
-    family = (items.c.key == review.family) | (items.c.parent_key == review.family)
+    family = in_families([review.family])
     return stored_reviews(
         conn, family & (reviews.c.user_key == review.user_key) & (reviews.c.digest == review.digest)
     )
@@ -147,7 +148,7 @@ def scrub(removal: Removal, settings: Settings) -> None:
                 removal.rows(derived, derived.c.kind == kind, derived.c.subject_key.in_(batch))
             removal.counts["nodes"] += _drop_paths(conn, kind, batch)
             if kind == "item" and not settings.verify:  # and its audit rows cite no evidence
-                family = select(items.c.id).where(items.c.key.in_(batch) | items.c.parent_key.in_(batch))
+                family = select(items.c.id).where(in_families(batch))
                 removal.rows(audit_log, audit_log.c.item_id.in_(family))
     removal.writer.outbox.add("purge", [0], FRESH)
 

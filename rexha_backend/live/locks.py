@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from rexha_backend.errors import Unavailable
-from rexha_backend.workspace import Workspace
+from rexha_backend.workspace import Activity, Workspace
 
 
 class Postponed(Unavailable):
@@ -18,10 +18,10 @@ class Postponed(Unavailable):
 
 
 @contextmanager
-def instead_of(workspace: Workspace, activity: str) -> Iterator[None]:
-    """Hold the lock of "build", "training" or "evaluation", without waiting for it."""
+def instead_of(workspace: Workspace, activity: Activity) -> Iterator[None]:
+    """Hold its lock, without waiting for it."""
     try:
-        held = FileLock(workspace.path / f"{activity}.lock").acquire(timeout=0)
+        held = workspace.lock(activity).acquire(timeout=0)
     except Timeout:
         raise Postponed(f"Waiting for a running {activity} to finish.") from None
     with held:

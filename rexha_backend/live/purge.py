@@ -3,6 +3,7 @@
 import shutil
 import time
 from contextlib import ExitStack
+from typing import get_args
 
 import numpy as np
 from sqlalchemy import Connection, delete, select, update
@@ -16,9 +17,12 @@ from rexha_backend.store.database import Store
 from rexha_backend.store.schema import audit_log, erasures, indexed, items, reviews, users
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.versions import list_versions, versions_folder
-from rexha_backend.workspace import Workspace
+from rexha_backend.workspace import Activity, Workspace
 
-COPIES = ("training", "evaluation")  # each keeps a snapshot in a folder of its name, under a lock
+COPIES: tuple[Activity, ...] = (
+    "training",
+    "evaluation",
+)  # each keeps a snapshot in a folder of its name, under a lock
 AUDIT_PAGE = 1000
 
 
@@ -26,7 +30,7 @@ def purge(refresher: Refresher) -> None:
     workspace, store = refresher.workspace, refresher.workspace.store
     # A run in progress holds the old data, and is about to publish a version made from it.
     with ExitStack() as locks:
-        for activity in (*COPIES, "build"):
+        for activity in get_args(Activity):
             locks.enter_context(instead_of(workspace, activity))
         with store.read() as conn:
             covered = last_erasure(conn)

@@ -19,7 +19,7 @@ from rexha_backend.profiles.models import open_summariser
 from rexha_backend.retrieval.index import Index
 from rexha_backend.retrieval.milvus import Milvus
 from rexha_backend.store.database import get_meta
-from rexha_backend.store.schema import items, nodes, profiles, reviews, vectors
+from rexha_backend.store.schema import in_families, items, nodes, profiles, reviews, vectors
 from rexha_backend.types import Subject
 from rexha_backend.versions import ModelVersion, current_version, list_versions
 from rexha_backend.workspace import Workspace
@@ -76,7 +76,7 @@ class Refresher:
                 owners = load_owners(conn, kind, chunk)
             embedder.save(kind, self.profiler.profile(kind, owners), recipe)
         if version and kind == "item":  # every review has an item, so users add nothing to the index
-            family = select(items.c.key).where(items.c.key.in_(keys) | items.c.parent_key.in_(keys))
+            family = select(items.c.key).where(in_families(keys))
             with self._store.read() as conn:
                 reviewed = conn.scalars(select(reviews.c.key).where(reviews.c.item_key.in_(family))).all()
             self.index(version).sync(version.encoder_key, reviewed)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy import delete as delete_from
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from rexha_backend.errors import InvalidInput, NotFound
 from rexha_backend.ingest import ingest
@@ -119,7 +119,7 @@ def rebuild(workspace: Workspace, user_ids: Sequence[str] = (), item_ids: Sequen
     _check_size(user_ids, item_ids)
     check_ids(*user_ids, *item_ids)
     items, nodes = schema.items, schema.nodes
-    owner = select(func.coalesce(items.c.parent_key, items.c.key))
+    owner = select(schema.FAMILY)
     with workspace.store.write() as conn:
         writer = Writer(conn)
         keys = [("user", id_, workspace.store.user_key(conn, id_)) for id_ in user_ids]

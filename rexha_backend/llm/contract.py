@@ -16,6 +16,7 @@ from rexha_backend.errors import InvalidInput
 Ids = NDArray[np.int32]
 MAX_WAITING = 1024
 """Requests that a generator queues before `submit` raises Overloaded."""
+MAX_FAVOUR = 100
 MAX_SOFT = 10_000
 """Far above any embedding, and low enough that no engine overflows into a shared cache."""
 
@@ -33,6 +34,9 @@ class Request:
     """Lower goes first."""
     deadline: float | None = None
     """On the clock of `time.time()`."""
+    favoured_ids: tuple[int, ...] = ()
+    favour: float = 0.0
+    """Added to the logit of each of `favoured_ids`, until the output has it."""
 
     def check(self, vocab_size: int, hidden_size: int, context_length: int) -> None:
         ids, table = self.input_ids, self.prompt_table
@@ -50,6 +54,10 @@ class Request:
         limit = vocab_size + (0 if table is None else len(table))
         if ids.min() < 0 or ids.max() >= limit:
             raise InvalidInput(f"input_ids must lie between 0 and {limit - 1}.")
+        if not (all(0 <= id_ < vocab_size for id_ in self.favoured_ids) and abs(self.favour) <= MAX_FAVOUR):
+            raise InvalidInput(
+                f"favoured_ids must be words of the vocabulary, and favour within ±{MAX_FAVOUR}."
+            )
 
     def extra_ids(self, vocab_size: int) -> NDArray[np.uint64]:
         """[L]: 0 for text, and for a soft token a hash of its row, which is at least 2**63.

@@ -1,7 +1,7 @@
 """The tensor work that the scheduler asks of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,8 @@ class Chunk:
     outputs: int
     """How many of the last tokens need their successor predicted."""
     table: NDArray[np.float32] | None = None
+    biases: Sequence[Mapping[int, float]] = ()
+    """For each output, what to add to the logits of some tokens."""
 
 
 class Engine(ABC):
@@ -81,10 +83,19 @@ class Layout:
         self.lengths[slots - self.span.start] = starts + counts
 
 
-def best_tokens(logits: NDArray[np.float32], hidden: NDArray[np.float32], head: np.ndarray) -> Ids:
-    """The best of each row of 8-bit `logits`, which approximate `hidden @ head.T` up to a shift."""
+def best_tokens(
+    logits: NDArray[np.float32],
+    hidden: NDArray[np.float32],
+    head: np.ndarray,
+    biases: Sequence[Mapping[int, float]],
+) -> Ids:
+    """A token for each of `biases`. The 8-bit `logits` approximate `hidden @ head.T`, up to a shift."""
     best = []
-    for scores, state in zip(logits, hidden, strict=False):
+    for scores, state, bias in zip(logits, hidden, biases, strict=False):
+        scores[list(bias)] += np.array(list(bias.values()), np.float32)
         rivals = np.flatnonzero(scores >= scores.max() - RIVAL_MARGIN)
-        best.append(rivals[np.einsum("rh,h->r", head[rivals], state).argmax() if len(rivals) > 1 else 0])
+        if len(rivals) > 1:
+            exact = np.einsum("rh,h->r", head[rivals], state) + [bias.get(id_, 0) for id_ in rivals.tolist()]
+            rivals = rivals[[exact.argmax()]]
+        best.append(rivals[0])
     return np.array(best, np.int32)

@@ -87,7 +87,7 @@ class OnnxEngine(Engine):
             for name, cache in zip(("keys", "values"), layer, strict=True)
         }
         logits, hidden = self._sessions.run(inputs, ["logits", "hidden"], caches)
-        return best_tokens(logits[: len(layout.outputs)], hidden, self._head)
+        return best_tokens(logits, hidden, self._head, [bias for chunk in chunks for bias in chunk.biases])
 
     def _embed(self, chunk: Chunk) -> NDArray[np.float32]:
         rows = self._embeddings[np.minimum(chunk.ids, self.vocab_size - 1)].astype(np.float32)

@@ -23,4 +23,6 @@ def shortfalls(model: Any, request: Request, output: Ids) -> NDArray[np.float32]
         rows[soft] = torch.tensor(request.prompt_table).to(rows)[ids[soft] - vocab_size]
     logits = model(inputs_embeds=rows[None], logits_to_keep=len(output), use_cache=False).logits[0]
     scores = logits.float().cpu().numpy()
+    for position in range(len(output)):
+        scores[position, list(set(request.favoured_ids).difference(output[:position]))] += request.favour
     return scores.max(axis=1) - scores[np.arange(len(output)), output]

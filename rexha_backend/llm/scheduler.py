@@ -9,6 +9,7 @@ import itertools
 import threading
 import time
 import weakref
+from collections.abc import Sequence
 from concurrent.futures import Future
 
 import numpy as np
@@ -44,10 +45,21 @@ class Job:
         if self.reading:
             rest = self.text[self.cached :]
             ids = rest if len(rest) <= PROMPT_CHUNK + 1 else rest[:PROMPT_CHUNK]
-            return Chunk(self.slot, self.cached, ids, int(len(ids) == len(rest)), self.request.prompt_table)
+            outputs = int(len(ids) == len(rest))
+            return Chunk(
+                self.slot, self.cached, ids, outputs, self.request.prompt_table, self._biases()[:outputs]
+            )
         guess = draft(self.text, engine.vocab_size) if engine.causal_prompts else self.text[:0]
         guess = guess[: self.limit - len(self.text) - 1]
-        return Chunk(self.slot, self.cached, np.concatenate([self.text[-1:], guess]), 1 + len(guess))
+        ids = np.concatenate([self.text[-1:], guess])
+        return Chunk(self.slot, self.cached, ids, len(ids), biases=self._biases(guess.tolist()))
+
+    def _biases(self, guess: Sequence[int] = ()) -> list[dict[int, float]]:
+        """For the next token, and for the one after each guessed token."""
+        unused = set(self.request.favoured_ids).difference(self.text[len(self.keys) :].tolist())
+        return [
+            dict.fromkeys(unused.difference(guess[:n]), self.request.favour) for n in range(len(guess) + 1)
+        ]
 
     def advance(self, chunk: Chunk, predicted: Ids) -> None:
         """Keep predictions up to and including the first that contradicts the draft."""

@@ -74,7 +74,11 @@ class TorchEngine(Engine):
             use_cache=False,
             slot_groups=groups,
         ).last_hidden_state[0]
-        return model.lm_head(hidden[layout.outputs]).argmax(-1).int().cpu().numpy()
+        logits = model.lm_head(hidden[layout.outputs])
+        for row, bias in enumerate(bias for chunk in chunks for bias in chunk.biases):
+            if bias:
+                logits[row, list(bias)] += logits.new_tensor(list(bias.values()))
+        return logits.argmax(-1).int().cpu().numpy()
 
 
 class Group:

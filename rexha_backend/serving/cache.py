@@ -19,8 +19,11 @@ from rexha_backend.workspace import Workspace
 
 # The settings that shape a text, beyond those that the model version pins.
 SHAPING = {
+    "copy_bias",
     "engine",
     "max_new_tokens",
+    "opinion_tokens",
+    "profile_tokens",
     "query",
     "rerank",
     "diversity",

@@ -25,7 +25,7 @@ def read_profile(store: Store, request: GetProfileRequest) -> GetProfileResponse
             key, owner = (found.key, found.owner) if found else (None, None)
         if key is None:
             raise NotFound(f"There is no {kind} {name!r}.")
-        row = conn.execute(select(table).filter_by(key=key)).one()._mapping
+        row, parent = (conn.execute(select(table).filter_by(key=k)).one()._mapping for k in (key, owner))
         built = conn.execute(select(profiles).filter_by(kind=kind, subject_key=owner)).first()
     tally = Tally.model_validate_json(built.tally) if built else Tally()
     # One review may make several points on an aspect, so the largest point is the count that is certain.
@@ -35,8 +35,8 @@ def read_profile(store: Store, request: GetProfileRequest) -> GetProfileResponse
     aspects = dict.fromkeys(aspect for (aspect, polarity), _ in counts.most_common() if polarity)
     return GetProfileResponse(
         id=name,
-        title=row.get("title", ""),
-        text=row["supplied_profile"] or (built.text if built else ""),
+        title=row.get("title") or parent.get("title", ""),
+        text=row["supplied_profile"] or parent["supplied_profile"] or (built.text if built else ""),
         reviews=tally.reviews,
         aspects=[
             Aspect(name=aspect, praised=counts[aspect, 1], criticised=counts[aspect, -1])

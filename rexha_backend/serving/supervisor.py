@@ -5,13 +5,13 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
 from rexha_backend.errors import Forbidden, NotFound
 from rexha_backend.serving.children import Child
 from rexha_backend.serving.metrics import Metrics
 from rexha_backend.serving.stages import Priority, Stages
-from rexha_backend.store.schema import items
+from rexha_backend.store.schema import facts, items
 from rexha_backend.types import Query
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
@@ -84,13 +84,20 @@ class Readiness:
 
     async def probe(self) -> None:
         """Run each stage once. This also loads a model version that has just been switched to."""
-        version = active_version(self._workspace).id
+        active = active_version(self._workspace)
+        version = active.id
         # Loading a model, and perhaps exporting it, may take any time.
         async with asyncio.timeout(HUNG_SECONDS if version == self._loaded else None):
             await self._stages.generate_one_token(version)
             with suppress(NotFound, Forbidden):  # a refusal shows life too
                 query = Query(item_id=await asyncio.to_thread(self._any_item))
                 await self._stages.verify(await self._stages.prepare(query, Priority.INTERACTIVE), None)
+            if active.knowrec and version != self._loaded:
+                with suppress(NotFound, Forbidden):
+                    query = Query(item_id=await asyncio.to_thread(self._any_item, facts), method="knowrec")
+                    plan = await self._stages.prepare(query, Priority.INTERACTIVE)
+                    if plan.generates:
+                        await self._stages.generate(plan, Priority.INTERACTIVE)
         self._loaded = version
 
     async def keep_probing(self, hung: Callable[[], Awaitable[None]]) -> None:
@@ -106,6 +113,7 @@ class Readiness:
             else:
                 await self.set(True)
 
-    def _any_item(self) -> str:
+    def _any_item(self, having: Table | None = None) -> str:
+        query = select(items.c.id) if having is None else select(items.c.id).join(having)
         with self._workspace.store.read() as conn:
-            return conn.scalar(select(items.c.id).limit(1)) or "none"
+            return conn.scalar(query.limit(1)) or "none"

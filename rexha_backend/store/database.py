@@ -140,6 +140,14 @@ def upsert(conn: Connection, table: Table, rows: Iterable[Mapping[str, Any]]) ->
             conn.execute(insert.on_conflict_do_nothing(index_elements=keys), batch)
 
 
+def stream_rows(conn: Connection, table: Table, *conditions: Any) -> Iterator[dict[str, Any]]:
+    """In constant memory, and in an order that another store's foreign keys accept."""
+    query = select(table).where(*conditions).execution_options(yield_per=1000)
+    if table is items:
+        query = query.order_by(items.c.parent_key.is_not(None))
+    return map(dict, conn.execute(query).mappings())
+
+
 def get_meta(conn: Connection, name: str, default: Any = None) -> Any:
     value = conn.scalar(select(meta.c.value).where(meta.c.name == name))
     return default if value is None else value

@@ -1,9 +1,12 @@
 """The tables. Callers' ids are strings named `id`; everything inside joins on integers named `key`."""
 
+from collections.abc import Collection
+
 from sqlalchemy import (
     JSON,
     BigInteger,
     Column,
+    ColumnElement,
     Float,
     ForeignKey,
     Index,
@@ -60,6 +63,19 @@ items = Table(
 )
 
 FAMILY = func.coalesce(items.c.parent_key, items.c.key)  # the item whose profile a variant shares
+_parent = items.alias("parent")
+WITH_PARENTS = items.outerjoin(_parent, items.c.parent_key == _parent.c.key)
+
+
+def in_families(keys: Collection[int]) -> ColumnElement[bool]:
+    """These items, and their variants."""
+    return items.c.key.in_(keys) | items.c.parent_key.in_(keys)
+
+
+def inherited(column: str) -> ColumnElement[str]:
+    """In a query on WITH_PARENTS: an item's own text, or else its parent's."""
+    return func.coalesce(func.nullif(items.c[column], ""), _parent.c[column], "")
+
 
 facts = Table(
     "facts",

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, tuple_, upda
 from rexha_backend.store.bulk import insert_tuples, run_for_each
 from rexha_backend.store.database import batched, upsert
 from rexha_backend.store.outbox import Outbox
-from rexha_backend.store.schema import items, reference_explanations, reviews, users
+from rexha_backend.store.schema import in_families, items, reference_explanations, reviews, users
 from rexha_backend.types import Subject
 
 REMEMBERED = 500_000  # ids kept in memory for each table
@@ -173,7 +173,7 @@ class Writer:
 
     def _touch_reviewers(self, item_keys: list[int]) -> None:
         if old := [key for key in item_keys if key <= self.items.last_old_key]:
-            family = select(items.c.key).where(items.c.key.in_(old) | items.c.parent_key.in_(old))
+            family = select(items.c.key).where(in_families(old))
             reviewers = select(reviews.c.user_key).where(reviews.c.item_key.in_(family)).distinct()
             self.users.touch(self.conn.scalars(reviewers).all())
 

@@ -10,10 +10,10 @@ import numpy as np
 from sqlalchemy import Connection, Row, func, select
 
 from rexha_backend.building import hold_out
-from rexha_backend.building.holdout import Pair as Keys
+from rexha_backend.building.holdout import Pair
 from rexha_backend.errors import RexhaError, Unavailable
-from rexha_backend.explain.lookup import Catalogue, Pair
-from rexha_backend.explain.paper_prompt import paper_prompt
+from rexha_backend.explain.lookup import Catalogue
+from rexha_backend.explain.paper_prompt import paper_prompt, particular
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.settings import Settings
 from rexha_backend.store.database import batched
@@ -28,7 +28,6 @@ MAX_SHARE_OF_REVIEWS = 0.2
 MAX_SHARE_WITH_REFERENCES = 0.75
 REVIEWS_PER_USER = 4
 UNKNOWN_SHOPPER_EVERY = 8
-MAX_DESCRIBED = 20_000  # characters
 
 
 @dataclass(frozen=True)
@@ -37,14 +36,14 @@ class Targets:
 
     source: Literal["references", "reviews"]
     rows: list[Row[Any]]
-    reserved: Sequence[Keys]  # for evaluation: neither targets nor in the snapshot
+    reserved: Sequence[Pair]  # for evaluation: neither targets nor in the snapshot
 
     @property
-    def held_out(self) -> list[Keys]:
+    def held_out(self) -> list[Pair]:
         return [*((row.user_key, row.item_key) for row in self.rows), *self.reserved]
 
 
-def choose_targets(conn: Connection, limit: int, reserved: Sequence[Keys], settings: Settings) -> Targets:
+def choose_targets(conn: Connection, limit: int, reserved: Sequence[Pair], settings: Settings) -> Targets:
     """Supplied references, for the paper prompt if there are any, and otherwise reviews."""
     num_texts = conn.scalar(select(func.count()).where(reviews.c.text != "")) or 0
     references = reference_explanations
@@ -69,7 +68,7 @@ def choose_targets(conn: Connection, limit: int, reserved: Sequence[Keys], setti
     return Targets("reviews", _rows(conn, query, reviews, pairs[: min(limit, most)]), reserved)
 
 
-def _rows(conn: Connection, query: Any, table: Any, pairs: Sequence[Keys]) -> list[Row[Any]]:
+def _rows(conn: Connection, query: Any, table: Any, pairs: Sequence[Pair]) -> list[Row[Any]]:
     """One row of `query` for each pair, in the pairs' order."""
     query = query.add_columns(users.c.id.label("user_id"), items.c.id.label("item_id"))
     query = query.join(users, users.c.key == table.c.user_key).join(items, items.c.key == table.c.item_key)
@@ -107,10 +106,3 @@ def _paper_examples(snapshot: Workspace, rows: Sequence[Row[Any]], tokens: Token
                 yield Example(
                     prompt, np.array(target, np.int32), pair.embeddings, particular(pair, prompt, tokens)
                 )
-
-
-def particular(pair: Pair, prompt: np.ndarray, tokens: Tokens) -> np.ndarray:
-    """The prompt's tokens that describe the item. Its name says nothing about it."""
-    about = " ".join([pair.item.text or pair.item.description, *(fact.value for fact in pair.facts)])
-    described = np.intersect1d(tokens.encode(about[:MAX_DESCRIBED]), prompt)
-    return np.setdiff1d(described, tokens.encode(f" {pair.item.title}")).astype(np.int32)

@@ -4,6 +4,7 @@ import shutil
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 from pydantic import BaseModel, Field
@@ -20,8 +21,8 @@ from rexha_backend.llm.tokens import Tokens
 from rexha_backend.progress import progress
 from rexha_backend.training.checkpoint import Run
 from rexha_backend.training.dataset import Targets, choose_targets, make_examples
-from rexha_backend.training.emphasis import stressing_copies
-from rexha_backend.training.example import load_examples, save_examples
+from rexha_backend.training.emphasis import rare_tokens, stressing_copies
+from rexha_backend.training.example import Example, load_examples, save_examples
 from rexha_backend.training.loop import fit
 from rexha_backend.training.model import ExplainerModel
 from rexha_backend.training.precision import fastest_dtype
@@ -83,8 +84,8 @@ def train_explainer(
             reserved = reserved_pairs(conn, workspace.settings.seed) if reserve else []
             targets = choose_targets(conn, max_pairs, reserved, workspace.settings)
         resumed = _prepare(workspace, folder, targets, (minutes, accelerator.num_processes))
-        model, run, sizes = _train(workspace, folder, minutes, accelerator)
-        version_id = _publish(workspace, model, folder / GRAPH_FILE, targets)
+        model, run, training, validation = _train(workspace, folder, minutes, accelerator)
+        version_id = _publish(workspace, model, folder / GRAPH_FILE, targets, training)
         del model
         accelerator.free_memory()
         # Opening the engine exports the model, so that a server switches to it without waiting.
@@ -95,8 +96,8 @@ def train_explainer(
         model_version=version_id,
         previous_version=previous.id,
         targets=targets.source,
-        training_examples=sizes[0],
-        validation_examples=sizes[1],
+        training_examples=len(training),
+        validation_examples=len(validation),
         resumed=resumed,
         run=run,
     )
@@ -136,7 +137,7 @@ def _require(num_examples: int) -> None:
 
 def _train(
     workspace: Workspace, folder: Path, minutes: float, accelerator: Accelerator
-) -> tuple[ExplainerModel, Run, tuple[int, int]]:
+) -> tuple[ExplainerModel, Run, list[Example], list[Example]]:
     accelerator.wait_for_everyone()
     settings = workspace.settings
     examples = load_examples(folder / EXAMPLES_FILE)
@@ -151,13 +152,16 @@ def _train(
     loss = stressing_copies(training, model.vocab_size, settings.copy_weight)
     state = folder / "state.safetensors"
     run = fit(model, loss, training, validation, settings, 60 * minutes, accelerator, state)
-    return model, run, (len(training), len(validation))
+    return model, run, training, validation
 
 
-def _publish(workspace: Workspace, model: ExplainerModel, graph_file: Path, targets: Targets) -> str:
+def _publish(
+    workspace: Workspace, model: ExplainerModel, graph_file: Path, targets: Targets, training: list[Example]
+) -> str:
     settings = workspace.settings
+    common = np.flatnonzero(~rare_tokens(training, model.vocab_size)).tolist()
     changes = {"llm": settings.llm, "prompt": settings.prompt, "trained": True, "reserved": targets.reserved}
-    with new_version(workspace, active_version(workspace), **changes) as staging:
+    with new_version(workspace, active_version(workspace), **changes, common_ids=common) as staging:
         shutil.copy(graph_file, staging / GRAPH_FILE)
         save_file(model.projector.state_dict(), staging / PROJECTOR_FILE)
         if settings.lora_rank:

@@ -17,7 +17,7 @@ from rexha_backend.llm.contract import Ids
 from rexha_backend.profiles.norms import load_norms
 from rexha_backend.settings import Settings
 from rexha_backend.store.database import batched, rating_scale
-from rexha_backend.store.schema import FAMILY, facts, items, reviews
+from rexha_backend.store.schema import FAMILY, WITH_PARENTS, facts, in_families, inherited, items, reviews
 
 MAX_RATERS = 300  # of one item
 STRANGERS = 8  # one example in this many is for an unknown shopper
@@ -53,16 +53,21 @@ class Lessons:
 
     def described_items(self, limit: int) -> list[Item]:
         """Items with both facts and a description, one of each family, in a seeded random order."""
-        query = select(func.min(items.c.key)).where(
-            items.c.description != "", exists().where(facts.c.item_key == items.c.key)
+        has_facts = exists().where(facts.c.item_key.in_([items.c.key, items.c.parent_key]))
+        query = (
+            select(func.min(items.c.key))
+            .select_from(WITH_PARENTS)
+            .where(inherited("description") != "", has_facts)
         )
+        texts = (inherited(name).label(name) for name in ("title", "description"))
+        named = select(items.c.key, FAMILY.label("owner"), *texts).select_from(WITH_PARENTS)
         keys = sorted(self._conn.scalars(query.group_by(FAMILY)))
         chosen, found = self._random.sample(keys, min(limit, len(keys))), {}
         for part in batched(chosen):
-            rows = self._conn.execute(select(items, FAMILY.label("owner")).where(items.c.key.in_(part))).all()
+            rows = self._conn.execute(named.where(items.c.key.in_(part))).all()
             known = load_facts(self._conn, rows)
             for row in rows:
-                triples = [(fact.relation, fact.value) for fact in known[row.key]]
+                triples = [fact.triple for fact in known[row.key]]
                 found[row.key] = Item(
                     row.owner, row.title or UNTITLED, row.description, triples, self._raters(row)
                 )
@@ -71,9 +76,10 @@ class Lessons:
     def of(self, described: Sequence[Item], rounds: int, biases: FactBiases) -> list[Lesson]:
         """Each item `rounds` times, with other shoppers. A lesson's surprise is what `biases` leave over."""
         inputs, lessons = self._inputs, []
-        for item in described:
-            target = inputs.target(focus(item.description, item.title, item.facts), MAX_TEXT_TOKENS - 1)
-            for _ in range(rounds):
+        texts = (focus(item.description, item.title, item.facts) for item in described)
+        targets = [inputs.target(text, MAX_TEXT_TOKENS - 1) for text in texts]
+        for _ in range(rounds):
+            for item, target in zip(described, targets, strict=True):
                 known = item.raters and self._random.randrange(STRANGERS)
                 user_key, surprise = self._random.choice(item.raters) if known else (None, None)
                 history = [] if user_key is None else self._history(user_key)
@@ -83,17 +89,17 @@ class Lessons:
         return lessons
 
     def _raters(self, item: Row[Any]) -> list[tuple[int, float | None]]:
-        family = select(items.c.key).where((items.c.key == item.owner) | (items.c.parent_key == item.owner))
+        family = select(items.c.key).where(in_families([item.owner]))
         query = select(reviews.c.user_key, reviews.c.rating).where(
             reviews.c.item_key.in_(family), reviews.c.user_key.is_not(None)
         )
-        low, high = self._scale
-        return [
-            (user, None if rating is None else (rating - (self._usual(user) or rating)) / (high - low))
-            for user, rating in self._conn.execute(
-                query.order_by(reviews.c.key.desc()).limit(MAX_RATERS)
-            ).all()
-        ]
+        (low, high), raters = self._scale, []
+        for user, rating in self._conn.execute(query.order_by(reviews.c.key.desc()).limit(MAX_RATERS)).all():
+            usual = self._usual(user)
+            raters.append(
+                (user, None if rating is None or usual is None else (rating - usual) / (high - low))
+            )
+        return raters
 
     def _usual_rating(self, user_key: int) -> float | None:
         rated = select(func.count(reviews.c.rating), func.coalesce(func.sum(reviews.c.rating), 0.0))

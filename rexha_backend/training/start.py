@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 import transformers
 from accelerate.utils import set_seed
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from sqlalchemy import func, select
 
 from rexha_backend.errors import InvalidInput, NotReady
@@ -31,7 +31,7 @@ def check_limits(minutes: float | None, max_pairs: int | None) -> None:
 @contextmanager
 def only_trainer(workspace: Workspace) -> Iterator[None]:
     try:
-        lock = FileLock(workspace.path / "training.lock").acquire(timeout=0)
+        lock = workspace.lock("training").acquire(timeout=0)
     except Timeout:
         raise NotReady("A model of this workspace is already being trained.") from None
     with lock:

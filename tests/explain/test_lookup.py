@@ -96,8 +96,7 @@ def test_a_pair_does_not_depend_on_its_batch(catalogue):
     ]
     for query, pair in zip(queries, catalogue.lookup(queries), strict=True):
         [alone] = catalogue.lookup([query])
-        assert [one[:4] for one in alone.retrieved] == [one[:4] for one in pair.retrieved] != []
-        assert alone.revision == pair.revision
+        assert [one[:3] for one in alone.retrieved] == [one[:3] for one in pair.retrieved] != []
 
 
 def test_unknown_and_unbuilt_subjects(catalogue, workspace):
@@ -135,7 +134,6 @@ def test_a_variant_has_its_parents_profile(catalogue):
 def test_a_write_changes_only_the_revisions_that_it_touches(catalogue):
     queries = [PAIR, Query(user_id="u2", item_id="i7"), Query(item_id="i2", recent_item_ids=("i1",))]
     before = catalogue.revisions(queries)
-    assert before == [pair.revision for pair in catalogue.lookup(queries)]
     write_review(catalogue.workspace, 300, None, 1, long_review(300))
     written = catalogue.revisions(queries)
     build(catalogue.workspace)
@@ -160,7 +158,8 @@ def test_a_switch_to_the_papers_prompt_retrieves_references_at_once(catalogue):
         pass
     activate(workspace, staging.name)
     [after] = catalogue.lookup([PAIR])
-    assert after.version.id == staging.name and after.revision != before.revision
+    assert after.version.id == staging.name
+    assert catalogue.revisions([PAIR])[0].startswith(staging.name)
     references = [[one.text for one in pair.retrieved if "Reference" in one.text] for pair in (before, after)]
     assert references == [[], ["Reference 3"]]
 

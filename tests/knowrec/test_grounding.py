@@ -12,11 +12,11 @@ from tests.knowrec.tiny import chairs
 LEXICON = Lexicon(
     kinds=frozenset({"film"}),
     cues={
-        "directed": "director",
-        "written": "writer",
+        "directed by": "director",
+        "written by": "writer",
         "starring": "cast",
         "stars": "cast",
-        "released": "studio",
+        "released by": "studio",
     },
     modifiers=frozenset({"year", "genre"}),
     aliases={"romantic": "Romance"},
@@ -65,6 +65,12 @@ def test_a_true_text_is_kept_whole(text):
         ),
         ("It stars Tom Ito and won 3 awards. It stars Tom Ito.", "It stars Tom Ito."),
         ("It stars Tom Ito, Uma Va", "It stars Tom Ito."),
+        ("It is a 1994 film directed by Max Dunn and stars Tom Ito.", "It is a 1994 film and stars Tom Ito."),
+        ("It is a 1994 film loosely based on a book.", "It is a 1994 film."),
+        ("It stars Tom Ito, along with Uma Vale.", "It stars Tom Ito."),
+        ("It stars Tom Ito and Uma Vale impersonators.", "It stars Tom Ito."),
+        ("It is a 1994 film festival directed by Ann Reyes.", ""),
+        ("It was directed for Ann Reyes.", ""),
         ("It was directed by Tom Ito.", ""),
         ("It was not directed by Ann Reyes.", ""),
         ("Tom Ito directed it.", ""),
@@ -111,12 +117,29 @@ def test_the_lexicon_is_learnt_from_any_catalogue():
     )
     assert lexicon == Lexicon(
         kinds=frozenset({"chair"}),
-        cues={"designed": "designer", "made": "maker"},
+        cues={"designed by": "designer", "made by": "maker"},
         modifiers=frozenset({"material"}),
     )
 
 
 def test_a_target_loses_plots_and_strangers():
-    text = "Salt Road is a film of May 3, 1994. A sailor drowns.\nIt stars Tom Ito, Max Dunn, and Uma Vale as a thief."
+    text = "Salt Road is a film of May 3, 1994. A sailor drowns.\n"
+    text += "It stars Tom Ito, Max Dunn, and Uma Vale as a thief."
     expected = "Salt Road is a film of May 3, 1994. It stars Tom Ito and Uma Vale as a thief."
     assert focus(text, "Salt Road", FACTS) == expected
+
+
+def test_a_number_never_loses_its_unit():
+    lexicon = Lexicon(
+        kinds=frozenset({"laptop"}), cues={"weighs": "weight"}, modifiers=frozenset({"screen", "ram"})
+    )
+    facts = [("weight", "1"), ("screen", "13"), ("ram", "43")]
+    for text in ("It weighs 1 kg.", "It weighs 1,200 g.", "It is a 43 inch 13 gigabyte laptop."):
+        assert ground(text, "Slate", facts, lexicon, 99) == []
+
+
+def test_a_word_that_fits_only_most_items_is_not_trusted():
+    nouns = ["waterproof backpack"] * 8 + ["plain tent"] * 4
+    texts = [f"Bag is a {noun} made by Acme. It is made of nylon." for noun in nouns]
+    lexicon = learn_lexicon([(text, "Bag", [("brand", "Acme"), ("fabric", "nylon")]) for text in texts])
+    assert lexicon == Lexicon(cues={"made by": "brand", "made of": "fabric"})

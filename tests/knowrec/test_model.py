@@ -7,11 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import BartModel
 
+from benchmarks.knowrec.reference import shortfalls
 from rexha_backend.errors import InvalidInput
 from rexha_backend.knowrec.biases import learn_biases, ridge
 from rexha_backend.knowrec.engine import open_knowrec
 from rexha_backend.knowrec.inputs import MAX_TOKENS, Inputs, Marker
 from rexha_backend.knowrec.model import GraphAttention, KnowRec
+from rexha_backend.knowrec.steering import END, SPENT, UNSAID, Steering
 from rexha_backend.llm.contract import Request
 from rexha_backend.settings import load_settings
 
@@ -101,9 +103,9 @@ def test_the_engine_agrees_with_torch_whatever_the_batch(perturbed, inputs):
         with pytest.raises(InvalidInput, match="mark an item"):
             engine.submit(Request(np.array([0, 5, 2], np.int32), 4))
     for request, (rating, *text) in zip(requests, outputs, strict=True):
-        logits, expected = model([request.input_ids], [np.array(text)])
+        _, expected = model([request.input_ids], [np.array(text)])
         assert inputs.surprise(rating) == pytest.approx(expected.clamp(-1, 1).item(), abs=0.02)
-        assert (logits.max(dim=1).values - logits[range(len(text)), text]).max() < 0.2
+        assert max(shortfalls(model, request.input_ids, np.array(text))) < 0.2
 
 
 @settings(max_examples=40)
@@ -139,3 +141,11 @@ def test_a_numeric_fact_predicts_for_values_never_seen():
     )
     assert biases([("year", "1955"), ("maker", "Norda")]) == pytest.approx(0.2, abs=0.02)
     assert biases([("year", "unknown")]) == pytest.approx(0, abs=0.02)
+
+
+def test_steering_favours_a_value_until_it_has_been_said():
+    steering = Steering([(5, 6), (5, 7), (8,), (8,)], end_id=2)
+    assert steering.biases() == {5: UNSAID, 8: UNSAID, 2: END}
+    for token in (5, 6, 8, 5):
+        steering.advance(token)
+    assert steering.biases() == {5: UNSAID, 6: SPENT, 7: UNSAID, 8: 0, 2: END}

@@ -71,7 +71,7 @@ def test_a_new_items_rating_follows_its_facts_and_the_shoppers_bias(trained):
     )
     assert best.predicted_rating > worse.predicted_rating + 0.5
     assert best.predicted_rating > strict.predicted_rating + 0.5
-    assert best.fit == "good"
+    assert best.fit == "unknown"
 
 
 def test_auto_prefers_reviews_and_either_method_can_be_forced(trained):

@@ -71,6 +71,15 @@ def test_follows_the_reference(generator: Generator, reference: Any, engine: str
     assert_follows(reference, generator, [Request(words(n, n), 5) for n in lengths], engine)
 
 
+def test_a_favoured_token_is_favoured_until_it_is_used(
+    generator: Generator, reference: Any, engine: str
+) -> None:
+    looping = np.array([1, *[50, 60, 70, 80] * 4], np.int32)  # so that the next tokens are drafted
+    request = Request(looping, 8, favoured_ids=(50, 60, 70, 80), favour=50)
+    (output,) = assert_follows(reference, generator, [request], engine)
+    assert sorted(output[:4]) == [50, 60, 70, 80]
+
+
 def test_soft_tokens_take_effect(generator: Generator, reference: Any, engine: str) -> None:
     requests = [soft(seed, words(0, 9)) for seed in range(6)]
     outputs = assert_follows(reference, generator, requests, engine)

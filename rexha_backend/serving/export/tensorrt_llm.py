@@ -31,6 +31,7 @@ BACKEND_PARAMETERS = {
     "xgrammar_tokenizer_info_path": "",
     "guided_decoding_backend": "",
 }
+NOT_FOR_TENSORRT = ("model_version", "favoured_ids", "favour")
 CONTEXT_MODEL = """from rexha_backend.serving.export.pinned import PinnedContextModel
 
 
@@ -99,10 +100,12 @@ def write_repository(target: Path, engine: Path, llm: str) -> None:
     (target / "generator/1/model.py").unlink()
 
     # An engine holds one model. So the generator is not told the version, and the context stage checks it.
-    generator.input.remove(next(tensor for tensor in generator.input if tensor.name == "model_version"))
-    for step in configs["rexha"].ensemble_scheduling.step:
-        if step.model_name == "generator":
-            del step.input_map["model_version"]
+    steps = {step.model_name: step for step in configs["rexha"].ensemble_scheduling.step}
+    for tensor in [tensor for tensor in generator.input if tensor.name in NOT_FOR_TENSORRT]:
+        del steps["generator"].input_map[tensor.name]
+        if tensor.name not in steps["knowrec"].input_map:
+            del steps["context"].output_map[tensor.name]
+        generator.input.remove(tensor)
     configs["context"].parameters["llm"].string_value = llm
     (target / "context/1/model.py").write_text(CONTEXT_MODEL)
 

@@ -42,11 +42,14 @@ def _query(tensors: Tensors) -> Query:
 def _tensors(prepared: Prepared) -> Tensors:
     draft = prepared.draft
     request, knowrec = (None, prepared.request) if draft.knowrec else (prepared.request, None)
+    favoured = request.favoured_ids if request else ()
     return {
         "draft": string(draft.model_dump_json()),
         "fallback": string(draft.fallback.model_dump_json()),
         "generates": np.array([prepared.request is not None]),
         "model_version": string(draft.model_version),
+        "favoured_ids": np.array(favoured or [0], np.int32),
+        "favour": np.array([request.favour if request and favoured else 0], np.float32),
         "knowrec_ids": (knowrec or _PLACEHOLDER).input_ids,
         "knowrec_output_len": np.array([knowrec.max_new_tokens if knowrec else 0], np.int32),
         **generator_inputs(request or _PLACEHOLDER, *_sizes(draft.llm)),

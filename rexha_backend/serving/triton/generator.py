@@ -63,6 +63,8 @@ class GeneratorModel:
                 end_id=int(end_id) if end_id >= 0 else None,
                 prompt_table=None if table is None else table.astype(np.float32),
                 priority=priority,
+                favoured_ids=tuple(map(int, tensors.get("favoured_ids", ()))),
+                favour=float(tensors.get("favour", 0)),
             ),
         )
 
