@@ -45,6 +45,7 @@ SETTINGS: dict[str, Any] = {
     "batch_size": 4,
     "epochs": 1,
     "copy_weight": 64,
+    "copy_bias": 2.5,
 }
 ABLATIONS: dict[str, dict[str, Any]] = {
     "opinions_0": {"retrieved_opinions": 0},

@@ -35,7 +35,7 @@ class Brief(Record):
                     f" {shared.text}" if shared else ""
                 )
                 if len(text) <= self.query.max_length:
-                    said = [*notes, *(shared.claims if shared else ())]
+                    said: list[Note | Said] = [*notes, *(shared.claims if shared else ())]
                     return self.explanation(text, "extractive", said)
         return self.explanation("", "none", [], notice=TOO_SHORT)
 

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from functools import partial
 from itertools import islice
 from os import PathLike
 from typing import Any, NamedTuple, Self
@@ -114,9 +115,8 @@ class Explainer:
             if isinstance(each, Prepared):
                 request, draft = each
                 try:
-                    outputs.append(
-                        request and self.generator.submit(draft.model_version, request, draft.method)
-                    )
+                    submit = partial(self.generator.submit, draft.model_version, method=draft.method)
+                    outputs.append(submit(request) if request else None)
                 except RexhaError as error:
                     prepared[at] = error
         return _Chunk(queries, erasure, prepared, outputs)

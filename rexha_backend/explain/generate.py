@@ -29,7 +29,8 @@ class GenerateStage:
                 self.knowrec_of(model_version) if method == "knowrec" else self._version(model_version).llm
             )
             opened = self._open[method]
-            generator, futures = opened[model] = opened.pop(model, None) or (self._load(model, method), [])
+            opened[model] = opened.pop(model) if model in opened else (self._load(model, method), [])
+            generator, futures = opened[model]
             futures[:] = [future for future in futures if not future.done()]
             futures.append(generator.submit(request))
             _retire(opened)
