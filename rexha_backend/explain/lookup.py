@@ -157,7 +157,8 @@ class Catalogue:
 
 def _uses_retrieval(pair: Pair) -> bool:
     """Outside the paper's prompt, retrieved opinions only help to choose among the item's points."""
-    return pair.query.method != "knowrec" and (pair.version.prompt == "paper" or bool(pair.item.tally.points))
+    reviewed = pair.item.mean is not None or bool(pair.item.tally.points)
+    return pair.query.method != "knowrec" and (reviewed or pair.version.prompt == "paper")
 
 
 def profile_text(item: Profile) -> str:

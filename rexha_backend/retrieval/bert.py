@@ -15,7 +15,7 @@ from rexha_backend.hub import cached_export, onnx_session
 from rexha_backend.settings import Settings
 from rexha_backend.store.database import batched
 
-RECIPE = "bert-3"
+RECIPE = "bert-4"
 CPU_BATCH_TOKENS = 256  # larger batches fall out of the processor's cache
 GPU_BATCH_TOKENS = 16384
 CHARACTERS_PER_TOKEN = 16  # text past this many would be truncated anyway, so it is not tokenised
@@ -68,7 +68,7 @@ class Bert:
             members, ids, segments = map(np.array, zip(*batch, strict=True))
             embedded = self.tables["segments"][segments] + self._words[ids]
             embedded += self.tables["positions"][: ids.shape[1]]
-            pooled[members] = self._session.run(None, {"embedded": embedded})[0]
+            pooled[members] = self._session.run(None, {"embedded": embedded})[0].mean(1)
 
         with ThreadPoolExecutor(self._threads) as threads:
             for rows in batched(range(len(inputs)), 8192):

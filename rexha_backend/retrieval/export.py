@@ -80,6 +80,7 @@ class _Writer:
         return op("Reshape", op("Transpose", mixed, perm=[0, 2, 1, 3]), [-1, model.width])
 
     def outputs(self, first_token: bool) -> str:
+        """[batch, 1 or length, width]. ONNX Runtime's own mean would round by the size of the batch."""
         op, model = self.op, self.model
         if model.family in ("mpnet", "deberta-v2"):
             self.distances()
@@ -96,7 +97,7 @@ class _Writer:
             weight, bias = model.linear(f"{layer}.up")
             wide = op("BiasGelu", self.product(x, weight), bias)
             x = self.norm(op("Sum", self.linear(wide, f"{layer}.down"), x), f"{layer}.down_norm")
-        return x if first_token else op("ReduceMean", self.by_text(x, model.width), [1], keepdims=0)
+        return op("Unsqueeze", x, [1]) if first_token else self.by_text(x, model.width)
 
 
 def write_export(
@@ -115,5 +116,5 @@ def write_export(
     np.save(folder / "words.npy", model["embeddings.word_embeddings.weight"].astype(np.float16))
 
     graph = Graph(folder / "model.onnx")
-    pooled = _Writer(graph, model, len(positions), quantise).outputs(first_token)
-    graph.save({"embedded": np.float32}, [pooled])
+    kept = _Writer(graph, model, len(positions), quantise).outputs(first_token)
+    graph.save({"embedded": np.float32}, [kept])

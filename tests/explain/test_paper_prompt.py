@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rexha_backend.errors import InvalidInput
-from rexha_backend.explain.paper_prompt import paper_prompt
+from rexha_backend.explain.notes import Fact
+from rexha_backend.explain.paper_prompt import paper_prompt, particular
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.settings import load_settings
 
@@ -22,7 +23,8 @@ def tokens(tiny_llama: Path) -> Tokens:
 
 def pair_of(text: str, opinions: int) -> SimpleNamespace:
     profile = SimpleNamespace(title=text, text=text, description="")
-    return SimpleNamespace(user=profile, item=profile, retrieved=[profile] * opinions)
+    facts = [Fact("fact-1", "colour", text)] * (opinions % 2)
+    return SimpleNamespace(user=profile, item=profile, retrieved=[profile] * opinions, facts=facts)
 
 
 @settings(max_examples=40)
@@ -41,3 +43,12 @@ def test_any_text_fits_and_stays_text(
 def test_a_context_that_cannot_hold_the_prompt_is_refused(tokens: Tokens) -> None:
     with pytest.raises(InvalidInput, match="retrieved_opinions"):
         paper_prompt(pair_of("word", 64), tokens, True, SETTINGS)
+
+
+def test_facts_are_in_the_prompt_and_only_the_items_words_are_particular(tokens: Tokens) -> None:
+    pair = pair_of(" grumpy", 0)
+    pair.item = SimpleNamespace(title="Kettle", text="This Kettle whistles", description="")
+    pair.facts = [Fact("fact-1", "colour", "teal")]
+    ids = paper_prompt(pair, tokens, False, SETTINGS)
+    assert "Facts: colour: teal" in tokens.decode(ids)
+    assert set(particular(pair, ids, tokens)) == set(tokens.encode(" whistles teal"))

@@ -14,10 +14,13 @@ def test_hidden_states_are_equal_to_the_bit_alone_and_in_a_batch(
 ) -> None:
     """Equal texts prove too little: a last-bit difference changes one only now and then."""
     seen: set[bytes] = set()
-    # Texts of few words repeat themselves, so some steps carry drafts and others do not.
-    monkeypatch.setattr(
-        OnnxEngine, "_best", lambda _, logits, hidden: seen.add(hidden.tobytes()) or logits[:3].argmax()
-    )
+
+    def record(logits, hidden, _head, biases):
+        seen.update(row.tobytes() for row in hidden[: len(biases)])
+        # Texts of few words repeat themselves, so some steps carry drafts and others do not.
+        return logits[: len(biases), :3].argmax(axis=1).astype(np.int32)
+
+    monkeypatch.setattr("rexha_backend.llm.onnx_engine.best_tokens", record)
     random = np.random.default_rng(0)
     prefix = np.append(1, random.integers(3, 99, 600))
     prompts = [np.append(prefix[:n], random.integers(0, 3, n % 9)) for n in (1, 2, 40, 300, 305, 513, 601)]

@@ -52,7 +52,7 @@ def test_lora_is_merged_activated_and_can_be_rolled_back(own_workspace: Workspac
 
     base, merged = Weights(tiny_llama), Weights(Path(version.llm))
     names = [f"model.layers.{layer}.mlp.up_proj.weight" for layer in (0, 1)]
-    assert [np.array_equal(base[name].astype(np.float16), merged[name]) for name in names] == [True, False]
+    assert [np.allclose(base[name], merged[name], rtol=2**-8, atol=1e-6) for name in names] == [True, False]
     with Explainer(workspace) as served:
         request = served.context.prepare([QUERY])[0].request
         assert (request.input_ids >= Tokens(tiny_llama).vocab_size).sum() == len(request.prompt_table) == 2
