@@ -40,7 +40,6 @@ from rexha_backend.workspace import Workspace
 Rows = list[dict[str, str]]
 
 FEW_SHOT_SHARE = 0.01
-FEW_SHOT_RATINGS = 500  # scored; the full run scores them all
 FEW_SHOT: dict[str, dict[str, Any]] = {
     "few_shot": {},
     "few_shot_without_graph_attention": {"graph_attention": False},
@@ -220,8 +219,6 @@ def run(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
         chosen = dict(args.set) | {"knowrec_epochs": FEW_SHOT_EPOCHS} | changes
         workspace = Workspace(load_settings(workspace=folder / name, **chosen))
         result[name] = prepare(workspace, films, few, args.minutes / 10) | own_texts(workspace, films)
-        with Explainer(workspace) as explainer:
-            result[name] |= ratings(explainer, films, FEW_SHOT_RATINGS)
     return result
 
 

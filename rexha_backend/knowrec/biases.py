@@ -14,7 +14,7 @@ from pydantic import Field
 from rexha_backend.knowrec.inputs import Triple
 from rexha_backend.types import Record
 
-MAX_ITEMS, MAX_FEATURES = 2000, 4000
+MIN_ITEMS, MAX_ITEMS, MAX_FEATURES = 20, 2000, 4000
 NUMBER = re.compile(r"-?\d{1,9}(?:\.\d{1,9})?")
 PENALTIES = np.geomspace(1e-4, 1e3, 29)  # relative to the features' total variance
 
@@ -45,7 +45,7 @@ class FactBiases(Record):
 def learn_biases(rated: Sequence[tuple[Sequence[Triple], Sequence[float]]]) -> FactBiases:
     """From items' facts, each with the surprises of its ratings."""
     rated = [(facts, surprises) for facts, surprises in rated if surprises][:MAX_ITEMS]
-    if len(rated) < 2:
+    if len(rated) < MIN_ITEMS:
         return FactBiases()
     numbers = defaultdict(list)
     for relation, value in (fact for facts, _ in rated for fact in facts if NUMBER.fullmatch(fact[1])):

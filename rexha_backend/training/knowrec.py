@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from rexha_backend.building import build
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.hub import model_folder
-from rexha_backend.knowrec.biases import learn_biases
+from rexha_backend.knowrec.biases import MAX_ITEMS, learn_biases
 from rexha_backend.knowrec.card import Card
 from rexha_backend.knowrec.engine import KnowRecEngine
 from rexha_backend.knowrec.lexicon import learn_lexicon
@@ -35,7 +35,7 @@ CPU_PAIRS_A_MINUTE, GPU_PAIRS_A_MINUTE = 400, 10_000
 MAX_PAIRS = 500_000
 MIN_ITEMS = 4
 VALIDATION_SHARE, MAX_VALIDATION = 0.05, 200
-RATING_CHECKS = 200
+RATING_CHECKS, MIN_CHECKED = 200, 10
 BATCH_SIZE = 4
 
 
@@ -70,7 +70,7 @@ def train_knowrec(
         model = KnowRec(source, settings.graph_attention)
         with workspace.store.read() as conn:
             lessons = Lessons(conn, model.inputs, settings)
-            described = lessons.described_items(max(max_pairs, MIN_ITEMS))
+            described = lessons.items(max(max_pairs, MIN_ITEMS), described=True)
             if len(described) < MIN_ITEMS:
                 raise NotReady(
                     f"KnowRec learns from items with both facts and a description. It needs {MIN_ITEMS}, "
@@ -79,12 +79,14 @@ def train_knowrec(
             held = min(math.ceil(VALIDATION_SHARE * len(described)), MAX_VALIDATION)
             validation, training = described[:held], described[held:]
             rounds = min(settings.knowrec_epochs, math.ceil(max_pairs / len(training)))
-            biases = learn_biases([(item.facts, item.surprises) for item in training])
+            others = lessons.items(max(MAX_ITEMS - len(training), 0), described=False)
+            biases = learn_biases([(item.facts, item.surprises) for item in (*training, *others)])
             examples, checks = (
                 lessons.of(training, rounds, biases)[:max_pairs],
                 lessons.of(validation, 1, biases),
             )
-            rated = lessons.of(validation, math.ceil(RATING_CHECKS / held), biases)
+            # A few items' ratings would agree with anything, however many they are.
+            rated = lessons.of(validation, math.ceil(RATING_CHECKS / held) * (held >= MIN_CHECKED), biases)
 
         schedule = {"epochs": 1, "batch_size": BATCH_SIZE, "learning_rate": settings.knowrec_learning_rate}
         loss = partial(joint_loss, rating_weight=settings.rating_weight, device=accelerator.device)

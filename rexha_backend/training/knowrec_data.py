@@ -51,13 +51,13 @@ class Lessons:
         self._history = lru_cache(maxsize=2000)(lambda user_key: load_history(conn, user_key))
         self._usual = lru_cache(maxsize=None)(self._usual_rating)
 
-    def described_items(self, limit: int) -> list[Item]:
-        """Items with both facts and a description, one of each family, in a seeded random order."""
+    def items(self, limit: int, described: bool) -> list[Item]:
+        """Items that have facts, with or without a description. One of each family, in a seeded order."""
         has_facts = exists().where(facts.c.item_key.in_([items.c.key, items.c.parent_key]))
         query = (
             select(func.min(items.c.key))
             .select_from(WITH_PARENTS)
-            .where(inherited("description") != "", has_facts)
+            .where((inherited("description") != "") == described, has_facts)
         )
         texts = (inherited(name).label(name) for name in ("title", "description"))
         named = select(items.c.key, FAMILY.label("owner"), *texts).select_from(WITH_PARENTS)
