@@ -65,7 +65,7 @@ def main() -> None:
         help="add generated catalogues (default: 40000 400000)",
     )
     parser.add_argument("--steps", nargs="+", choices=STEPS)
-    parser.add_argument("--train-minutes", type=float, default=4)
+    parser.add_argument("--train-minutes", type=float, default=3)
     parser.add_argument(
         "--workspace", type=Path, help="keep the workspaces here, to go on with other --steps"
     )

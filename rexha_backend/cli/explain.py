@@ -1,7 +1,12 @@
 import argparse
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 from rexha_backend.cli.options import add_options, read_options
 from rexha_backend.types import Explanation
+
+if TYPE_CHECKING:
+    from rexha_backend.explain.explainer import Explainer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +19,19 @@ def run(args: argparse.Namespace) -> Explanation:
     from rexha_backend.explain.explainer import Explainer
 
     options = read_options(args)
-    with Explainer() as explainer:
+    with Explainer() as explainer, ThreadPoolExecutor(1) as loader:
+        # The models load while the evidence is gathered. A failure recurs where the model is needed.
+        loader.submit(_load_models, explainer, args.method)
         return explainer.explain(args.user, args.item, **options)
+
+
+def _load_models(explainer: "Explainer", method: str) -> None:
+    from rexha_backend.versions import active_version
+
+    version = active_version(explainer.workspace)
+    if method != "knowrec":
+        explainer.generator.load(version.id)
+        explainer.verifier.load()
 
 
 def render(explanation: Explanation) -> str:

@@ -25,16 +25,15 @@ class GenerateStage:
 
     def submit(self, model_version: str, request: Request, method: Method = "rexha") -> Future[Ids]:
         with self._lock:
-            model = str(
-                self.knowrec_of(model_version) if method == "knowrec" else self._version(model_version).llm
-            )
-            opened = self._open[method]
-            opened[model] = opened.pop(model) if model in opened else (self._load(model, method), [])
-            generator, futures = opened[model]
+            generator, futures = self._opened(model_version, method)
             futures[:] = [future for future in futures if not future.done()]
             futures.append(generator.submit(request))
-            _retire(opened)
+            _retire(self._open[method])
             return futures[-1]
+
+    def load(self, model_version: str) -> None:
+        with self._lock:
+            self._opened(model_version, "rexha")
 
     def knowrec_of(self, model_version: str) -> Path:
         if folder := self._version(model_version).knowrec:
@@ -47,6 +46,12 @@ class GenerateStage:
                 while opened:
                     _, (generator, _) = opened.popitem()
                     generator.close()
+
+    def _opened(self, version: str, method: Method) -> tuple[Generator, list[Future[Ids]]]:
+        model = str(self.knowrec_of(version) if method == "knowrec" else self._version(version).llm)
+        opened = self._open[method]
+        opened[model] = opened.pop(model) if model in opened else (self._load(model, method), [])
+        return opened[model]
 
     def _load(self, model: str, method: Method) -> Generator:
         if method == "rexha":

@@ -32,6 +32,10 @@ class VerifyStage:
     def _entailment(self) -> Entailment:
         return Entailment(self._settings.verifier, self._settings)
 
+    def load(self) -> None:
+        if self._settings.verify:
+            _ = self._entailment
+
     def finish(
         self, drafts: Sequence[Draft], output_ids: Sequence[Ids | None]
     ) -> list[Explanation | RexhaError]:

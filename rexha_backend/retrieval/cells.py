@@ -11,7 +11,7 @@ import numpy as np
 WHOLE_ROWS = 50_000  # up to here, a collection is one partition and searches are exact
 CELL_ROWS = 1000
 MAX_CELLS = 1000
-PROBES = 6
+PROBES = 4
 SAMPLES_PER_CELL = 40
 
 
