@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import socket
 import ssl
 import time
 from collections.abc import Callable, Coroutine
@@ -86,6 +87,8 @@ class Server:
                 http_socket = stack.enter_context(listen(settings.host, settings.http_port, USUAL_HTTP_PORT))
             except OSError as error:
                 raise InvalidInput(f"Cannot listen on the HTTP port: {error.strerror}") from None
+            # asyncio sets this only on sockets of its own making. Without it, a reply waits 40 ms for an ACK.
+            http_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             http_port = http_socket.getsockname()[1]
             if self._triton:
                 await self._supervise(self._triton)
