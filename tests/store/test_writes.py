@@ -49,7 +49,7 @@ def test_ingesting_twice_changes_nothing(workspace):
         ({"reviews": [review("1", "ann", "red", status="spam")]}, {"ann", "red", "pot"}),
         ({"items": [{"item_id": "pot", "title": "Pot"}]}, {"pot", "ann", "cy"}),
         ({"items": [{"item_id": "red", "parent_id": "pan"}]}, {"red", "pot", "pan", "ann"}),
-        ({"facts": [{"item_id": "pan", "relation": "size", "value": 28}]}, {"pan"}),
+        ({"facts": [{"item_id": "pan", "relation": "size", "value": 28}]}, {"pan", "bob"}),
         ({"profiles": [{"user_id": "cy", "profile": "Cooks."}]}, {"cy"}),
         ({"references": [{"user_id": "cy", "item_id": "pan", "reference": "Heavy."}]}, {"cy", "pan"}),
     ],
