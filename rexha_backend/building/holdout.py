@@ -18,13 +18,12 @@ def hold_out(
     temporal: bool = True,
     per_user: int = 1,
     min_history: int = 1,
-    with_text: bool = True,
     seed: int = 0,
 ) -> list[Pair]:
     """Up to `per_user` pairs for each user, their latest or else random ones, in a seeded random order.
 
     A user keeps at least `min_history` other items, and an item at least one other review. Reviews without
-    a time count as older than the rest, in the order of ingestion. `with_text` passes over bare ratings.
+    a time count as older than the rest, in the order of ingestion. Bare ratings are passed over.
     """
     rng = random.Random(seed)
     has_text = (reviews.c.text != "").label("has_text")
@@ -38,7 +37,7 @@ def hold_out(
         latest: dict[int, int] = {}  # family -> the variant that the user reviewed last
         for row in group:
             own[row.family] += 1
-            if row.has_text or not with_text:
+            if row.has_text:
                 latest.setdefault(row.family, row.item_key)
         remaining.update(own)
         if user_key is not None:

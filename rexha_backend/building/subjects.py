@@ -121,8 +121,8 @@ def load_owners(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[Ow
     return list(owners.values())
 
 
-def sweep(store: Store) -> None:
-    """Remove what was derived from reviews, users and items that are gone, or have become variants."""
+def orphans() -> Iterator[tuple[Table, str, ColumnElement[bool]]]:
+    """For each derived table and kind, the rows whose subject is gone, or has become a variant."""
     living = {
         "review": select(reviews.c.key),
         "user": select(users.c.key),
@@ -131,10 +131,13 @@ def sweep(store: Store) -> None:
     for table in (nodes, profiles, vectors):
         for kind, keys in living.items():
             alive = keys.where(keys.selected_columns[0] == table.c.subject_key).exists()
-            with store.read() as conn:
-                dead = conn.scalars(
-                    select(table.c.subject_key).where(table.c.kind == kind, ~alive).distinct()
-                ).all()
-            for batch in batched(dead):
-                with store.write() as conn:
-                    conn.execute(table.delete().where(table.c.kind == kind, table.c.subject_key.in_(batch)))
+            yield table, kind, and_(table.c.kind == kind, ~alive)
+
+
+def sweep(store: Store) -> None:
+    for table, kind, orphaned in orphans():
+        with store.read() as conn:
+            dead = conn.scalars(select(table.c.subject_key).where(orphaned).distinct()).all()
+        for batch in batched(dead):
+            with store.write() as conn:
+                conn.execute(table.delete().where(table.c.kind == kind, table.c.subject_key.in_(batch)))

@@ -95,7 +95,7 @@ class ContextStage:
         draft = Draft(brief=brief, fallback=fallback, llm=version.llm, knowrec=knowrec)
         if knowrec and plan.dossier:
             inputs, card = load_model(knowrec)
-            triples = [fact.triple for fact in plan.dossier.facts]
+            triples = card.prominence.order(fact.triple for fact in plan.dossier.facts)
             ids = inputs.pair(facts.purchases(pair)[: card.purchases], plan.dossier.title, triples)
             length = min(pair.query.max_length // CHARACTERS_A_TOKEN + 2, MAX_TEXT_TOKENS)
             return Prepared(Request(ids, length, inputs.end_id), draft)

@@ -54,8 +54,8 @@ class Explainer:
     def recommend(self, user_id: str, k: int = 10, **options: Any) -> list[Explanation]:
         """The `k` unseen items that suit the shopper best, each explained."""
         query = Query.of(user_id=user_id, item_id="-", **options)
-        shopper = (query.user_id, k, query.recent_item_ids) if query.personalise else ("", k, ())
-        item_ids = recommend(self.context.catalogue, *shopper, self.context.policy.allows)
+        catalogue, allows = self.context.catalogue, self.context.policy.allows
+        item_ids = recommend(catalogue, query.user_id, k, query.recent_item_ids, allows, query.personalise)
         return self._all(user_id, item_ids, options)
 
     def explain_many(self, queries: Iterable[Query]) -> Iterator[Explanation | RexhaError]:

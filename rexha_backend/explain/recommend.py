@@ -27,6 +27,7 @@ def recommend(
     k: int,
     recent_item_ids: Sequence[str] = (),
     allowed: Callable[[str], bool] = bool,
+    personalise: bool = True,
 ) -> list[str]:
     """The ids of at most `k` items that the user has neither reviewed nor just seen, best first.
 
@@ -35,6 +36,8 @@ def recommend(
     """
     if not 1 <= k <= MAX_RECOMMENDATIONS:
         raise InvalidInput(f"Ask for between 1 and {MAX_RECOMMENDATIONS} recommendations.")
+    if not personalise:
+        user_id, recent_item_ids = "", ()
     workspace = catalogue.workspace
     store, graph = workspace.store, catalogue.graph_of(active_version(workspace))
     with store.read() as conn:

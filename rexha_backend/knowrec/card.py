@@ -6,6 +6,7 @@ from pathlib import Path
 from rexha_backend.knowrec.biases import FactBiases
 from rexha_backend.knowrec.inputs import Inputs
 from rexha_backend.knowrec.lexicon import Lexicon
+from rexha_backend.knowrec.prominence import Prominence
 from rexha_backend.types import Record
 
 FILE = "knowrec.json"
@@ -15,6 +16,7 @@ class Card(Record):
     purchases: int
     lexicon: Lexicon
     biases: FactBiases
+    prominence: Prominence = Prominence()
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(self.model_dump_json(indent=1), "utf-8")

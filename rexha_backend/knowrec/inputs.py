@@ -124,11 +124,15 @@ class Inputs:
         return self._tokenizer.encode(readable, add_special_tokens=False).ids[:limit]
 
 
-def in_rounds(facts: Iterable[Triple]) -> list[Triple]:
-    by_relation: dict[str, list[Triple]] = {}
+def by_relation(facts: Iterable[Triple]) -> dict[str, list[Triple]]:
+    groups: dict[str, list[Triple]] = {}
     for fact in facts:
-        by_relation.setdefault(fact[0], []).append(fact)
-    return [fact for turn in zip_longest(*by_relation.values()) for fact in turn if fact]
+        groups.setdefault(fact[0], []).append(fact)
+    return groups
+
+
+def in_rounds(facts: Iterable[Triple]) -> list[Triple]:
+    return [fact for turn in zip_longest(*by_relation(facts).values()) for fact in turn if fact]
 
 
 def mean_over(members: np.ndarray) -> np.ndarray:

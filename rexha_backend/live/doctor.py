@@ -13,7 +13,7 @@ from rexha_backend.building import build, models
 from rexha_backend.building.estimate import StandIn
 from rexha_backend.building.pipeline import CHUNK_REVIEWS, protect_summaries
 from rexha_backend.building.profiler import Built, Profiler
-from rexha_backend.building.subjects import TABLES, chunks, load_owners, stale_keys
+from rexha_backend.building.subjects import TABLES, chunks, load_owners, orphans, stale_keys
 from rexha_backend.errors import NotReady, Unavailable
 from rexha_backend.graph import Embeddings, load_interactions
 from rexha_backend.live import jobs
@@ -33,7 +33,6 @@ from rexha_backend.store.schema import (
     profiles,
     readings,
     reviews,
-    users,
     vectors,
 )
 from rexha_backend.store.writer import Writer
@@ -115,15 +114,12 @@ class Examination:
                 self._note("profiles", len(self._wrong[kind]), f"{table.name} with a wrong profile or vector")
 
     def _check_orphans(self) -> None:
-        orphans = 0
+        count = 0
         with self._store.read() as conn:
-            for table in (nodes, profiles, vectors):
-                for kind, owner in (("review", reviews), ("user", users), ("item", items)):
-                    queued = select(outbox.c.subject_key).where(outbox.c.kind == kind)
-                    known = select(owner.c.key).where(owner.c.key == table.c.subject_key).exists()
-                    unowned = (table.c.kind == kind, ~known, table.c.subject_key.not_in(queued))
-                    orphans += conn.scalar(select(func.count()).where(*unowned)) or 0
-        self._note("orphans", orphans, "rows derived from something that is gone")
+            for table, kind, orphaned in orphans():
+                queued = table.c.subject_key.in_(select(outbox.c.subject_key).where(outbox.c.kind == kind))
+                count += conn.scalar(select(func.count()).select_from(table).where(orphaned, ~queued)) or 0
+        self._note("orphans", count, "rows derived from something that is gone")
 
     def _check_index(self, version: ModelVersion) -> None:
         milvus, held = self._runner.refresher.milvus, 0

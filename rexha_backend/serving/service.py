@@ -165,8 +165,7 @@ class Service:
         return await self._answers.start(call, queries, Priority.INTERACTIVE)
 
     def _choose(self, request: m.RecommendRequest) -> list[str]:
-        options = dict(request.options)
-        user_id, recent = (
-            (request.user_id, options["recent_item_ids"]) if options["personalise"] else ("", ())
+        recent, personalise = request.options.recent_item_ids, request.options.personalise
+        return recommend(
+            self._catalogue, request.user_id, request.count, recent, self._policy.allows, personalise
         )
-        return recommend(self._catalogue, user_id, request.count, recent, self._policy.allows)

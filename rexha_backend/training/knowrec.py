@@ -20,6 +20,7 @@ from rexha_backend.knowrec.card import Card
 from rexha_backend.knowrec.engine import KnowRecEngine
 from rexha_backend.knowrec.lexicon import learn_lexicon
 from rexha_backend.knowrec.model import KnowRec
+from rexha_backend.knowrec.prominence import learn_prominence
 from rexha_backend.settings import Settings
 from rexha_backend.store.database import batched
 from rexha_backend.training.checkpoint import Run
@@ -80,13 +81,16 @@ def train_knowrec(
             validation, training = described[:held], described[held:]
             rounds = min(settings.knowrec_epochs, math.ceil(max_pairs / len(training)))
             others = lessons.items(max(MAX_ITEMS - len(training), 0), described=False)
-            biases = learn_biases([(item.facts, item.surprises) for item in (*training, *others)])
-            examples, checks = (
-                lessons.of(training, rounds, biases)[:max_pairs],
-                lessons.of(validation, 1, biases),
+            catalogue = [item.described for item in described]
+            card = Card(
+                purchases=settings.purchases,
+                lexicon=learn_lexicon(catalogue),
+                biases=learn_biases([(item.facts, item.surprises) for item in (*training, *others)]),
+                prominence=learn_prominence(catalogue),
             )
+            examples, checks = lessons.of(training, rounds, card)[:max_pairs], lessons.of(validation, 1, card)
             # A few items' ratings would agree with anything, however many they are.
-            rated = lessons.of(validation, math.ceil(RATING_CHECKS / held) * (held >= MIN_CHECKED), biases)
+            rated = lessons.of(validation, math.ceil(RATING_CHECKS / held) * (held >= MIN_CHECKED), card)
 
         schedule = {"epochs": 1, "batch_size": BATCH_SIZE, "learning_rate": settings.knowrec_learning_rate}
         loss = partial(joint_loss, rating_weight=settings.rating_weight, device=accelerator.device)
@@ -103,14 +107,8 @@ def train_knowrec(
         )
         temper(model, rated)
 
-        lexicon = learn_lexicon([(item.description, item.title, item.facts) for item in described])
         with new_version(workspace, active_version(workspace)) as staging:
-            _save(
-                model,
-                source,
-                Card(purchases=settings.purchases, lexicon=lexicon, biases=biases),
-                staging / KNOWREC_FOLDER,
-            )
+            _save(model, source, card, staging / KNOWREC_FOLDER)
         del model
         accelerator.free_memory()
         _export(workspace, staging.name, settings)
@@ -121,7 +119,7 @@ def train_knowrec(
         previous_version=previous.id,
         training_items=len(training),
         validation_items=len(validation),
-        wordings=lexicon.wordings(),
+        wordings=card.lexicon.wordings(),
         run=run,
     )
 

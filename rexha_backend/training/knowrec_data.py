@@ -9,9 +9,11 @@ from typing import Any
 from sqlalchemy import Connection, Row, exists, func, select
 
 from rexha_backend.explain.subjects import load_facts
-from rexha_backend.knowrec.biases import FactBiases
+from rexha_backend.knowrec.card import Card
 from rexha_backend.knowrec.history import load_history, purchase_names, usual_rating
 from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS, UNTITLED, Inputs, Triple
+from rexha_backend.knowrec.lexicon import Described
+from rexha_backend.knowrec.prominence import stated_facts
 from rexha_backend.knowrec.targets import focus
 from rexha_backend.llm.contract import Ids
 from rexha_backend.profiles.norms import load_norms
@@ -30,6 +32,10 @@ class Item:
     description: str
     facts: list[Triple]
     raters: list[tuple[int, float | None]]  # a user's key, and their surprise: see `Inputs.rating_id`
+
+    @property
+    def described(self) -> Described:
+        return self.description, self.title, self.facts
 
     @property
     def surprises(self) -> list[float]:
@@ -73,19 +79,20 @@ class Lessons:
                 )
         return [found[key] for key in chosen]
 
-    def of(self, described: Sequence[Item], rounds: int, biases: FactBiases) -> list[Lesson]:
-        """Each item `rounds` times, with other shoppers. A lesson's surprise is what `biases` leave over."""
+    def of(self, described: Sequence[Item], rounds: int, card: Card) -> list[Lesson]:
+        """Each item `rounds` times, with other shoppers. A lesson's surprise is what the biases leave."""
         inputs, lessons = self._inputs, []
-        texts = (focus(item.description, item.title, item.facts) for item in described)
+        texts = (focus(*item.described) for item in described)
         targets = [inputs.target(text, MAX_TEXT_TOKENS - 1) for text in texts]
+        orders = [card.prominence.order(item.facts, stated_facts(*item.described)) for item in described]
         for _ in range(rounds):
-            for item, target in zip(described, targets, strict=True):
+            for item, target, order in zip(described, targets, orders, strict=True):
                 known = item.raters and self._random.randrange(STRANGERS)
                 user_key, surprise = self._random.choice(item.raters) if known else (None, None)
                 history = [] if user_key is None else self._history(user_key)
                 names = purchase_names(history, item.family, self._scale)[: self._settings.purchases]
-                left = None if surprise is None else surprise - biases(item.facts)
-                lessons.append(Lesson(inputs.pair(names, item.title, item.facts), target, left))
+                left = None if surprise is None else surprise - card.biases(item.facts)
+                lessons.append(Lesson(inputs.pair(names, item.title, order), target, left))
         return lessons
 
     def _raters(self, item: Row[Any]) -> list[tuple[int, float | None]]:

@@ -67,8 +67,7 @@ def test_hold_out_takes_each_users_last_review_with_text(workspace):
     write_review(workspace, 101, None, 6, "Nobody's.")
     with workspace.store.read() as conn:
         assert sorted(hold_out(conn)) == [(user, 1 + (user + 3) % 6) for user in range(1, 9)]
-        assert (1, 6) in hold_out(conn, with_text=False)
         assert hold_out(conn, 3, seed=1) == hold_out(conn, seed=1)[:3] != hold_out(conn, 3, seed=2)
         assert hold_out(conn, min_history=4) == [(1, 5)]
-        everything = hold_out(conn, per_user=9, min_history=0, temporal=False, with_text=False)
-        assert len(everything) == 33 - 5  # items keep a review; item 6 has the anonymous one
+        everything = hold_out(conn, per_user=9, min_history=0, temporal=False)
+        assert len(everything) == 32 - 5  # items keep a review; item 6 has the anonymous one
