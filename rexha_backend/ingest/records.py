@@ -19,6 +19,8 @@ WRAPPED_ARRAY = re.compile(
 )
 BETWEEN_RECORDS = re.compile(r"(?:[\s,]|//[^\r\n]*+|```[^\r\n]*+)*+")
 RECORD_ON_ONE_LINE = re.compile(r"\{[^\r\n]*(?:\},?[ \t]*(?:[\r\n]|$)|[\r\n]\s*\{|$)")
+STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+(?:"|(?P<cut>\\?)\Z)|//[^\r\n]*+|[\[\]{}]', re.S)
+DEPTH = {"[": 1, "{": 1, "]": -1, "}": -1}
 TRIPLE = re.compile(
     r'<([^>]*)>\s*<([^>]*)>\s*(?:<([^>]*)>|"((?:[^"\\]|\\.)*+)"(?:@([\w-]+)|\^\^<[^>]*>)?)\s*\.\s*(?:#.*)?'
 )
@@ -58,7 +60,8 @@ def _as_row(value: object) -> Row | BadRow:
 
 def read_json_document(stream: TextIO, skip: int, in_array: bool) -> Rows:
     """Stream the objects that follow the first `skip` characters, holding two records' worth of text."""
-    line = 1 + stream.read(skip).count("\n")
+    opening = stream.read(skip)
+    line = 1 + opening.count("\n")
     text, at = "", 0
     while True:
         if len(text) - at < MAX_RECORD and (more := stream.read(MAX_RECORD)):
@@ -66,8 +69,11 @@ def read_json_document(stream: TextIO, skip: int, in_array: bool) -> Rows:
         start = BETWEEN_RECORDS.match(text, at).end()  # type: ignore[union-attr]
         line += text.count("\n", at, start)
         if text.startswith("]", start) and in_array:
-            if re.match(r"\]\s*(?:\}\s*)?[\[{]", text[start:]):
-                raise InvalidInput(f"line {line}: a second JSON document follows the first. Split the file.")
+            if _count_documents(opening + text[start:], stream) > 1:
+                raise InvalidInput(
+                    f"line {line}: a second JSON document follows the first, as when an API's pages are "
+                    "joined. Save each as a file of its own."
+                )
             return
         if start == len(text) and not in_array:
             return
@@ -83,6 +89,21 @@ def read_json_document(stream: TextIO, skip: int, in_array: bool) -> Rows:
             raise InvalidInput(f"line {line} is nested too deeply or holds an endless number.") from None
         yield line, _as_row(value)
         line += text.count("\n", start, at)
+
+
+def _count_documents(text: str, rest: TextIO) -> int:
+    """The brackets that open at the top level. What surrounds the records may be too large to parse."""
+    count = depth = 0
+    while text:
+        unfinished = ""
+        for token in STRING_OR_BRACKET.finditer(text):
+            step = DEPTH.get(token[0], 0)
+            count += depth == 0 and step > 0
+            depth += step
+            if token["cut"] is not None:
+                unfinished = '"' + token["cut"]
+        text = (more := rest.read(MAX_RECORD)) and unfinished + more
+    return count
 
 
 def read_ntriples(lines: Iterable[str]) -> Rows:

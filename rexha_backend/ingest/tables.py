@@ -108,11 +108,22 @@ class Table:
             if suffix in (".json", ".jsonl", ".ndjson"):  # whose first line is damaged
                 return records.read_json_lines(bounded_lines(stream))
             return grid.read_delimited(bounded_lines(stream), self._is_known)
-        if (wrapper := records.WRAPPED_ARRAY.match(head, start)) and "}\n{" not in head:
+        if (wrapper := records.WRAPPED_ARRAY.match(head, start)) and not self._starts_with_row(head[start:]):
             return records.read_json_document(stream, wrapper.end(), in_array=True)
         if records.RECORD_ON_ONE_LINE.match(head, start):
             return records.read_json_lines(bounded_lines(stream))
         return records.read_json_document(stream, start, in_array=False)
+
+    def _starts_with_row(self, text: str) -> bool:
+        """Whether the first of several objects has columns of its own, unlike a page that only wraps rows."""
+        if "}\n{" not in text:
+            return False
+        try:
+            first, _ = records.DECODER.raw_decode(text)
+        except (RecursionError, ValueError):
+            return True  # a bad row
+        names = [name for name, value in _flatten(first).items() if not isinstance(value, list)]
+        return any(self._is_known(name) for name in names if name != "status")  # a page has a status too
 
     def _is_known(self, name: str) -> bool:
         return simplify(name) in self._known

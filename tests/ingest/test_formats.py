@@ -198,3 +198,27 @@ def test_any_text_survives_any_separator(tmp_path, texts, separator):
     path = tmp_path / "a.csv"
     path.write_text(delimited([["user", "item", "text"], *rows], delimiter=separator), encoding="utf-8")
     assert [list(row.values()) for _, row in open_table(path).rows()] == rows
+
+
+@pytest.mark.parametrize("between", ["", "\n", "\n\n", ","])
+@pytest.mark.parametrize(
+    "page",
+    [
+        {"reviews": RECORDS, "page": 1},
+        {"status": "ok", "response": {"reviews": RECORDS, "next": "https://a.example/]}{"}, "tags": [{}, []]},
+        {"reviews": RECORDS, "notes": ['"}{' * MAX_RECORD]},
+    ],
+)
+def test_joined_pages_are_refused_and_one_page_is_read(tmp_path, page, between):
+    path = tmp_path / "pages.json"
+    path.write_text(json.dumps(page))
+    assert [row for _, row in open_table(path).rows()] == RECORDS
+    path.write_text(between.join([json.dumps(page)] * 2))
+    with pytest.raises(InvalidInput, match="a second JSON document"):
+        open_table(path)
+
+
+def test_a_line_that_holds_a_list_of_objects_is_still_a_row(tmp_path):
+    rows = [{"reviews": RECORDS, "asin": name} for name in "ab"]
+    (tmp_path / "items.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert [row for _, row in open_table(tmp_path / "items.jsonl").rows()] == rows
