@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -34,34 +35,54 @@ def read_delimited(lines: Iterator[str], known: Known) -> Rows:
     if top and RECBOLE_TYPE.search(top[0]) and "\t" in top[0]:  # RecBole's files never quote
         cells = (line.rstrip("\n").split("\t") for line in chain(top, lines))
         return _below_header(enumerate(cells, 1), known)
-    return _below_header(_split(chain(top, lines), max(SEPARATORS, key=merit)), known)
+    separator = max(SEPARATORS, key=merit)
+    tabs = 0
+    if separator == "\t":
+        tabbed = [line.rstrip().split("\t") for line in top]
+        tabs = len(max(tabbed, key=lambda cells: (_recognised(cells, known), len(cells)))) - 1
+    return _below_header(_split(chain(top, lines), separator, tabs), known)
 
 
-def _split(lines: Iterable[str], separator: str) -> Cells:
-    last = ""
+def _split(lines: Iterator[str], separator: str, tabs: int) -> Cells:
+    """`tabs` counts those in the header of a tab-separated file, which is often written without quoting."""
+    taken: list[str] = []  # the lines of the row in hand
+    again: Iterator[str] = iter(())
 
     def remembering() -> Iterator[str]:
-        nonlocal last
-        for last in lines:
-            yield "\n" if last.startswith("```") else last
+        for line in chain(again, lines):
+            taken.append(line)
+            yield "\n" if line.startswith("```") else line
 
-    reader = csv.reader(remembering(), delimiter=separator, skipinitialspace=True, strict=True)
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
+    reader, start = read(remembering()), 1
     while True:
-        start = reader.line_num + 1
+        cells: Sequence[str] | BadRow
         try:
-            yield start, next(reader)
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            if reader.line_num > start or not last.endswith("\n"):
+            cells = BadRow('a stray quotation mark; inside a field it is written ""')
+        if len(taken) > 1 or isinstance(cells, BadRow):
+            whole_line = len(taken) == 1 and taken[0].endswith("\n")
+            if tabs and (whole_line or _are_rows(taken, tabs)):
+                cells, again = taken[0].rstrip("\n").split("\t"), iter([*taken[1:], *again])
+                del taken[1:]
+                reader = read(remembering())
+            elif isinstance(cells, BadRow) and not whole_line:
                 raise InvalidInput(
                     f"line {start} opens a quotation mark that is not closed where its field ends. "
                     'The file may be cut short; a quotation mark inside a field is written "".'
-                ) from None
-            if separator == "\t":  # tab-separated files are often written without any quoting
-                yield start, last.rstrip("\n").split("\t")
-            else:
-                yield start, BadRow('a stray quotation mark; inside a field it is written ""')
+                )
+        yield start, cells
+        start += len(taken)
+        taken.clear()
+
+
+def _are_rows(lines: list[str], tabs: int) -> bool:
+    """Whether a quotation starts in one whole row and ends in another, as no quoted text is likely to."""
+    ends = lines[0], next(line for line in reversed(lines) if line.strip())
+    return all(line.rstrip().count("\t") <= tabs <= line.count("\t") for line in ends)
 
 
 def read_workbook(path: Path, sheet_name: str, known: Known) -> Rows:

@@ -12,7 +12,7 @@ import polars
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from rexha_backend.errors import InvalidInput
@@ -127,6 +127,7 @@ def test_other_encodings_are_named_by_a_flag(workspace, tmp_path, encoding):
 BAD_FILES = {
     "empty.csv": (b"", "has no rows"),
     "open-quote.csv": (b'user,item,text\na,b,"Good\nc,d,Bad\n', "line 2 opens a quotation mark"),
+    "cut.tsv": (b'user\titem\ttext\na\tb\t"Good\nand ch', "line 2 opens a quotation mark"),
     "cut.csv.gz": (gzip.compress(delimited().encode())[:-20], "ended before"),
     "cut.json": (json.dumps(RECORDS, indent=1)[:-30].encode(), "line 13 is not valid JSON"),
     "two.json": (json.dumps(RECORDS).encode() * 2, "a second JSON document"),
@@ -194,6 +195,8 @@ def test_files_stream(tmp_path, name):
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text('ab ,;|\t"\n{é').map(lambda text: f"x{text}"), min_size=1), st.sampled_from(",;|\t"))
 def test_any_text_survives_any_separator(tmp_path, texts, separator):
+    # Such a last line reads as a row of an unquoted file.
+    assume(separator != "\t" or all(text.rpartition("\n")[2].count("\t") != 2 for text in texts))
     rows = [["u", "i", text] for text in texts]
     path = tmp_path / "a.csv"
     path.write_text(delimited([["user", "item", "text"], *rows], delimiter=separator), encoding="utf-8")
@@ -222,3 +225,14 @@ def test_a_line_that_holds_a_list_of_objects_is_still_a_row(tmp_path):
     rows = [{"reviews": RECORDS, "asin": name} for name in "ab"]
     (tmp_path / "items.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert [row for _, row in open_table(tmp_path / "items.jsonl").rows()] == rows
+
+
+@pytest.mark.parametrize("text_last", [True, False])
+@pytest.mark.parametrize("ending", ["", "\n", "\n\n"])
+@pytest.mark.parametrize("later", ['A screen of 15"', "Plain", '"Wow', 'A "real" one'])
+def test_quotation_marks_in_an_unquoted_tsv_are_text(tmp_path, later, ending, text_last):
+    header = ["user", "item", "text"] if text_last else ["user", "text", "item"]
+    rows = [{"user": "u", "item": "i", "text": text} for text in ('"Best ever', "Nice", later, "Ok", '"Hm')]
+    lines = ["\t".join(cells) for cells in (header, *([row[name] for name in header] for row in rows))]
+    (tmp_path / "a.tsv").write_text("\n".join(lines) + ending)
+    assert list(open_table(tmp_path / "a.tsv").rows()) == list(enumerate(rows, 2))
