@@ -16,7 +16,8 @@ NUMBER = r"[-+]?\d{1,9}(?:[.,]\d{1,20})?(?:e[-+]?\d{1,2})?"
 RATING = re.compile(
     rf"(?:rated )?({NUMBER}) ?(?:stars?|★|\*)? ?(?:(?:/|out of|of) ?({NUMBER})|(%))?(?: stars?)?"
 )
-WORDS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "true": 1, "false": 0}
+WORDS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
+THUMBS = {"true": 1, "false": 0}
 SET_SCALE = "set rating_scale, as in REXHA_RATING_SCALE='[1, 10]'"
 
 
@@ -25,6 +26,8 @@ def _parse(cell: str) -> tuple[float, float | None] | None:
     text = " ".join(unicodedata.normalize("NFKC", cell).lower().replace("\ufe0f", "").split())
     if text in MISSING:
         return None
+    if text in THUMBS:
+        return THUMBS[text], 1
     if (word := text.removesuffix(" stars").removesuffix(" star")) in WORDS:
         return WORDS[word], None
     if not text.strip("★⭐☆*"):
@@ -39,12 +42,18 @@ def _parse(cell: str) -> tuple[float, float | None] | None:
 
 def infer_scale(ratings: list[float]) -> Scale:
     """The usual scale that these ratings come from. A few stray values do not stretch it."""
-    if min(ratings) <= 0 and max(ratings) <= 1:
+    if min(ratings) <= 0 and max(ratings) <= 1 and any(ratings):  # zeros alone fit any scale
         return (-1 if min(ratings) < 0 else 0), 1
     for best, above, share in ((100, 20, 0.5), (20, 10, 0.4), (10, 5, 0.1)):
         if sum(above < rating <= best for rating in ratings) >= share * len(ratings):
             return (1 if best == 10 else 0), best
     return 1, 5
+
+
+def _show_their_scale(ratings: list[float]) -> bool:
+    """An update may be small, or hold only the worst ratings, and then it could be on any scale."""
+    values = set(ratings)
+    return (len(ratings) >= 20 and len(values) > 2) or (len(values) > 1 and values <= {-1, 0, 1})
 
 
 class Ratings:
@@ -67,10 +76,10 @@ class Ratings:
         if self.scale is None:
             stated = next((out_of for _, out_of in parsed if out_of), 5)
             self.scale = infer_scale(plain) if 2 * len(plain) > len(parsed) else (int(stated > 1), stated)
-        elif len(plain) >= 20 and len(set(plain)) > 2 and (best := infer_scale(plain)[1]) != self.scale[1]:
+        elif _show_their_scale(plain) and (best := infer_scale(plain)[1]) != self.scale[1]:
             raise InvalidInput(
                 f"{name} seems rated out of {best:g}, but earlier ratings are out of {self.scale[1]:g}. "
-                f"Write its ratings like 3/{best:g} to have them converted, or {SET_SCALE}."
+                f"Write its ratings like 1/{best:g} to have them converted, or {SET_SCALE}."
             )
 
     def read(self, cell: object) -> float | None:
@@ -81,6 +90,11 @@ class Ratings:
             return None
         value, out_of = parsed
         worst, best = self.scale = self.scale or (1, 5)
+        if best != 1 and cell.strip().lower() in THUMBS:
+            raise BadRow(
+                f"the rating {cell.strip()!r} is a thumb, but the scale is {worst:g} to {best:g}; "
+                "write 1/1 or 0/1 to have it converted"
+            )
         if out_of:
             value = value * best / out_of
         if not worst <= value <= best:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rexha_backend.errors import InvalidInput
+from rexha_backend.ingest import ingest
 from rexha_backend.ingest.ids import People, to_id
 from rexha_backend.ingest.ratings import Ratings
 from rexha_backend.ingest.rows import BadRow
@@ -17,6 +18,10 @@ MARCH_4 = datetime(2024, 3, 4, tzinfo=UTC).timestamp()
 
 def read_times(*cells, order=None):
     return list(map(Times("file", lambda: cells, order).read, cells))
+
+
+def rated(*cells):
+    return [{"user": number, "item": "a", "rating": cell} for number, cell in enumerate(cells)]
 
 
 def read_ratings(*cells, setting=None):
@@ -82,6 +87,27 @@ def test_a_stray_rating_is_refused_and_does_not_stretch_the_scale(stray):
 def test_a_file_on_another_scale_is_refused():
     with pytest.raises(InvalidInput, match="out of 10, but earlier ratings are out of 5"):
         Ratings(None, (1, 5)).survey("file", [9, 7, 3] * 10)
+
+
+@pytest.mark.parametrize("cells", [[0, 1], [-1, 1] * 50, ["true", "false"] * 50, [True]])
+def test_thumbs_after_stars_are_refused(workspace, cells):
+    ingest(workspace, rated(5, 4))
+    with pytest.raises(InvalidInput, match=r"out of 1, but|is a thumb"):
+        ingest(workspace, rated(*cells))
+
+
+@pytest.mark.parametrize("scale", [(1, 5), (1, 10), (0, 1)])
+@pytest.mark.parametrize("cells", [[1], [1] * 50, [0]])
+def test_an_update_of_only_the_worst_ratings_is_accepted(scale, cells):
+    ratings = Ratings(None, scale)
+    ratings.survey("file", cells)
+    assert list(map(ratings.read, cells)) == cells
+
+
+def test_a_first_zero_does_not_mean_thumbs_but_a_first_true_does(workspace):
+    ingest(workspace, rated(0))
+    assert ingest(workspace, rated(5)).skipped == 0
+    assert read_ratings(True) == ([1], (0, 1))
 
 
 def test_ids_keep_their_digits():
