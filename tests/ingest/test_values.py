@@ -146,6 +146,8 @@ def test_authors():
         ("Cafe\u0301\xa0au\r\nlait\0 \x1b[1mhot\x1b[0m", "Café au\nlait hot"),
         ("Write to ann.b+c@mail.example.com.", "Write to [e-mail]."),
         ("Open 192.168.0.1. Version 2.1.0.3 works.", "Open [IP]. Version 2.1.0.3 works."),
+        ("From 5.188.10.2 and 1.2.3.40.", "From [IP] and [IP]."),
+        *((text, text) for text in ("firmware 1.2.0.4", "Firmware: 1.20.0.4", "1.2.0.4 of 1.000.000.000")),
         (["First.", "", "<i>Second.</i>"], "First.\nSecond."),
         (float("nan"), ""),
     ],
