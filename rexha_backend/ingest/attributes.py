@@ -18,6 +18,7 @@ PRIVATE_OR_IDLE_WORDS = """
     id ids key sku asin uuid guid handle slug barcode gtin ean upc isbn index unnamed split position parent
     url urls link links href src image images img photo photos picture pictures thumbnail video videos
     price prices cost costs margin profit wholesale discount sale sales sold tax taxable revenue commission
+    pricing msrp rrp srp cogs markup markups margins profits
     supplier internal private secret password token note notes memo remark remarks comment comments meta
     metafields seo admin
     stock inventory qty quantity warehouse availability available backorders fulfillment shipping
@@ -27,7 +28,9 @@ PRIVATE_OR_IDLE_WORDS = """
     also related relative similar together upsells tech1 tech2 option1 option2 option3
 """
 NOT_FACTS = frozenset(PRIVATE_OR_IDLE_WORDS.split())
-NOT_FACT_COLUMNS = frozenset({"isopen", "fit", "date", "giftcard", "variantgrams", "variantweightunit"})
+NOT_FACT_COLUMNS = frozenset(
+    {"isopen", "fit", "date", "giftcard", "variantgrams", "variantweightunit", "markup"}
+)
 CONTAINERS = frozenset({"attributes", "details", "misc", "specs", "specifications", "properties", "facts"})
 LISTS = frozenset({"categories", "category", "genres", "genre", "tags", "keywords", "cast", "actors"})
 WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z]{2})(?=[A-Z][a-z]{2})")  # but not in WiFi

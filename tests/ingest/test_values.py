@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.ingest import ingest
+from rexha_backend.ingest.attributes import is_fact
 from rexha_backend.ingest.ids import People, to_id
 from rexha_backend.ingest.ratings import Ratings
 from rexha_backend.ingest.rows import BadRow
@@ -178,3 +179,8 @@ def test_any_cell_is_read_or_refused_with_a_reason(cell):
         except BadRow as fault:
             result = str(fault)
         assert b"\0" not in result.encode()
+
+
+def test_costs_and_prices_are_no_facts():
+    columns = ["COGS", "unit_cogs", "Markup", "Mark-up %", "MSRP (USD)", "RRP", "Material"]
+    assert list(filter(is_fact, columns)) == ["Material"]
