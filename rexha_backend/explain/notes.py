@@ -49,6 +49,7 @@ class Note(Statement):
     voice: Literal["many", "one", "you", "catalogue"]
     polarity: int
     evidence: tuple[Evidence, ...]
+    author: int | None = None  # the key of the user who wrote the first evidence
 
     @property
     def noun_phrase(self) -> str | None:
@@ -90,7 +91,8 @@ class Note(Statement):
         return alike and (self.part, self.verb) == (other.part, other.verb)
 
     def shares_author(self, other: "Note") -> bool:
-        return self.evidence[0].id == other.evidence[0].id
+        known = self.author is not None
+        return self.author == other.author if known else self.evidence[0].id == other.evidence[0].id
 
 
 class Complaint(Record):

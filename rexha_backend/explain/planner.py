@@ -31,7 +31,6 @@ class Planner:
         self._pair, self._admits, self._interests = pair, admits, interests
         self._points = pair.item.tally.points
         self._history = pair.user.tally.points if pair.user else ()
-        self._own_reviews = {source.review_id for own in self._history for source in own.sources}
         self._praised = {
             at: own for at, own in enumerate(self._history) if _is_sayable(own) and self._is_liked(own)
         }
@@ -146,7 +145,7 @@ class Planner:
         found: dict[str, Complaint] = {}
         for at in np.argsort(-relevance, kind="stable"):
             point = self._points[at]
-            count = point.allied if point.part else min(point.reviews, point.allied)
+            count = point.allied if point.part and point.polarity else min(point.reviews, point.allied)
             if not self._is_complaint(point) or count < 2 or point.topic in found:
                 continue
             frequent = count >= total * (FREQUENT if self._matters(at) else WIDESPREAD)
@@ -162,12 +161,13 @@ class Planner:
         return (stated and self._interests is not None) or written or bool((self._likeness[at] > 0.7).any())
 
     def _note(self, point: Point, kind: Literal["review", "history"]) -> Note | None:
-        quotes = (
-            Evidence(kind=kind, id=each.review_id, item_id=each.item_id, quote=each.quote)
+        user = self._pair.user
+        authors = {
+            Evidence(kind=kind, id=each.review_id, item_id=each.item_id, quote=each.quote): each.user_key
             for each in point.sources
-            if kind == "history" or each.review_id not in self._own_reviews
-        )
-        evidence = tuple(filter(self._admits, quotes))[:2]
+            if kind == "history" or not user or each.user_key != user.key
+        }
+        evidence = tuple(filter(self._admits, authors))[:2]
         if not evidence:
             return None
         return Note(
@@ -177,6 +177,7 @@ class Planner:
             voice="you" if kind == "history" else "many" if len(evidence) > 1 else "one",
             polarity=-1 if self._is_complaint(point) else 1,
             evidence=evidence,
+            author=authors[evidence[0]],
         )
 
 
@@ -188,7 +189,7 @@ def _is_sayable(own: Point) -> bool:
 
 def _is_plain(point: Point) -> bool:
     """Clear praise or blame. One reviewer's "it is heavy" or "the paddle is good" may have been misread."""
-    if point.part and point.aspect in ATTRIBUTES:
+    if point.part and point.aspect.split()[-1] in ATTRIBUTES:
         return True
     return point.polarity != 0 and not (point.is_generic and point.part)
 

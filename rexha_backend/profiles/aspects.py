@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import ConfigDict, Field
 
+from rexha_backend.profiles.diction import NOT_PARTS
 from rexha_backend.profiles.norms import Ratings, mean_rating
 from rexha_backend.profiles.opinions import Opinion
 from rexha_backend.profiles.tagging import is_english
@@ -31,7 +32,12 @@ from rexha_backend.types import Record
 MAX_PRAISE = 28
 MAX_COMPLAINTS = 12
 MAX_SOURCES = 3
-NO_KIND = vocabulary("stuff item items unit product products price time point way purchase world")
+NO_KIND = NOT_PARTS | vocabulary(
+    """price way morning afternoon evening night week weekend month season spring summer fall autumn winter
+    holiday order shop seller site type kind size color colour"""
+)
+MEASURES = vocabulary("life quality level time range")  # "battery life" is no kind of life
+PART_THEMES = ("price", "build")  # a "light" or a "pack" has nothing to do with weight
 
 
 class ReadReview(NamedTuple):
@@ -48,6 +54,7 @@ class Source(NamedTuple):
     review_id: str
     item_id: str
     quote: str
+    user_key: int | None = None
 
 
 class Statement(Record):
@@ -65,7 +72,8 @@ class Statement(Record):
     def aspect(self) -> str:
         """What the statement is about, whichever way it judges."""
         if self.part:
-            return self.part.partition(" of ")[0].split()[-1]
+            noun = self.part.partition(" of ")[0].split()
+            return " ".join(noun[-2:] if noun[-1] in MEASURES else noun[-1:])
         if "has" in self.verb or "have" in self.verb:
             return self.predicate.split()[-1]
         if self.verb in {"is", "is not"} or (self.verb in {"seems", "feels"} and not self.is_generic):
@@ -124,8 +132,8 @@ class Tally(Record):
 
 @lru_cache(maxsize=1 << 16)  # a plan compares every opinion of the item with the shopper's
 def _theme(part: str, predicate: str) -> str | None:
-    said = words(part) + (words(predicate) if part in {"", "quality"} else [])
-    return next((name for name, qualities in THEMES.items() if qualities.intersection(said)), None)
+    said, themes = (words(predicate), THEMES) if part in {"", "quality"} else (words(part), PART_THEMES)
+    return next((name for name in themes if THEMES[name].intersection(said)), None)
 
 
 def is_plural(phrase: str) -> bool:
@@ -134,22 +142,26 @@ def is_plural(phrase: str) -> bool:
 
 
 def tally(reviews: Iterable[ReadReview]) -> Tally:
-    # Newest first. The same words posted on several variants count once.
     ordered = sorted(reviews, key=lambda review: (review.time or 0.0, review.id), reverse=True)
-    distinct = list({_identity(review): review for review in ordered}.values())
-    ratings = [review.rating for review in distinct if review.rating is not None]
+    posted = {_posting(review): review for review in ordered}.values()
+    # A text that recurs may be a copy, whoever signs it, so it is evidence only once.
+    distinct = list({review.digest: review for review in posted}.values())
+    ratings = [review.rating for review in posted if review.rating is not None]
     names = _names(distinct)
     return Tally(
-        reviews=len(distinct),
+        reviews=len(posted),
         ratings=Counter(round(rating, 1) for rating in ratings),
         kind=next((name for name, count in names.most_common(1) if count > 1 and name not in NO_KIND), ""),
         points=_points(distinct, names),
     )
 
 
-def _identity(review: ReadReview) -> tuple[str, str]:
-    # A text that recurs may be a copy, whoever signs it. Bare ratings and "Great!" are each their own.
-    return ("text", review.digest) if any(opinion.verb for opinion in review.opinions) else ("id", review.id)
+def _posting(review: ReadReview) -> object:
+    """Equal for one person's words on several variants. Bare ratings and "Great!" are each their own."""
+    if not any(opinion.verb for opinion in review.opinions):
+        return review.id
+    guest = review.id if review.time is None else review.time
+    return review.user_key, guest if review.user_key is None else None, review.digest, review.rating
 
 
 def _names(reviews: Sequence[ReadReview]) -> Counter[str]:
@@ -161,14 +173,15 @@ def _names(reviews: Sequence[ReadReview]) -> Counter[str]:
 
 def _points(reviews: Sequence[ReadReview], names: Counter[str]) -> tuple[Point, ...]:
     # "The flavor is rich" is worth keeping apart from "it is rich", even where the item is "this flavor".
-    itself = {stem(name.split()[-1]) for name in names.keys() - ATTRIBUTES}
+    aliases = {name for name, count in names.items() if count > 1} - ATTRIBUTES
+    itself = {stem(name.split()[-1]) for name in aliases}
     groups: dict[object, dict[str, tuple[ReadReview, Opinion]]] = defaultdict(dict)
     judges: dict[tuple[str, int], set[object]] = defaultdict(set)
     for review in reviews:
         for opinion in review.opinions:
             if not opinion.verb:
                 continue
-            if opinion.part in names.keys() - ATTRIBUTES or stem(opinion.part) in itself:
+            if opinion.part in aliases or stem(opinion.part) in itself:
                 opinion = opinion._replace(part="")
             statement = Statement(part=opinion.part, verb=opinion.verb, predicate=opinion.predicate)
             if (
@@ -200,7 +213,7 @@ def _point(voices: list[tuple[ReadReview, Opinion]], judges: dict[tuple[str, int
     voices.sort(key=lambda voice: (voice[1][1:4] != wording, abs(len(words(voice[1].quote)) - 7)))
     sources: dict[object, Source] = {}
     for review, opinion in voices:
-        sources.setdefault(_author(review), Source(review.id, review.item_id, opinion.quote))
+        sources.setdefault(_author(review), Source(review.id, review.item_id, opinion.quote, review.user_key))
     topic = Statement(part=part, verb=verb, predicate=predicate).topic
     return Point(
         part=part,

@@ -9,7 +9,7 @@ from rexha_backend.profiles.clauses import assertions
 from rexha_backend.profiles.tagging import Tagged, is_english, tag
 from rexha_backend.profiles.words import ATTRIBUTES, QUALITIES, USES, words
 
-RECIPE = "patterns-11"
+RECIPE = "patterns-12"
 MAX_REVIEW = 20_000  # characters read of one review
 MAX_QUOTE = 160
 MAX_SUMMARY = 220
@@ -30,6 +30,12 @@ _WITHDRAWN = re.compile(
     r"|(?<!lasts )\bfor (?:\w+ ){0,3}(?:seconds?|minutes?|hours?|days?|weeks?|months?|while)\b"
     r"|\?|\b(?:until|at first|yeah,? right|not really\W*$|not\W*$|my (?:old|other|previous))"
 )
+# After one of these, "it" is another product until the review says "this" again.
+_DIVERTED = re.compile(
+    r"\b(?:(?<!than )(?:my|our) (?:old|previous|other|last)|the (?:old|previous|other) ones?"
+    r"|instead(?! of)|switched to|replaced (?:it|them) with)\b"
+)
+_RIVAL = re.compile(r"[^it]*[am]J?P[^it]*")  # "I had a Breville", but not "I use it on my Strat"
 
 
 class Opinion(NamedTuple):
@@ -53,9 +59,8 @@ def read_review(title: str, text: str) -> Reading:
     english = sum(map(is_english, opening)) >= 0.6 * len(opening)
     opinions: dict[tuple[str, str, str], Opinion] = {}
     scored: list[tuple[int, int, str]] = []
-    for sentence in [*screening.sentences(text), *screening.sentences(title[:MAX_REVIEW])]:
-        tagged = tag(sentence)
-        found = list(_read_sentence(sentence, tagged)) if english else []
+    for sentence, tagged, on_topic in (*_follow(text), *_follow(title[:MAX_REVIEW])):
+        found = list(_read_sentence(sentence, tagged)) if english and on_topic else []
         for opinion in found:
             opinions.setdefault(opinion[1:4], opinion)
         if "P" not in tagged.tags or not english:
@@ -63,6 +68,21 @@ def read_review(title: str, text: str) -> Reading:
         elif quotes := [opinion.quote for opinion in found if opinion.verb]:
             scored.append((-1, len(scored), f"{quotes[0]}."))
     return Reading(_summary(scored), tuple(opinions.values()))
+
+
+def _follow(text: str) -> Iterator[tuple[str, Tagged, bool]]:
+    """Each sentence, and False if it goes on about another product."""
+    diverted = named = False
+    for sentence in screening.sentences(text):
+        tagged = tag(sentence)
+        tags = tagged.tags
+        refers_back = "i" in tags.partition("t")[0]
+        strays = (diverted and "t" not in tags) or ((diverted or named) and refers_back)
+        yield sentence, tagged, not strays
+        goes_on = strays and refers_back and "t" not in tags
+        latest = " ".join(tagged.words[tags.rfind("t") + 1 :])
+        diverted = (diverted and goes_on) or bool(_DIVERTED.search(latest))
+        named = (named and goes_on) or bool(_RIVAL.fullmatch(tags))
 
 
 def _summary(scored: list[tuple[int, int, str]]) -> str:

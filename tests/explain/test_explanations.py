@@ -46,6 +46,12 @@ def rows():
     yield "private", "fan", "It is quiet, which helps my insomnia.", 10
     yield "private", "lamp", "It is compact, so it goes to church with us.", 10
     yield "g1", "wasserkocher", "Der Griff ist wirklich bequem und das Wasser kocht schnell.", 10
+    yield from (("twice", "stool", "It is sturdy.", 10), ("twice", "stool", "It is easy to clean.", 10))
+    yield "twice", "bench", "Very sturdy!", 10
+    for number, text in enumerate(["The neck is thick.", "The neck is very thick."]):
+        yield f"sore{number}", "banjo", text, 2
+    for number, text in enumerate(["The neck is long.", "The neck is very long.", "The neck is so long."]):
+        yield f"glad{number}", "banjo", text, 10
     yield "p1", "praised", "Great! It is awesome.", 10
 
 
@@ -98,6 +104,20 @@ def test_a_badly_rated_item_is_not_praised(explainer):
     explanation = explainer.explain("sleeper", "toaster")
     assert explanation.fit == "poor"
     assert "It is noisy." in item_claims(explanation) and "beautiful" not in explanation.text
+
+
+def test_one_person_is_never_two_reviewers(explainer):
+    text = explainer.explain("", "stool").text
+    assert "sturdy" in text and "clean" in text and "nother" not in text
+
+
+@pytest.mark.parametrize("item", ["stool", "bench"])
+def test_the_shopper_is_not_their_own_reviewer(explainer, item):
+    assert explainer.explain("twice", item).source == "none"
+
+
+def test_a_caveat_does_not_count_satisfied_reviewers(explainer):
+    assert [caveat.reviews for caveat in explainer.explain("", "banjo").caveats] == [2]
 
 
 def test_a_frequent_complaint_is_a_caveat(explainer):

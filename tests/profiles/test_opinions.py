@@ -148,7 +148,47 @@ def test_a_copied_review_counts_once():
     text = (
         "It is sturdy, and after a whole winter of daily rehearsals in a damp hall nothing has worn at all."
     )
-    assert tally([review(0, text), review(1, text)]).reviews == 1
+    (point,) = tally([review(0, text), review(1, text)]).points
+    assert (point.reviews, len(point.sources)) == (1, 1)
+    assert tally([review(0, text, user=7), review(1, text, user=7)]).reviews == 1
+
+
+def test_people_who_write_the_same_words_each_have_a_rating():
+    counted = tally([*(review(n, "Works great") for n in range(3)), review(3, "Junk", rating=1.0)])
+    assert (counted.reviews, counted.mean_rating) == (4, 4.0)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I sent it back and bought a Breville instead. It is quiet. It is fast.", []),
+        ("My old kettle died. It was slow. This is quiet. It is sturdy.", ["quiet", "sturdy"]),
+        ("My old kettle died. The lid was loose.", []),
+        ("I replaced a Breville. It was slow.", []),
+        ("I use it with my Breville. It is quiet.", ["quiet"]),
+        ("My old kettle died, so I got this. It is quiet.", ["quiet"]),
+    ],
+)
+def test_follows_a_review_to_another_product_and_back(text, expected):
+    assert list(said(text)) == [f"it is {quality}" for quality in expected]
+
+
+@pytest.mark.parametrize(("noun", "kind"), [("kettle", "kettle"), ("week", ""), ("brand", "")])
+def test_only_a_thing_names_the_item(noun, kind):
+    assert tally([review(0, f"I love this {noun}."), review(1, f"I like this {noun}.")]).kind == kind
+
+
+def test_one_mention_does_not_make_a_part_the_item():
+    texts = ["I love this handle.", "The handle is soft.", "The handle is very soft!"]
+    assert tally(review(*each) for each in enumerate(texts)).statements() == ["the handle is soft"]
+
+
+def test_unrelated_parts_are_different_topics():
+    texts = ["The battery life is poor.", "The shelf life is poor.", "The pack is weak.", "It is bulky."]
+    points = tally(review(*each) for each in enumerate(texts)).points
+    assert {point.aspect: point.allied for point in points} == dict.fromkeys(
+        ["battery life", "shelf life", "pack", "bulky"], 1
+    )
 
 
 @given(st.permutations(range(5)))
