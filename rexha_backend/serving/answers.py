@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from cachetools import TTLCache
@@ -15,6 +16,7 @@ from rexha_backend.serving.jobs import Jobs
 from rexha_backend.serving.messages import Outcome
 from rexha_backend.serving.metrics import Metrics
 from rexha_backend.serving.stages import Priority, Stages
+from rexha_backend.serving.threads import to_writer
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
@@ -50,6 +52,8 @@ class Answers:
         # A key holds the revisions, so an entry that a write or an erasure overtakes is never found again.
         self._recent: TTLCache[Key, Explanation] = TTLCache(self._room, RECENT_SECONDS)
         self._writer: asyncio.Task[None] | None = None
+        # Not shared with reads or writes, because a plugin such as the audit may wait for the write lock.
+        self._releasing = ThreadPoolExecutor(thread_name_prefix="release")
 
     async def start(
         self, call: Call, queries: Sequence[Query | RexhaError], priority: Priority, patient: bool = True
@@ -89,7 +93,9 @@ class Answers:
             }
             if not keys or not (self._policy.observes_answers or any(answer.waited for answer in answers)):
                 break
-            stale = await asyncio.to_thread(self._release, call, keys, outcomes)
+            stale = await asyncio.get_running_loop().run_in_executor(
+                self._releasing, self._release, call, keys, outcomes
+            )
             if not stale:
                 break
             if attempt == ATTEMPTS:
@@ -105,6 +111,7 @@ class Answers:
         await self.jobs.close()
         if self._writer:
             await self._writer
+        self._releasing.shutdown(wait=False)
 
     def _keys(self, queries: Sequence[Query | RexhaError]) -> list[Key | RexhaError]:
         valid = iter(self._cache.keys([query for query in queries if isinstance(query, Query)]))
@@ -155,7 +162,7 @@ class Answers:
             await asyncio.sleep(WRITE_EVERY_SECONDS)
             batch = self._unwritten.copy()
             try:
-                await asyncio.to_thread(self._cache.put, batch)
+                await to_writer(self._cache.put, batch)
             except Exception:
                 log.exception("the cache could not be written")
             for key in batch:

@@ -8,6 +8,7 @@ from pydantic import model_validator
 from rexha_backend.live import erasure, jobs, writes
 from rexha_backend.plugins import Call
 from rexha_backend.serving.service import Service
+from rexha_backend.serving.threads import to_writer
 from rexha_backend.types import ItemId, Record
 
 
@@ -73,20 +74,18 @@ class GetReceiptRequest(Record):
 
 async def write(service: Service, call: Call, request: WriteRequest) -> writes.Written:
     """Add or replace reviews, items and facts."""
-    return await asyncio.to_thread(writes.put, service.workspace, **request.model_dump(exclude_none=True))
+    return await to_writer(writes.put, service.workspace, **request.model_dump(exclude_none=True))
 
 
 async def delete(service: Service, call: Call, request: DeleteRequest) -> writes.Written:
     """Take reviews, items and facts out of the catalogue."""
     facts = [(fact.item_id, fact.relation, fact.value) for fact in request.facts]
-    return await asyncio.to_thread(
-        writes.delete, service.workspace, request.review_ids, request.item_ids, facts
-    )
+    return await to_writer(writes.delete, service.workspace, request.review_ids, request.item_ids, facts)
 
 
 async def rebuild(service: Service, call: Call, request: RebuildRequest) -> writes.Written:
     """Have these profiles summarised afresh."""
-    return await asyncio.to_thread(writes.rebuild, service.workspace, request.user_ids, request.item_ids)
+    return await to_writer(writes.rebuild, service.workspace, request.user_ids, request.item_ids)
 
 
 async def get_job(service: Service, call: Call, request: GetJobRequest) -> jobs.JobState:
@@ -98,7 +97,7 @@ async def erase(service: Service, call: Call, request: EraseRequest) -> erasure.
     """Erase a user, an item or a review for good. It is never served again once this returns."""
     [(field, name)] = request.model_dump(exclude_none=True).items()
     kinds: dict[str, erasure.Erasable] = {"user_id": "user", "item_id": "item", "review_id": "review"}
-    return await asyncio.to_thread(erasure.erase, service.workspace, kinds[field], name)
+    return await to_writer(erasure.erase, service.workspace, kinds[field], name)
 
 
 async def get_receipt(service: Service, call: Call, request: GetReceiptRequest) -> erasure.Receipt:

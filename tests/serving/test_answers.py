@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -12,7 +13,7 @@ from rexha_backend.errors import Forbidden
 from rexha_backend.explain.lookup import Catalogue
 from rexha_backend.plugins import Call, load_policy
 from rexha_backend.plugins.blocklist import update_blocks
-from rexha_backend.serving import supervisor
+from rexha_backend.serving import supervisor, writes
 from rexha_backend.serving.cache import Cache
 from rexha_backend.serving.messages import ExplainRequest
 from rexha_backend.serving.metrics import Metrics
@@ -151,5 +152,36 @@ def test_a_stage_that_hangs_ends_readiness_and_is_reported(shop, monkeypatch):
         probing = asyncio.create_task(readiness.keep_probing(lambda: reported.put("hung")))
         assert [await published.get(), await published.get(), await reported.get()] == [True, False, "hung"]
         probing.cancel()
+
+    asyncio.run(play())
+
+
+@pytest.mark.parametrize("audited", [False, True])
+def test_calls_that_wait_for_the_write_lock_hold_up_no_read(new_shop, audited):
+    shop = new_shop()
+    plugins = {"plugins": ("audit",)} if audited else {}
+    fill(cache_of(shop, **plugins), [Query(item_id=shop.items[0])])
+    workspace = Workspace(shop.workspace.settings.model_copy(update=plugins))
+    slate, other = ExplainRequest(item_ids=shop.items[:1]), shop.items[1]
+
+    async def play():
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+        service, call = Service(workspace, None, Metrics()), Call("Test")
+        with workspace.store.write():
+            waiting = asyncio.gather(
+                writes.write(service, call, writes.WriteRequest(reviews=[{"item_id": other, "text": "Ok."}])),
+                writes.delete(service, call, writes.DeleteRequest(review_ids=["none"])),
+                writes.rebuild(service, call, writes.RebuildRequest(item_ids=[other])),
+                writes.erase(service, call, writes.EraseRequest(item_id=shop.items[2])),
+                return_exceptions=True,
+            )
+            explaining = asyncio.create_task(service.explain(call, slate))
+            await asyncio.sleep(0.5)
+            await asyncio.wait_for(asyncio.to_thread(workspace.store.totals), 30)
+            if not audited:
+                await asyncio.wait_for(explaining, 30)
+        assert not [result for result in await waiting if isinstance(result, Exception)]
+        await asyncio.gather(explaining, return_exceptions=True)  # the erasure may overtake an audited call
+        await service.close()
 
     asyncio.run(play())
