@@ -73,10 +73,7 @@ class Table:
             ) from None
 
     def _read_file(self) -> Rows:
-        path, sheet = Path(self.source).expanduser(), ""
-        if not path.exists() and "#" in path.name:
-            name, _, sheet = path.name.rpartition("#")
-            path = path.with_name(name)
+        path, sheet = file_and_sheet(self.source)
         if not path.is_file():
             raise InvalidInput("it is a folder or a pipe, not a file." if path.exists() else "no such file.")
         zipped = path.suffix.lower() == ".gz"
@@ -134,6 +131,15 @@ def open_table(source: Source, encoding: str | None = None, names: Iterable[str]
     if not isinstance(source, str | os.PathLike | list | tuple):
         source = _to_arrow(source)
     return Table(source, encoding or "utf-8-sig", names)
+
+
+def file_and_sheet(source: str | os.PathLike[str]) -> tuple[Path, str]:
+    """Splits 'shop.xlsx#Reviews', unless a file has that very name."""
+    path = Path(source).expanduser()
+    if path.exists() or "#" not in path.name:
+        return path, ""
+    name, _, sheet = path.name.rpartition("#")
+    return path.with_name(name), sheet
 
 
 def _to_arrow(table: Any) -> Any:

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 
+import openpyxl
 import pyarrow.parquet
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -149,3 +150,25 @@ def test_a_run_in_process_fills_the_servers_cache(client, server, shop, tmp_path
 def test_a_file_without_rows_gives_an_empty_output(tmp_path):
     report = run_batch(write_pairs(tmp_path / "pairs.csv", []), tmp_path / "out.parquet", Options(), echo)
     assert report.rows == pyarrow.parquet.read_table(report.output).num_rows == 0
+
+
+def test_a_named_sheet_is_read_and_resumes_only_itself(tmp_path):
+    book, output = openpyxl.Workbook(), tmp_path / "out.jsonl"
+    for name in "AB":
+        sheet = book.create_sheet(name)
+        for cells in (["user_id", "item_id"], ["u", name], ["v", name]):
+            sheet.append(cells)
+    book.save(tmp_path / "p.xlsx")
+    output.touch()
+    with pytest.raises(Unavailable):
+        run_batch(tmp_path / "p.xlsx#B", output, Options(), failing_after(1))
+    with pytest.raises(InvalidInput, match="other pairs"):
+        run_batch(tmp_path / "p.xlsx#A", output, Options(), echo)
+    assert run_batch(tmp_path / "p.xlsx#B", output, Options(), echo).resumed == 1
+    assert [row["item_id"] for row in lines(output)] == ["B", "B"]
+
+
+def test_ambiguous_columns_get_advice_that_a_batch_can_follow(tmp_path):
+    (tmp_path / "p.csv").write_text("customer,shopper,item_id\na,b,i\n")
+    with pytest.raises(InvalidInput, match=r"Keep one of each\. Its columns are: customer, shopper"):
+        run_batch(tmp_path / "p.csv", tmp_path / "out.jsonl", Options(), echo)

@@ -11,7 +11,7 @@ from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.ingest.columns import Columns
 from rexha_backend.ingest.ids import require_item, to_id
 from rexha_backend.ingest.rows import BadRow
-from rexha_backend.ingest.tables import Table, open_table
+from rexha_backend.ingest.tables import Table, file_and_sheet, open_table
 from rexha_backend.progress import progress
 from rexha_backend.serving.batch.journal import open_journal
 from rexha_backend.serving.batch.outputs import writer_for
@@ -49,10 +49,11 @@ def run_batch(
 ) -> Report:
     write = writer_for(output)
     table = open_table(pairs, encoding)
-    if output.exists() and output.samefile(pairs):
+    file, sheet = file_and_sheet(pairs)
+    if output.exists() and output.samefile(file):
         raise InvalidInput("The output would overwrite the pairs.")
     total = sum(1 for _ in _rows(table))  # an unreadable file fails here, before any work
-    with open_journal(output, pairs, options.model_dump_json()) as journal:
+    with open_journal(output, file, sheet, options.model_dump_json()) as journal:
         started, resumed = time.monotonic(), journal.count
         with progress("Explaining", total - resumed, "pair") as bar:
             for record in _explain(islice(_in_work_order(_rows(table)), resumed, None), options, explain):
@@ -73,7 +74,10 @@ def run_batch(
 
 def _rows(table: Table) -> Iterator[Row]:
     columns = Columns(table, "pairs")
-    user, item = columns.get("user"), columns.get("item")
+    try:
+        user, item = columns.get("user"), columns.get("item")
+    except InvalidInput:  # whose advice is a flag of `rexha ingest`
+        raise columns.fault("has several columns for the user or the item. Keep one of each.") from None
     if table.columns and not (user and item):  # a file without rows shows no columns
         raise InvalidInput(f"{table.name} needs the columns user_id and item_id.")
     for number, (_, cells) in enumerate(table.rows(), 1):

@@ -55,9 +55,10 @@ class Journal:
 
 
 @contextmanager
-def open_journal(output: Path, pairs: Path, options: str) -> Iterator[Journal]:
+def open_journal(output: Path, pairs: Path, sheet: str, options: str) -> Iterator[Journal]:
     with pairs.open("rb") as source:
-        header = json.dumps({"pairs": hashlib.file_digest(source, "sha256").hexdigest(), "options": options})
+        digest = hashlib.file_digest(source, "sha256").hexdigest()
+    header = json.dumps({"pairs": digest, "sheet": sheet, "options": options})
     lock = FileLock(_beside(output, "lock"), blocking=False)
     try:
         with lock, _beside(output, "partial").open("a+b") as file:
