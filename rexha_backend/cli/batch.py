@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> object:
     from rexha_backend.explain.explainer import Explainer
     from rexha_backend.serving.batch import run_batch, sources
+    from rexha_backend.serving.batch.erasures import watch_erasures
     from rexha_backend.serving.messages import Options
     from rexha_backend.workspace import Workspace
     from rexha_client import Client, Tls
@@ -41,6 +42,8 @@ def run(args: argparse.Namespace) -> object:
     if args.workers:
         from rexha_workers.batch import explain_on_workers
 
-        return batch(partial(explain_on_workers, Workspace()))
-    with Explainer() as explainer:
-        return batch(partial(sources.filling_cache, explainer) if args.fill_cache else explainer.explain_many)
+        with watch_erasures(workspace := Workspace()) as erasures:
+            return batch(partial(explain_on_workers, workspace), erasures)
+    with Explainer() as explainer, watch_erasures(explainer.workspace) as erasures:
+        explain = partial(sources.filling_cache, explainer) if args.fill_cache else explainer.explain_many
+        return batch(explain, erasures)

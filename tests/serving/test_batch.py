@@ -8,13 +8,19 @@ import pyarrow.parquet
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from sqlalchemy import select
 
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
+from rexha_backend.explain.explainer import Explainer
+from rexha_backend.live.erasure import erase
 from rexha_backend.serving import batch
 from rexha_backend.serving.batch import run_batch
+from rexha_backend.serving.batch.erasures import watch_erasures
+from rexha_backend.serving.batch.outputs import writer_for
 from rexha_backend.serving.children import environment_for
 from rexha_backend.serving.messages import Options
+from rexha_backend.store.schema import items, reviews
 from rexha_backend.types import Claim, Evidence, Explanation
 from tests.serving.helpers import eventually, metric
 
@@ -172,3 +178,61 @@ def test_ambiguous_columns_get_advice_that_a_batch_can_follow(tmp_path):
     (tmp_path / "p.csv").write_text("customer,shopper,item_id\na,b,i\n")
     with pytest.raises(InvalidInput, match=r"Keep one of each\. Its columns are: customer, shopper"):
         run_batch(tmp_path / "p.csv", tmp_path / "out.jsonl", Options(), echo)
+
+
+@pytest.mark.parametrize("moment", ["stopped", "running", "publishing"])
+def test_rows_that_an_erasure_overtook_are_made_again(new_shop, tmp_path, monkeypatch, moment):
+    monkeypatch.setattr(batch, "WINDOW", 1)
+    shop, output, asked = new_shop(), tmp_path / "out.jsonl", []
+    first, second, third = shop.items[:3]
+    pairs = write_pairs(tmp_path / "pairs.csv", [("", item) for item in (first, second, third)])
+    with shop.workspace.store.read() as conn:
+        review = conn.scalar(select(reviews.c.id).join_from(reviews, items).where(items.c.id == first))
+    texts = ["Before."]
+
+    def erase_at(now):
+        if now == moment and len(texts) == 1:
+            erase(shop.workspace, "review", review)
+            texts.append("After.")
+
+    def explain(queries):
+        for outcome in echo(queries):
+            asked.append(outcome.item_id)
+            if asked == [first, second, third]:
+                yield Unavailable("Down.")
+            if outcome.item_id == third:
+                erase_at("running")
+            yield outcome.model_copy(update={"text": texts[-1]})
+
+    def write(path, windows):
+        writer_for(output)(path, windows)
+        erase_at("publishing")
+
+    monkeypatch.setattr(batch, "writer_for", lambda _: write)
+    with watch_erasures(shop.workspace) as erasures:
+        with pytest.raises(Unavailable):
+            run_batch(pairs, output, Options(), explain, erasures)
+        erase_at("stopped")
+        report = run_batch(pairs, output, Options(), explain, erasures)
+    assert [row["text"] for row in lines(output)][:2] == ["After.", "Before."]
+    assert asked == [first, second, third, third, first]
+    assert report.sources == {"extractive": 3} and "stamp" not in output.read_text()
+
+
+@pytest.mark.parametrize("flags", [[], ["--workers"]])
+def test_the_command_publishes_no_row_of_an_item_erased_before_it_resumed(
+    new_shop, tmp_path, monkeypatch, flags
+):
+    shop, output = new_shop(), tmp_path / "out.jsonl"
+    monkeypatch.setattr("os.environ", environment_for(shop.workspace.settings))
+    pairs = write_pairs(tmp_path / "pairs.csv", [("a", shop.items[0]), ("b", shop.items[0])])
+
+    def run(explain):
+        monkeypatch.setattr("rexha_workers.batch.explain_on_workers", lambda _, queries: explain(queries))
+        monkeypatch.setattr(Explainer, "explain_many", lambda _, queries: explain(queries))
+        return main(["batch", str(pairs), "--output", str(output), *flags])
+
+    assert run(failing_after(1)) == 1
+    erase(shop.workspace, "item", shop.items[0])
+    assert run(lambda queries: (NotFound("No such item.") for _ in queries)) == 0
+    assert [row["error"] for row in lines(output)] == ["NOT_FOUND: No such item."] * 2

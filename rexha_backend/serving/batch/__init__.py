@@ -3,7 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from rexha_backend.ingest.ids import require_item, to_id
 from rexha_backend.ingest.rows import BadRow
 from rexha_backend.ingest.tables import Table, file_and_sheet, open_table
 from rexha_backend.progress import progress
+from rexha_backend.serving.batch.erasures import Erasures, Stamp
 from rexha_backend.serving.batch.journal import open_journal
 from rexha_backend.serving.batch.outputs import writer_for
 from rexha_backend.serving.messages import Outcome, query_for
@@ -21,6 +22,7 @@ from rexha_backend.types import Query, Record
 
 WINDOW = 2048
 """Rows that are reordered together."""
+STAMPED_AT_ONCE = 64
 # These stop the run instead of filling the file: the same rows will succeed once it is resumed.
 PASSING = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION")
 
@@ -45,8 +47,14 @@ class Report(Record):
 
 
 def run_batch(
-    pairs: Path, output: Path, options: Record, explain: Explain, encoding: str | None = None
+    pairs: Path,
+    output: Path,
+    options: Record,
+    explain: Explain,
+    erasures: Erasures | None = None,
+    encoding: str | None = None,
 ) -> Report:
+    erasures = erasures or Erasures()
     write = writer_for(output)
     table = open_table(pairs, encoding)
     file, sheet = file_and_sheet(pairs)
@@ -56,18 +64,21 @@ def run_batch(
     with open_journal(output, file, sheet, options.model_dump_json()) as journal:
         started, resumed = time.monotonic(), journal.count
         with progress("Explaining", total - resumed, "pair") as bar:
-            for record in _explain(islice(_in_work_order(_rows(table)), resumed, None), options, explain):
+            remaining = islice(_in_work_order(_rows(table)), resumed, None)
+            for record in _explain(remaining, options, explain, erasures):
                 journal.append(record)
                 bar.update()
         seconds = time.monotonic() - started
         sources: Counter[str] = Counter()
 
         def in_file_order() -> Iterator[list[dict[str, Any]]]:
-            for window in batched(journal.records(), WINDOW):
+            sources.clear()
+            for finished in batched(journal.records(), WINDOW):
+                window = _redo_overtaken(finished, options, explain, erasures)
                 sources.update(record.get("source", "") for record in window)
                 yield sorted(window, key=lambda record: record["row"])
 
-        journal.publish(lambda path: write(path, in_file_order()))
+        journal.publish(lambda path: write(path, in_file_order()), erasures.last)
     errors, rate = sources.pop("", 0), round((total - resumed) / seconds, 2)
     return Report(output=output, rows=total, resumed=resumed, errors=errors, sources=sources, per_second=rate)
 
@@ -97,25 +108,51 @@ def _in_work_order(rows: Iterable[Row]) -> Iterator[Row]:
         yield from sorted(window, key=lambda row: (row.item_id, row.user_id))
 
 
-def _explain(rows: Iterable[Row], options: Record, explain: Explain) -> Iterator[dict[str, Any]]:
+def _explain(
+    rows: Iterable[Row], options: Record, explain: Explain, erasures: Erasures
+) -> Iterator[dict[str, Any]]:
     # `explain` reads ahead, perhaps on another thread, and bad rows wait here for their turn.
     pending: deque[tuple[Row, Query | RexhaError]] = deque()
+    stamps: deque[Stamp] = deque()
 
     def queries() -> Iterator[Query]:
-        for row in rows:
-            query = InvalidInput(row.fault) if row.fault else query_for(row.user_id, row.item_id, options)
-            pending.append((row, query))
-            if isinstance(query, Query):
-                yield query
+        for part in batched(rows, STAMPED_AT_ONCE):
+            asked = [
+                InvalidInput(row.fault) if row.fault else query_for(row.user_id, row.item_id, options)
+                for row in part
+            ]
+            valid = [query for query in asked if isinstance(query, Query)]
+            pending.extend(zip(part, asked, strict=True))
+            stamps.extend(erasures.stamps(valid))
+            yield from valid
 
     for outcome in explain(queries()):
         if isinstance(outcome, RexhaError) and outcome.status in PASSING:
             raise type(outcome)(f"{outcome} Run the same command again to resume.")
         while not isinstance(pending[0][1], Query):
             yield _record(*pending.popleft())
-        yield _record(pending.popleft()[0], outcome)
+        yield _record(pending.popleft()[0], outcome) | {"stamp": stamps.popleft()}
     for row, query in pending:
         yield _record(row, query)
+
+
+def _redo_overtaken(
+    records: list[dict[str, Any]], options: Record, explain: Explain, erasures: Erasures
+) -> list[dict[str, Any]]:
+    """The records without their stamps. One is made afresh if it predates an erasure and its pair changed."""
+    last = erasures.last()
+    older = [one for one in records if not one["error"] and Stamp(*one["stamp"]).erasure < last]
+    queries = [Query.of(user_id=one["user_id"], item_id=one["item_id"], **dict(options)) for one in older]
+    overtaken = [
+        Row(row=one["row"], user_id=one["user_id"], item_id=one["item_id"])
+        for one, now in zip(older, erasures.stamps(queries), strict=True)
+        if not now.state or now.state != Stamp(*one["stamp"]).state
+    ]
+    fresh = _explain(overtaken, options, explain, erasures) if overtaken else ()
+    by_row = {record["row"]: record for record in chain(records, fresh)}
+    for record in by_row.values():
+        record.pop("stamp", None)
+    return list(by_row.values())
 
 
 def _record(row: Row, outcome: Any) -> dict[str, Any]:

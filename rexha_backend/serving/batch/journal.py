@@ -44,12 +44,15 @@ class Journal:
         self._file.seek(0)
         return map(json.loads, islice(self._file, 1, None))
 
-    def publish(self, write: Callable[[Path], None]) -> None:
+    def publish(self, write: Callable[[Path], None], last_erasure: Callable[[], int]) -> None:
         """Put the whole output in place at once, and only then drop the journal."""
         staging = _beside(self._output, "writing")
-        write(staging)
-        with staging.open("rb") as written:
-            os.fsync(written.fileno())
+        checked = None
+        while (last := last_erasure()) != checked:  # an erasure may overtake the rows already written
+            checked = last
+            write(staging)
+            with staging.open("rb") as written:
+                os.fsync(written.fileno())
         staging.replace(self._output)
         Path(self._file.name).unlink()
 
