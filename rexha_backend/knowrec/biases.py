@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from pydantic import Field
 
-from rexha_backend.knowrec.inputs import Triple
+from rexha_backend.knowrec.inputs import Triple, fact_name
 from rexha_backend.types import Record
 
 MIN_ITEMS, MAX_ITEMS, MAX_FEATURES = 20, 2000, 4000
@@ -35,7 +35,7 @@ class FactBiases(Record):
     def features(self, facts: Iterable[Triple]) -> dict[str, float]:
         found = {}
         for relation, value in facts:
-            found[f"{relation}: {value}"] = 1.0
+            found[fact_name((relation, value))] = 1.0
             if relation in self.numeric and NUMBER.fullmatch(value):
                 mean, deviation = self.numeric[relation]
                 found[relation] = min(max((float(value) - mean) / deviation, -3.0), 3.0)

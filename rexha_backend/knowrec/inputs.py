@@ -124,6 +124,11 @@ class Inputs:
         return self._tokenizer.encode(readable, add_special_tokens=False).ids[:limit]
 
 
+def fact_name(fact: Triple) -> str:
+    """Its key in a model's card."""
+    return ": ".join(fact)
+
+
 def by_relation(facts: Iterable[Triple]) -> dict[str, list[Triple]]:
     groups: dict[str, list[Triple]] = {}
     for fact in facts:

@@ -81,14 +81,14 @@ def train_knowrec(
             validation, training = described[:held], described[held:]
             rounds = min(settings.knowrec_epochs, math.ceil(max_pairs / len(training)))
             others = lessons.items(max(MAX_ITEMS - len(training), 0), described=False)
-            catalogue = [item.described for item in described]
             card = Card(
                 purchases=settings.purchases,
-                lexicon=learn_lexicon(catalogue),
+                lexicon=learn_lexicon([item.described for item in described]),
                 biases=learn_biases([(item.facts, item.surprises) for item in (*training, *others)]),
-                prominence=learn_prominence(catalogue),
+                prominence=learn_prominence([item.described for item in training]),
             )
-            examples, checks = lessons.of(training, rounds, card)[:max_pairs], lessons.of(validation, 1, card)
+            examples = lessons.of(training, rounds, card, guided=True)[:max_pairs]
+            checks = lessons.of(validation, 1, card)
             # A few items' ratings would agree with anything, however many they are.
             rated = lessons.of(validation, math.ceil(RATING_CHECKS / held) * (held >= MIN_CHECKED), card)
 

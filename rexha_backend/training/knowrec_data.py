@@ -79,12 +79,18 @@ class Lessons:
                 )
         return [found[key] for key in chosen]
 
-    def of(self, described: Sequence[Item], rounds: int, card: Card) -> list[Lesson]:
-        """Each item `rounds` times, with other shoppers. A lesson's surprise is what the biases leave."""
+    def of(self, described: Sequence[Item], rounds: int, card: Card, guided: bool = False) -> list[Lesson]:
+        """Each item `rounds` times, with other shoppers. A lesson's surprise is what the biases leave over.
+
+        If `guided`, an item's facts are in its description's order. Otherwise they are as in serving.
+        """
         inputs, lessons = self._inputs, []
         texts = (focus(*item.described) for item in described)
         targets = [inputs.target(text, MAX_TEXT_TOKENS - 1) for text in texts]
-        orders = [card.prominence.order(item.facts, stated_facts(*item.described)) for item in described]
+        orders = [
+            card.prominence.order(item.facts, stated_facts(*item.described) if guided else ())
+            for item in described
+        ]
         for _ in range(rounds):
             for item, target, order in zip(described, targets, orders, strict=True):
                 known = item.raters and self._random.randrange(STRANGERS)

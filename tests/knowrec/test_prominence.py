@@ -39,6 +39,17 @@ def test_training_follows_the_items_own_description():
     assert values(order)[1:4] == ["Uma Vale", "Bo Kemp", "Tom Ito"]
 
 
+def test_a_director_who_acts_keeps_their_place_in_the_cast():
+    facts = [("director", "Cy Dee"), ("cast", "Cy Dee"), ("cast", "Ann Lee")]
+    text = "Salt Road is a film directed by Cy Dee, and starring Ann Lee and Cy Dee."
+    assert stated_facts(text, "Salt Road", facts) == [facts[0], facts[2], facts[1]]
+
+
+def test_a_value_of_one_item_alone_is_not_kept():
+    learnt = learn_prominence([film("Tom Ito", name, stated=[name]) for name in ("Bo Kemp", "Uma Vale")])
+    assert "Tom Ito" in learnt.model_dump_json() and "Bo Kemp" not in learnt.model_dump_json()
+
+
 FACTS = st.lists(st.tuples(st.sampled_from("abc"), st.text("xy ", min_size=1, max_size=3)), unique=True)
 
 
