@@ -20,6 +20,7 @@ from rexha_backend.serving.metrics import Metrics
 from rexha_backend.serving.profiles import read_profile
 from rexha_backend.serving.stages import Priority, Stages
 from rexha_backend.serving.statuses import public
+from rexha_backend.serving.threads import to_writer
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
 
@@ -150,7 +151,7 @@ class Service:
             {kind: getattr(change, name) for kind, name in _BLOCK_FIELDS.items()}
             for change in (request.add, request.remove)
         )
-        blocked = await asyncio.to_thread(update_blocks, self.workspace.store, add, remove)
+        blocked = await to_writer(update_blocks, self.workspace.store, add, remove)
         return m.UpdateBlockListResponse(
             blocked=m.BlockList(**{name: tuple(blocked[kind]) for kind, name in _BLOCK_FIELDS.items()})
         )
@@ -165,7 +166,8 @@ class Service:
         return await self._answers.start(call, queries, Priority.INTERACTIVE)
 
     def _choose(self, request: m.RecommendRequest) -> list[str]:
-        recent, personalise = request.options.recent_item_ids, request.options.personalise
+        options = dict(request.options)
+        recent, personalise = options["recent_item_ids"], options["personalise"]
         return recommend(
             self._catalogue, request.user_id, request.count, recent, self._policy.allows, personalise
         )
