@@ -1,6 +1,7 @@
 """Reviews, ratings and purchases."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from rexha_backend.ingest.rows import BadRow, Row
 from rexha_backend.ingest.synonyms import ranks, simplify
 from rexha_backend.ingest.text import MISSING, to_text, to_title
 from rexha_backend.ingest.times import Times
+from rexha_backend.store.database import HASHED
 from rexha_backend.store.writer import Review
 
 NO = frozenset({"0", "false", "no", "n", "f"})
@@ -24,6 +26,7 @@ NOT_SHOWN = NO | {
 }
 SHOP_ITSELF = frozenset({"yotpo_site_reviews", "judgeme-shop-reviews"})
 SURVEYED_ROWS = 5000
+REMEMBERED_ADDRESSES = 200_000
 TAKEN_ID = "its id belongs to another review; to ignore the ids, add --column id="
 
 
@@ -32,12 +35,14 @@ class Parsed(NamedTuple):
     parent_id: str
     item_title: str
     shown: bool
+    address: str  # as written, where it may not be what identifies the author
 
 
 def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
     _check_columns(job, columns)
     if rating := columns.get("rating"):
         job.ratings.survey(report.file, (row.get(rating) for row in columns.table.preview(SURVEYED_ROWS)))
+    linked: set[tuple[str | None, str]] = set()
     for batch in parse_in_batches(columns, report, lambda: _make_parser(job, columns)):
         kept = [(line, row) for line, row in batch if row and row.shown]
         report.left_out += len(batch) - len(kept)
@@ -51,11 +56,28 @@ def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
         if withdrawn := [row.review for _, row in batch if row and not row.shown]:
             published = {review.id for review in reviews}  # a double posting, of which one was rejected
             job.removed += job.writer.remove_reviews([r for r in withdrawn if r.id not in published])
+        _link_addresses(job, {(row.review.user_id, row.address) for _, row in kept if row.address}, linked)
         job.set_parents({row.review.item_id: row.parent_id for _, row in kept if row.parent_id})
         if titles := {row.review.item_id: row.item_title for _, row in kept if row.item_title}:
             job.writer.name_untitled_items(titles)
         if any(review.user_id == "0" for review in reviews):
             job.note("User 0 was read as one person. If 0 marks guests, add --guest 0.")
+
+
+def _link_addresses(
+    job: Job, pairs: set[tuple[str | None, str]], linked: set[tuple[str | None, str]]
+) -> None:
+    """Record which address each account has. `linked` spares hashing it again for each of their reviews."""
+    if len(linked) > REMEMBERED_ADDRESSES:
+        linked.clear()
+    hashed = []
+    for user_id, cell in pairs - linked:
+        with suppress(BadRow):
+            address = job.people.identify(cell)
+            if user_id and address and address != user_id and address.startswith(HASHED):
+                hashed.append((user_id, address))
+    linked |= pairs
+    job.writer.put_addresses(hashed)
 
 
 def _check_columns(job: Job, columns: Columns) -> None:
@@ -91,6 +113,7 @@ def _make_parser(job: Job, columns: Columns) -> Callable[[Row], Parsed | None]:
     title = columns.get("title") if text or "title" in columns.chosen else ""
     statuses, hidden = columns.all("status"), columns.all("hidden")
     identify = _make_identifier(job, columns)
+    email = columns.get("email") if columns.get("user") or "author" in columns.roles else ""
     read_rating = job.ratings.read
 
     def time_column() -> Iterator[object]:
@@ -122,7 +145,8 @@ def _make_parser(job: Job, columns: Columns) -> Callable[[Row], Parsed | None]:
             return None
         parent_id = to_id(row.get(parent)) if parent and parent != item else ""
         name = to_title(row.get(item_title)) if item_title else ""
-        return Parsed(review, parent_id, name, shown and review.item_id not in SHOP_ITSELF)
+        address = str(row.get(email) or "") if email else ""
+        return Parsed(review, parent_id, name, shown and review.item_id not in SHOP_ITSELF, address)
 
     return parse
 

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,9 +18,27 @@ from rexha_backend.live.locks import instead_of
 from rexha_backend.live.removal import Removal, stored_reviews
 from rexha_backend.live.runner import finish
 from rexha_backend.store import schema
-from rexha_backend.store.database import Store, batched, count_totals, get_meta, set_meta, stream_rows, upsert
+from rexha_backend.store.database import (
+    Store,
+    batched,
+    count_totals,
+    get_meta,
+    read_unchanged,
+    set_meta,
+    stream_rows,
+    upsert,
+)
 from rexha_backend.store.outbox import last_job
-from rexha_backend.store.schema import erasures, items, outbox, reviews, tombstones, users
+from rexha_backend.store.schema import (
+    erasures,
+    items,
+    outbox,
+    removed_items,
+    removed_reviews,
+    reviews,
+    tombstones,
+    users,
+)
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.versions import activate, current_version, list_versions, versions_folder
 from rexha_backend.workspace import Workspace
@@ -86,7 +105,7 @@ def restore(workspace: Workspace, folder: Path, replace: bool = False) -> Restor
     folder = folder.expanduser()
     if not ((folder / MANIFEST).is_file() and (folder / STORE_FILE).is_file()):
         raise InvalidInput(f"{folder} is not a folder that `rexha backup` wrote.")
-    with closing(Store(folder / STORE_FILE)) as saved, saved.read() as source:
+    with read_unchanged(folder / STORE_FILE) as source:
         version_id = Backup.model_validate_json((folder / MANIFEST).read_text()).model_version
         with workspace.store.write() as conn, instead_of(workspace, "build"):
             same = _check_target(source, conn, replace)
@@ -153,13 +172,18 @@ def _erase_again(source: Connection, conn: Connection) -> Removal:
     newer = {mark for mark, _ in set(conn.execute(erased)) - set(source.execute(erased))}
     if not newer:
         return removal
-    for kind, table, remove in (("user", users, removal.user), ("item", items, removal.item)):
+    for kind, table, erase in (
+        ("user", users, removal.erase_user),
+        ("item", items, removal.erase_item),
+        ("item", removed_items, removal.erase_item),
+    ):
         for id_ in source.scalars(select(table.c.id)):
             if removal.tombstones.mark(kind, id_) in newer:
-                remove(id_)
+                erase(id_)
     for keys in batched(source.scalars(select(reviews.c.key))):
         batch = stored_reviews(conn, reviews.c.key.in_(keys))
-        gone = [review for review, hit in zip(batch, removal.tombstones.reviews(batch), strict=True) if hit]
-        removal.reviews(gone)
-        removal.references_from(gone)
+        removal.reviews(list(compress(batch, removal.tombstones.reviews(batch))))
+    for rows in batched(conn.execute(select(removed_reviews)).all()):
+        keys = [row.key for row in compress(rows, removal.tombstones.reviews(rows))]
+        removal.references_from(removal.forget(removed_reviews.c.key.in_(keys)))
     return removal

@@ -1,7 +1,8 @@
 """Erasure, first half: one transaction after which the content cannot be served. `purge` is the second."""
 
 import time
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, true
@@ -9,14 +10,14 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, true
 from rexha_backend.building.subjects import TABLES, load_owners
 from rexha_backend.errors import InvalidInput, NotFound
 from rexha_backend.live.refresh import shared_version
-from rexha_backend.live.removal import Removal, stored_reviews
+from rexha_backend.live.removal import Removal, parent_id, stored_reviews, with_variants
 from rexha_backend.live.writes import check_ids
 from rexha_backend.settings import Settings
 from rexha_backend.store import schema
 from rexha_backend.store.database import batched, stored_user_id, upsert
 from rexha_backend.store.outbox import FRESH, drop_cached
 from rexha_backend.store.schema import (
-    FAMILY,
+    addresses,
     audit_log,
     erasures,
     in_families,
@@ -24,16 +25,19 @@ from rexha_backend.store.schema import (
     nodes,
     outbox,
     profiles,
+    removed_reviews,
     reviews,
+    users,
     vectors,
 )
 from rexha_backend.store.tombstones import DISTINCTIVE_CHARS, last_erasure
-from rexha_backend.store.writer import Review
 from rexha_backend.types import Subject
 from rexha_backend.versions import list_versions
 from rexha_backend.workspace import Workspace
 
 Erasable = Literal["user", "item", "review"]
+
+MOST_NAMED = 10  # accounts in one message
 
 
 class Receipt(BaseModel):
@@ -60,19 +64,21 @@ def erase(workspace: Workspace, kind: Erasable, id_: str) -> Receipt:
         removal = Removal(conn)
         mark = removal.tombstones.mark
         name = stored_user_id(conn, id_) if kind == "user" else id_
-        subject, newest = mark(kind, name), _remove(removal, kind, name)
-        if not removal.counts.total():
-            if earlier := conn.scalar(select(func.max(erasures.c.key)).where(erasures.c.subject == subject)):
-                return _load(conn, earlier)
+        subject, barred = mark(kind, name), _remove(removal, kind, name, by_address=name != id_)
+        before = removal.tombstones.find([subject, *barred])
+        if not (removal.counts.total() or removal.marks):
+            earlier = conn.scalar(select(func.max(erasures.c.key)).where(erasures.c.subject == subject))
+            if earlier or subject in before:  # an account may have gone with its address
+                return _load(conn, earlier or before[subject].erasure_key)
             if not removal.tombstones.find([mark("deleted", kind, name)]):
                 raise NotFound(f"There is no {kind} with that id, so nothing was erased.")
         scrub(removal, workspace.settings)
         number = last_erasure(conn) + 1
-        if before := removal.tombstones.find([subject]).get(subject):
-            newest = max(filter(None, (newest, before.time)), default=None)
         upsert(conn, schema.tombstones, ({"mark": m, "erasure_key": number} for m in removal.marks))
-        if kind != "review" or not removal.marks:  # a stored review's id is barred on its own item alone
-            upsert(conn, schema.tombstones, [{"mark": subject, "erasure_key": number, "time": newest}])
+        for own, newest in barred.items():
+            if own in before:
+                newest = max(filter(None, (newest, before[own].time)), default=None)
+            upsert(conn, schema.tombstones, [{"mark": own, "erasure_key": number, "time": newest}])
         weights, retrain = _weights(workspace)
         issued = Receipt(
             id=number,
@@ -100,28 +106,49 @@ def _load(conn: Connection, receipt_id: int) -> Receipt:
     return Receipt(**row.receipt | {"complete": row.purged is not None})
 
 
-def _remove(removal: Removal, kind: Erasable, id_: str) -> float | None:
-    """Returns the time of a user's newest review."""
+def _remove(removal: Removal, kind: Erasable, id_: str, by_address: bool) -> dict[str, float | None]:
+    """Returns the marks of the ids to bar, each user's with the time of their newest review."""
+    mark = removal.tombstones.mark
     if kind == "user":
-        removal.rows(audit_log, audit_log.c.user_id == id_)
-        return max((review.time for review in removal.user(id_) if review.time is not None), default=None)
+        names = [id_, *_account(removal.conn, id_)] if by_address else [id_]
+        removal.rows(audit_log, audit_log.c.user_id.in_(names))
+        return {mark(kind, name): removal.erase_user(name) for name in names}
     if kind == "item":
-        removal.rows(audit_log, audit_log.c.item_id.in_({id_, *removal.item(id_)}))
-    else:
-        removal.reviews(gone := _with_copies(removal.conn, id_))
-        removal.references_from(gone)
-    return None
+        removal.rows(audit_log, audit_log.c.item_id.in_(removal.erase_item(id_)))
+        return {mark(kind, id_): None}
+    removal.reviews(stored_reviews(removal.conn, reviews.c.id == id_))
+    gone = removal.forget(removed_reviews.c.id == id_)
+    for review in gone:
+        removal.references_from([review, *_erase_copies(removal, review)])
+    return {} if gone else {mark(kind, id_): None}  # a known review's id is barred on its own item alone
 
 
-def _with_copies(conn: Connection, review_id: str) -> list[Review]:
+def _account(conn: Connection, address: str) -> Sequence[str]:
+    """The account that has this hashed address, if any. Several may be different people."""
+    query = select(users.c.id).join(addresses).where(addresses.c.address == address).order_by(users.c.key)
+    accounts = conn.scalars(query).all()
+    if len(accounts) > 1:
+        named = ", ".join(map(repr, accounts[:MOST_NAMED])) + (", ..." if accounts[MOST_NAMED:] else "")
+        raise InvalidInput(
+            f"{len(accounts):,} accounts share that address, so nothing was erased. Erase by id: {named}. "
+            f"Reviews written under it without an account are by the user {address!r}."
+        )
+    return accounts
+
+
+def _erase_copies(removal: Removal, review: Any) -> Sequence[Any]:
     """Shops repeat one review on each of an item's variants."""
-    query = select(reviews, FAMILY.label("family")).join_from(reviews, items).where(reviews.c.id == review_id)
-    review = conn.execute(query).first()
-    if review is None or len(review.title) + len(review.text) < DISTINCTIVE_CHARS:
-        return stored_reviews(conn, reviews.c.id == review_id)
-    family = in_families([review.family])
-    return stored_reviews(
-        conn, family & (reviews.c.user_key == review.user_key) & (reviews.c.digest == review.digest)
+    conn, distinctive = removal.conn, review.length >= DISTINCTIVE_CHARS
+    if not (distinctive or (review.user_id and review.length)):  # strangers share short texts by chance
+        return []
+    family = with_variants(conn, parent_id(conn, review.item_id) or review.item_id)
+    if not distinctive:  # on the same item, it may be about another purchase
+        family.discard(review.item_id)
+    stored = items.c.id.in_(family) & (users.c.id == review.user_id) & (reviews.c.digest == review.digest)
+    removal.reviews(stored_reviews(conn, stored))
+    removed = removed_reviews.c
+    return removal.forget(
+        removed.item_id.in_(family) & (removed.user_id == review.user_id) & (removed.digest == review.digest)
     )
 
 

@@ -2,12 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, tuple_
 
 from rexha_backend.store import schema
-from rexha_backend.store.database import batched
-from rexha_backend.store.schema import items, reference_explanations, reviews, users
+from rexha_backend.store.database import batched, upsert
+from rexha_backend.store.schema import (
+    items,
+    reference_explanations,
+    removed_items,
+    removed_reviews,
+    reviews,
+    users,
+)
 from rexha_backend.store.tombstones import Tombstones
 from rexha_backend.store.writer import Review, Writer
 
@@ -18,8 +26,26 @@ def stored_reviews(conn: Connection, condition: ColumnElement[bool]) -> list[Rev
     return [Review(*row) for row in conn.execute(query)]
 
 
+def parent_id(conn: Connection, item_id: str) -> str | None:
+    """The item's parent, or the one that it had when it was deleted."""
+    item = conn.execute(select(items.c.parent_key).where(items.c.id == item_id)).first()
+    if item:
+        return conn.scalar(select(items.c.id).where(items.c.key == item.parent_key))
+    return conn.scalar(select(removed_items.c.parent_id).where(removed_items.c.id == item_id))
+
+
+def with_variants(conn: Connection, item_id: str) -> set[str]:
+    """The item's id and its variants', including those that were deleted and have not been stored again."""
+    named = select(items.c.key).where(items.c.id == item_id).scalar_subquery()
+    ids = {item_id, *conn.scalars(select(items.c.id).where(items.c.parent_key == named))}
+    deleted = select(removed_items.c.id).where(~exists().where(items.c.id == removed_items.c.id))
+    while more := set(conn.scalars(deleted.where(removed_items.c.parent_id.in_(ids)))) - ids:
+        ids |= more
+    return ids
+
+
 class Removal:
-    """One transaction's removals, with the tombstones that would keep them out."""
+    """One transaction's removals. Those that erase also collect the tombstones that keep the rows out."""
 
     def __init__(self, conn: Connection) -> None:
         self.conn, self.writer, self.tombstones = conn, Writer(conn), Tombstones(conn)
@@ -32,9 +58,14 @@ class Removal:
     def reviews(self, gone: Sequence[Review]) -> None:
         for batch in batched(gone):
             self.counts["reviews"] += self.writer.remove_reviews(batch)
-            self.marks.update(mark for review in batch for mark in self.tombstones.review_marks(review))
 
-    def references_from(self, gone: Sequence[Review]) -> None:
+    def forget(self, condition: ColumnElement[bool]) -> Sequence[Any]:
+        """Erase these rows of `removed_reviews`, and return them."""
+        gone = self.conn.execute(delete(removed_reviews).where(condition).returning(removed_reviews)).all()
+        self.marks.update(mark for review in gone for mark in self.tombstones.review_marks(review))
+        return gone
+
+    def references_from(self, gone: Sequence[Any]) -> None:
         """A pair's reference explanation is written from its review."""
         for batch in batched(gone, 500):
             pairs = [(review.user_id, review.item_id) for review in batch if review.user_id]
@@ -50,19 +81,18 @@ class Removal:
             self.writer.items.touch([row.item_key])
             self.rows(table, table.c.user_key == row.user_key, table.c.item_key == row.item_key)
 
-    def user(self, user_id: str) -> list[Review]:
-        """Remove a user, by their id as it is stored, and return their reviews."""
+    def erase_user(self, user_id: str) -> float | None:
+        """Erase a user, by their id as it is stored, and return the time of their newest review."""
         self.rows(schema.cached_explanations, schema.cached_explanations.c.user_id == user_id)
-        user = self.conn.execute(select(users).where(users.c.id == user_id)).first()
-        if user is None:
-            return []
-        self.reviews(gone := stored_reviews(self.conn, reviews.c.user_key == user.key))
-        self._references(users.c.key == user.key)
-        if user.supplied_profile:
-            self.marks.add(self.tombstones.mark("text", user_id, user.supplied_profile))
-        self.writer.users.touch([user.key])
-        self.rows(users, users.c.key == user.key)
-        return gone
+        if user := self.conn.execute(select(users).where(users.c.id == user_id)).first():
+            self.reviews(stored_reviews(self.conn, reviews.c.user_key == user.key))
+            self._references(users.c.key == user.key)
+            if user.supplied_profile:
+                self.marks.add(self.tombstones.mark("text", user_id, user.supplied_profile))
+            self.writer.users.touch([user.key])
+            self.rows(users, users.c.key == user.key)
+        gone = self.forget(removed_reviews.c.user_id == user_id)
+        return max((review.time for review in gone if review.time is not None), default=None)
 
     def item(self, item_id: str) -> list[str]:
         """Remove an item with its variants, and return their ids."""
@@ -75,6 +105,16 @@ class Removal:
             self.writer.items.touch([key])
             self.rows(schema.facts, schema.facts.c.item_key == key)
             self.rows(schema.cached_explanations, schema.cached_explanations.c.item_id == id_)
+            upsert(self.conn, removed_items, [{"id": id_, "parent_id": parent_id(self.conn, id_)}])
             self.rows(items, items.c.key == key)
-            self.marks.add(self.tombstones.mark("item", id_))
         return [id_ for _, id_ in family]
+
+    def erase_item(self, item_id: str) -> set[str]:
+        """Erase an item with its variants, and return their ids."""
+        self.item(item_id)
+        ids = with_variants(self.conn, item_id)
+        known = delete(removed_items).where(removed_items.c.id.in_(ids)).returning(removed_items.c.id)
+        self.marks.update(self.tombstones.mark("item", id_) for id_ in self.conn.scalars(known))
+        # The items' own tombstones keep their reviews out.
+        self.conn.execute(delete(removed_reviews).where(removed_reviews.c.item_id.in_(ids)))
+        return ids

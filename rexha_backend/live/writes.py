@@ -12,7 +12,6 @@ from rexha_backend.ingest import ingest
 from rexha_backend.ingest.attributes import relation_name
 from rexha_backend.live.removal import Removal, stored_reviews
 from rexha_backend.store import schema
-from rexha_backend.store.database import upsert
 from rexha_backend.store.writer import Writer
 from rexha_backend.types import MAX_ID_LENGTH
 from rexha_backend.workspace import Workspace
@@ -94,13 +93,7 @@ def delete(
             for id_, name, value in facts
             if not _delete_fact(removal.writer, id_, name, value)
         ]
-        deleted = [("review", id_) for id_ in found]
-        for item_id in item_ids:
-            family = removal.item(item_id)
-            deleted += [("item", id_) for id_ in family]
-            problems += [] if family else [f"There is no item {item_id!r}."]
-        # So that `erase` can later tell these from a mistyped id.
-        upsert(conn, schema.tombstones, ({"mark": removal.tombstones.mark("deleted", *d)} for d in deleted))
+        problems += [f"There is no item {id_!r}." for id_ in item_ids if not removal.item(id_)]
     ids = [id_ for id_ in review_ids if id_ in found]
     return Written(job=removal.writer.outbox.job, review_ids=ids, skipped=len(problems), problems=problems)
 

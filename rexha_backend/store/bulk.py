@@ -18,11 +18,12 @@ def run_for_each(conn: Connection, sql: str, part: str, values: Sequence[object]
 
 
 def insert_tuples(
-    conn: Connection, table: Table, columns: Sequence[str], rows: list[tuple[Any, ...]]
+    conn: Connection, table: Table, columns: Sequence[str], rows: list[tuple[Any, ...]], clause: str = ""
 ) -> None:
     if rows:
         marks = ", ".join([_placeholder(conn)] * len(columns))
-        conn.exec_driver_sql(f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({marks})", rows)
+        sql = f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({marks}) {clause}"
+        conn.exec_driver_sql(sql, rows)
 
 
 def _placeholder(conn: Connection) -> str:

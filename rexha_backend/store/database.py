@@ -4,7 +4,7 @@ import hmac
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,20 +22,21 @@ T = TypeVar("T")
 
 WRITE_WAIT_SECONDS = 600  # a large ingest is one transaction, and other writers queue behind it
 WRITER_LOCK = 0x7265786861  # "rexha", as a PostgreSQL advisory lock
+HASHED = "email-"  # begins the stored form of an address
 EMAIL = re.compile(r"[^@\s<>(),;:\"]{1,64}@[^@\s<>(),;:\"]{1,255}\.[^\W\d_]{2,63}")
 
 
 class Store:
     """Opens a SQLite file or a database URL, creating or upgrading its tables."""
 
-    def __init__(self, location: str | Path) -> None:
+    def __init__(self, location: str | Path, upgrade: bool = True) -> None:
         self.engine = _open_engine(location)
         try:
             with self.read() as conn:
                 current = migrations.is_current(conn)
         except DatabaseError as error:
             raise Unavailable(f"Cannot open the store: {error.orig}") from None
-        if not current:
+        if upgrade and not current:
             with self.write() as conn:
                 migrations.upgrade(conn)
 
@@ -79,6 +80,16 @@ class Store:
         self.engine.dispose()
 
 
+@contextmanager
+def read_unchanged(file: Path) -> Iterator[Connection]:
+    """Read a store under this release's schema, and leave the file readable by the release that wrote it."""
+    with closing(Store(file, upgrade=False)) as store, store.read() as conn:
+        if not migrations.is_current(conn):
+            migrations.upgrade(conn)
+        yield conn
+        conn.rollback()
+
+
 def _open_engine(location: str | Path) -> Engine:
     try:
         url = (
@@ -111,7 +122,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 def hash_email(secret: str, address: str) -> str:
     """The id under which the owner of an e-mail address is stored."""
-    return "email-" + hmac.digest(secret.encode(), address.strip().lower().encode(), "sha256").hex()[:24]
+    return HASHED + hmac.digest(secret.encode(), address.strip().lower().encode(), "sha256").hex()[:24]
 
 
 def stored_user_id(conn: Connection, user_id: str) -> str:

@@ -47,6 +47,14 @@ users = Table(
     sqlite_autoincrement=True,
 )
 
+# The e-mail addresses that came with an account's reviews, by which the account can be erased.
+addresses = Table(
+    "addresses",
+    metadata,
+    Column("user_key", Key, ForeignKey("users.key", ondelete="CASCADE"), primary_key=True),
+    Column("address", String, primary_key=True),  # see `hash_email`
+)
+
 items = Table(
     "items",
     metadata,
@@ -233,6 +241,27 @@ outbox = Table(
     Index("ix_outbox_order", "priority", "first_job"),
 )
 
+# What was deleted or unpublished, without its words. An old file can bring it back, so an erasure must
+# still find it, and then turns these rows into tombstones.
+removed_reviews = Table(
+    "removed_reviews",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("id", String, nullable=False, index=True),
+    Column("user_id", String, index=True),
+    Column("item_id", String, nullable=False, index=True),
+    Column("time", Float),
+    Column("digest", String, nullable=False),
+    Column("length", Integer, nullable=False),  # of title and text
+)
+
+removed_items = Table(
+    "removed_items",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("parent_id", String, index=True),
+)
+
 erasures = Table(
     "erasures",
     metadata,
@@ -246,6 +275,6 @@ tombstones = Table(
     "tombstones",
     metadata,
     Column("mark", String, primary_key=True),
-    Column("erasure_key", Key),  # NULL: the id was only deleted, and can still be erased
+    Column("erasure_key", Key),  # NULL: an id that was only deleted, under schema 0001
     Column("time", Float),  # for a user: of the newest review that was erased
 )

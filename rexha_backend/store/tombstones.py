@@ -33,7 +33,7 @@ class Tombstones:
     def review_marks(self, review: Any) -> list[str]:
         """Its id, which earlier edits share, and its words, which may come back under another id."""
         marks = [self.mark("review", review.id, review.item_id)]
-        if len(review.title) + len(review.text) >= DISTINCTIVE_CHARS:
+        if review.length >= DISTINCTIVE_CHARS:
             marks.append(self.mark("words", review.user_id, review.item_id, review.digest))
         elif review.user_id:
             time = review.time and float(review.time)

@@ -1,6 +1,7 @@
 """Writes what users supply, and raises the revision of every user and item that a write changes."""
 
 from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, select, tuple_, update
@@ -8,7 +9,15 @@ from sqlalchemy import Connection, bindparam, delete, func, select, tuple_, upda
 from rexha_backend.store.bulk import insert_tuples, run_for_each
 from rexha_backend.store.database import batched, upsert
 from rexha_backend.store.outbox import Outbox
-from rexha_backend.store.schema import in_families, items, reference_explanations, reviews, users
+from rexha_backend.store.schema import (
+    addresses,
+    in_families,
+    items,
+    reference_explanations,
+    removed_reviews,
+    reviews,
+    users,
+)
 from rexha_backend.types import Subject
 
 REMEMBERED = 500_000  # ids kept in memory for each table
@@ -19,6 +28,7 @@ SELECT r.id, users.id, items.id, r.title, r.text, r.rating, r.time, r.digest FRO
 JOIN items ON items.key = r.item_key LEFT JOIN users ON users.key = r.user_key WHERE r.id IN ({})
 """
 REVIEW_COLUMNS = ("id", "user_key", "item_key", "title", "text", "rating", "time", "digest")
+REMOVED_COLUMNS = ("id", "user_id", "item_id", "time", "digest", "length")
 ADD_SUBJECTS = {
     "user": ("INSERT INTO users (id, revision, floor) VALUES {} RETURNING id, key", "(?, 1, 0)"),
     "item": (
@@ -37,6 +47,10 @@ class Review(NamedTuple):
     rating: float | None
     time: float | None
     digest: str
+
+    @property
+    def length(self) -> int:
+        return len(self.title) + len(self.text)
 
 
 class Subjects:
@@ -137,7 +151,15 @@ class Writer:
         self._fence(self.items, [review.item_id for review in gone.values()])
         deleted = self.conn.scalars(delete(reviews).where(reviews.c.id.in_(gone)).returning(reviews.c.key))
         self.outbox.add("review", deleted.all())
+        remains = list(map(attrgetter(*REMOVED_COLUMNS), gone.values()))
+        insert_tuples(self.conn, removed_reviews, REMOVED_COLUMNS, remains)
         return len(gone)
+
+    def put_addresses(self, pairs: Collection[tuple[str, str]]) -> None:
+        """Link user ids with the hashes of their e-mail addresses."""
+        keys = self.users.keys(user_id for user_id, _ in pairs)
+        rows = [(keys[user_id], address) for user_id, address in pairs]
+        insert_tuples(self.conn, addresses, ("user_key", "address"), rows, "ON CONFLICT DO NOTHING")
 
     def _fence(self, subjects: Subjects, ids: Sequence[str | None]) -> None:
         keys = subjects.keys(filter(None, ids))
