@@ -13,7 +13,7 @@ from rexha_backend.ingest.rows import BadRow, Row
 from rexha_backend.ingest.synonyms import ranks, simplify
 from rexha_backend.ingest.text import MISSING, to_text, to_title
 from rexha_backend.ingest.times import Times
-from rexha_backend.store.database import HASHED
+from rexha_backend.store.database import HASHED, hash_email
 from rexha_backend.store.writer import Review
 
 NO = frozenset({"0", "false", "no", "n", "f"})
@@ -42,6 +42,7 @@ def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
     _check_columns(job, columns)
     if rating := columns.get("rating"):
         job.ratings.survey(report.file, (row.get(rating) for row in columns.table.preview(SURVEYED_ROWS)))
+    guests = job.people.nobody | {hash_email(job.people.secret, name) for name in job.people.nobody}
     linked: set[tuple[str | None, str]] = set()
     for batch in parse_in_batches(columns, report, lambda: _make_parser(job, columns)):
         kept = [(line, row) for line, row in batch if row and row.shown]
@@ -49,7 +50,7 @@ def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
         kept = without_erased(report, kept, job.tombstones.reviews([row.review for _, row in kept]))
         reviews = [row.review for _, row in kept]
         job.show(report, ({k: v for k, v in r._asdict().items() if k != "digest"} for r in reviews))
-        for position in reversed(job.writer.put_reviews(reviews)):
+        for position in reversed(job.writer.put_reviews(reviews, guests)):
             report.reject(kept.pop(position)[0], TAKEN_ID)
         if not job.totals:
             report.ids += [row.review.id for _, row in kept]

@@ -1,6 +1,6 @@
 """Writes what users supply, and raises the revision of every user and item that a write changes."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -114,8 +114,11 @@ class Writer:
         self.users, self.items = Subjects(conn, "user", self.outbox), Subjects(conn, "item", self.outbox)
         self.num_reviews_written = 0
 
-    def put_reviews(self, batch: Sequence[Review]) -> list[int]:
-        """Add or edit reviews. Returns the positions of those refused because another review has their id."""
+    def put_reviews(self, batch: Sequence[Review], guests: Container[str] = ()) -> list[int]:
+        """Add or edit reviews. Returns the positions of those refused because another review has their id.
+
+        An edit that names no author keeps the one that it has, unless that id, in lower case, is a guest's.
+        """
         stored = self._stored([review.id for review in batch])
         latest: dict[str, Review] = {}
         refused = []
@@ -126,6 +129,8 @@ class Writer:
             strangers = twin and not review.user_id and twin.digest != review.digest
             if strangers or (earlier and not _same_review(earlier, review)):
                 refused.append(position)
+            elif earlier and earlier.user_id and not review.user_id and earlier.user_id.lower() not in guests:
+                latest[review.id] = review._replace(user_id=earlier.user_id)
             else:
                 latest[review.id] = review
         changed = [review for id_, review in latest.items() if stored.get(id_) != review]

@@ -45,7 +45,7 @@ def test_ingesting_twice_changes_nothing(workspace):
     [
         ({"reviews": [review("4", "bob", "red")]}, {"bob", "red", "pot"}),
         ({"reviews": [review("2", "bob", "pan", "Bad.")]}, {"bob", "pan"}),
-        ({"reviews": [review("2", "", "pan")]}, {"bob", "pan"}),
+        ({"reviews": [review("2", "", "pan", "Bad.")]}, {"bob", "pan"}),
         ({"reviews": [review("1", "ann", "red", status="spam")]}, {"ann", "red", "pot"}),
         ({"items": [{"item_id": "pot", "title": "Pot"}]}, {"pot", "ann", "cy"}),
         ({"items": [{"item_id": "red", "parent_id": "pan"}]}, {"red", "pot", "pan", "ann"}),
@@ -70,6 +70,19 @@ def test_an_id_edits_its_own_review_and_never_overwrites_another(shop):
         ("cy", "Good."),
     ]
     assert report.users == 3
+
+
+def test_an_edit_without_an_author_keeps_the_author(shop):
+    assert ingest(shop, [review("2", "", "pan")]).written == 0
+    ingest(shop, [review("2", "", "pan", "Edited.")])
+    assert stored_reviews(shop)[1][:4] == ("bob", "pan", "", "Edited.")
+
+
+@pytest.mark.parametrize("guest", ["0", "Walk-in", "till@shop.example"])
+def test_an_author_who_turns_out_to_be_a_guest_is_dropped(workspace, guest):
+    ingest(workspace, [review("1", guest, "pan")])
+    ingest(workspace, [review("1", guest, "pan")], guests=[guest])
+    assert stored_reviews(workspace)[0][0] is None
 
 
 def test_a_bad_file_undoes_the_good_ones_before_it(shop):
