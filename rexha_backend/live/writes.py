@@ -1,5 +1,6 @@
 """Adding, editing and deleting while serving. Each call is one transaction, with its outbox entries."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -36,9 +37,14 @@ class Written(BaseModel):
     problems: list[str] = []
 
 
+def _has_controls(text: str) -> bool:
+    """Looser than `str.isprintable`, because ingest keeps format characters, such as an emoji's joiner."""
+    return any(unicodedata.category(character) in ("Cc", "Cs") for character in text)
+
+
 def check_ids(*ids: str) -> None:
     for id_ in ids:
-        if not 0 < len(id_) <= MAX_ID_LENGTH or not id_.isprintable():
+        if not 0 < len(id_) <= MAX_ID_LENGTH or _has_controls(id_):
             raise InvalidInput(f"An id must have 1 to {MAX_ID_LENGTH} printable characters.")
 
 
@@ -81,7 +87,7 @@ def delete(
     """
     _check_size(review_ids, item_ids, facts)
     check_ids(*review_ids, *item_ids, *(item_id for item_id, _, _ in facts))
-    if not all(f"{relation}{value}".isprintable() for _, relation, value in facts):
+    if any(_has_controls(relation + value) for _, relation, value in facts):
         raise InvalidInput("A fact's relation and value must be printable text.")
     with workspace.store.write() as conn:
         removal = Removal(conn)

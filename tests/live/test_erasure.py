@@ -163,3 +163,13 @@ def test_a_deleted_review_can_be_erased_and_a_mistyped_id_cannot(workspace):
             erase(workspace, kind, "typo")
         with pytest.raises(InvalidInput):
             erase(workspace, kind, " ")
+
+
+@pytest.mark.parametrize("kind", ["user", "item", "review"])
+def test_any_id_that_is_stored_can_be_erased(workspace, kind):
+    cook = "Ann \N{WOMAN}\N{ZERO WIDTH JOINER}\N{COOKING}"
+    write(workspace, id=cook, user_id=cook, item_id=cook)
+    assert erase(workspace, kind, cook).removed["reviews"] == 1
+    for bad in ("a\0b", "a\ud800"):
+        with pytest.raises(InvalidInput):
+            erase(workspace, kind, bad)
