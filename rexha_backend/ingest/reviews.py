@@ -1,7 +1,9 @@
 """Reviews, ratings and purchases."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -17,13 +19,26 @@ from rexha_backend.store.database import HASHED, hash_email
 from rexha_backend.store.writer import Review
 
 NO = frozenset({"0", "false", "no", "n", "f"})
+# Whole statuses, without their spaces and punctuation.
 NOT_SHOWN = NO | {
-    *("rejected", "declined", "denied", "spam", "flagged", "blocked", "removed", "deleted", "trash"),
-    *("unpublished", "unapproved", "disapproved", "notapproved", "notpublished", "hidden", "private"),
-    *("pending", "notyet", "hold", "onhold", "draft", "archived", "inactive", "disabled", "posttrashed"),
-    *("awaitingmoderation", "pendingapproval", "pendingreview", "inmoderation", "ordernote", "pingback"),
-    *("reply", "merchant", "storeowner", "shopowner", "owner", "seller", "admin"),
+    *("notapproved", "notpublished", "notyet", "onhold", "posttrashed", "inmoderation", "private"),
+    *("ordernote", "pingback", "trackback", "reply", "merchant", "storeowner", "shopowner", "owner"),
+    *("seller", "admin"),
 }
+SHOWN = {
+    *("1", "true", "yes", "y", "t", "ok", "published", "approved", "autoapproved", "accepted", "active"),
+    *("visible", "live", "public", "enabled", "featured", "notspam", "review", "comment", "customer"),
+    *("buyer", "user", "guest", "anonymous", "anonymoususer", "verified", "unverified", "verifiedbuyer"),
+    *("verifiedreviewer", "unverifiedreviewer", "na", *MISSING),
+}
+# Stems, at the start of any word of a status.
+WITHHELD = re.compile(
+    r"(?<!not )(?<!no )\b(?:reject|declin|denied|refus|spam|flag|block|remov|delet|trash|hid[de]|pending"
+    r"|a?wait|held|hold\b|draft|archiv|inactiv|invisib|disabl|suspend|withdraw)"
+    r"|\b(?:un|dis|not (?:yet )?)(?:publish|approv|accept|moderat|reviewed|visible|shown)"
+    r"|\b(?:in|under|needs?|requires?|for) (?:review|moderation|approval)"
+)
+MOST_UNKNOWN = 5  # statuses named in a note
 SHOP_ITSELF = frozenset({"yotpo_site_reviews", "judgeme-shop-reviews"})
 SURVEYED_ROWS = 5000
 REMEMBERED_ADDRESSES = 200_000
@@ -44,7 +59,8 @@ def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
         job.ratings.survey(report.file, (row.get(rating) for row in columns.table.preview(SURVEYED_ROWS)))
     guests = job.people.nobody | {hash_email(job.people.secret, name) for name in job.people.nobody}
     linked: set[tuple[str | None, str]] = set()
-    for batch in parse_in_batches(columns, report, lambda: _make_parser(job, columns)):
+    unknown: set[str] = set()
+    for batch in parse_in_batches(columns, report, lambda: _make_parser(job, columns, unknown)):
         kept = [(line, row) for line, row in batch if row and row.shown]
         report.left_out += len(batch) - len(kept)
         kept = without_erased(report, kept, job.tombstones.reviews([row.review for _, row in kept]))
@@ -63,6 +79,11 @@ def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
             job.writer.name_untitled_items(titles)
         if any(review.user_id == "0" for review in reviews):
             job.note("User 0 was read as one person. If 0 marks guests, add --guest 0.")
+    if unknown:
+        job.note(
+            f"{report.file} has statuses that are not recognised, and were read as published, such as "
+            f"{', '.join(map(repr, sorted(unknown)))}. Take out any such rows that should not be quoted."
+        )
 
 
 def _link_addresses(
@@ -108,7 +129,7 @@ def _is_prose(values: list[object]) -> bool:
     return sum(len(value.split()) for value in values if isinstance(value, str)) > 3 * len(values)
 
 
-def _make_parser(job: Job, columns: Columns) -> Callable[[Row], Parsed | None]:
+def _make_parser(job: Job, columns: Columns, unknown: set[str]) -> Callable[[Row], Parsed | None]:
     id_, text, rating, time = map(columns.get, ("id", "text", "rating", "time"))
     item, parent, item_title = map(columns.get, ("item", "parent", "item_title"))
     title = columns.get("title") if text or "title" in columns.chosen else ""
@@ -137,7 +158,7 @@ def _make_parser(job: Job, columns: Columns) -> Callable[[Row], Parsed | None]:
         return Review(review_id, user_id, item_id, heading, body, stars, seconds, digest)
 
     def parse(row: Row) -> Parsed | None:
-        shown = not (statuses or hidden) or _is_shown(row, statuses, hidden)
+        shown = not (statuses or hidden) or _is_shown(row, statuses, hidden, unknown)
         try:
             review = parse_review(row)
         except BadRow:
@@ -172,10 +193,25 @@ def _make_identifier(job: Job, columns: Columns) -> Callable[[Row], str | None]:
     return identifier
 
 
-def _is_shown(row: Row, statuses: list[str], hidden: list[str]) -> bool:
-    if any(_word(row.get(name)) in NOT_SHOWN for name in statuses):
+def _is_shown(row: Row, statuses: list[str], hidden: list[str], unknown: set[str]) -> bool:
+    """Adds to `unknown` a few of the statuses that were taken on trust."""
+    verdicts = {status: _verdict(status) for status in (str(row.get(name))[:40] for name in statuses)}
+    if False in verdicts.values():
         return False
-    return all((word := _word(row.get(name))) in NO or word in MISSING for name in hidden)
+    if not all((word := _word(row.get(name))) in NO or word in MISSING for name in hidden):
+        return False
+    if None in verdicts.values() and len(unknown) < MOST_UNKNOWN:
+        unknown.update(status for status, verdict in verdicts.items() if verdict is None)
+    return True
+
+
+@lru_cache(maxsize=1000)
+def _verdict(status: str) -> bool | None:
+    """Whether a status means published, or None if it is not recognised."""
+    if _word(status) in SHOWN:
+        return True
+    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", status).lower()
+    return False if _word(status) in NOT_SHOWN or WITHHELD.search(words) else None
 
 
 def _word(value: object) -> str:

@@ -1,0 +1,31 @@
+"""Which rows of a file of reviews count, and what the report says about the doubtful ones."""
+
+from rexha_backend.ingest import ingest
+
+
+def row(**more):
+    return {"user": "ann", "item_id": "p1", "text": "Good."} | more
+
+
+def with_statuses(*statuses):
+    return [row(user=f"u{n}", status=status) for n, status in enumerate(statuses)]
+
+
+def test_statuses_are_recognised_by_their_stems(workspace):
+    withheld = with_statuses(
+        *("Marked as spam", "Trashed", "Refused", "Awaiting approval", "Pending moderation", "Under review"),
+        *("Unmoderated", "IN_REVIEW", "needsReview", "Not yet approved", "post-trashed", "on-hold", "hidden"),
+        *("pendingapproval", "Disapproved", "Store owner", False, 0.0),
+    )
+    assert ingest(workspace, withheld).reviews == 0
+    shown = with_statuses("Published", "APPROVED", "ok", "Not spam", "verified_buyer", True, 1.0, "", None)
+    report = ingest(workspace, shown)
+    assert (report.reviews, report.notes) == (len(shown), [])
+
+
+def test_unrecognised_statuses_are_published_and_named(workspace):
+    report = ingest(workspace, with_statuses("Abgelehnt", "Household", "Marked as not spam", *range(2, 50)))
+    assert report.skipped == 0
+    (note,) = report.notes
+    assert "'Abgelehnt', 'Household', 'Marked as not spam'" in note
+    assert "49" not in note
