@@ -1,11 +1,12 @@
 """Reviews, ratings and purchases."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
-from typing import NamedTuple
+from tempfile import SpooledTemporaryFile
+from typing import IO, NamedTuple
 
 from rexha_backend.ingest.columns import Columns
 from rexha_backend.ingest.ids import require_item, to_id
@@ -15,7 +16,7 @@ from rexha_backend.ingest.rows import BadRow, Row
 from rexha_backend.ingest.synonyms import ranks, simplify
 from rexha_backend.ingest.text import MISSING, to_text, to_title
 from rexha_backend.ingest.times import Times
-from rexha_backend.store.database import HASHED, hash_email
+from rexha_backend.store.database import HASHED, batched, hash_email
 from rexha_backend.store.writer import Review
 
 NO = frozenset({"0", "false", "no", "n", "f"})
@@ -42,6 +43,7 @@ MOST_UNKNOWN = 5  # statuses named in a note
 SHOP_ITSELF = frozenset({"yotpo_site_reviews", "judgeme-shop-reviews"})
 SURVEYED_ROWS = 5000
 REMEMBERED_ADDRESSES = 200_000
+SPOOLED_BYTES = 1 << 20
 TAKEN_ID = "its id belongs to another review; to ignore the ids, add --column id="
 
 
@@ -50,17 +52,41 @@ class Parsed(NamedTuple):
     parent_id: str
     item_title: str
     shown: bool
+    has_id: bool
     address: str  # as written, where it may not be what identifies the author
+
+
+Batch = list[tuple[int, Parsed | None]]
 
 
 def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
     _check_columns(job, columns)
     if rating := columns.get("rating"):
         job.ratings.survey(report.file, (row.get(rating) for row in columns.table.preview(SURVEYED_ROWS)))
+    unknown: set[str] = set()
+    with SpooledTemporaryFile(SPOOLED_BYTES, "w+", encoding="ascii") as published:
+        batches = parse_in_batches(columns, report, lambda: _make_parser(job, columns, unknown))
+        withdrawn = _write(job, report, batches, published)
+        if withdrawn:  # of a double posting, one may be rejected and the other not
+            published.seek(0)
+            withdrawn.difference_update(map(str.strip, published))
+    job.removed += sum(map(job.writer.remove_reviews, batched(sorted(withdrawn))))
+    if unknown:
+        job.note(
+            f"{report.file} has statuses that are not recognised, and were read as published, such as "
+            f"{', '.join(map(repr, sorted(unknown)))}. Take out any such rows that should not be quoted."
+        )
+
+
+def _write(job: Job, report: FileReport, batches: Iterable[Batch], published: IO[str]) -> set[str]:
+    """Store the published reviews, and return the ids of stored ones that the file withdraws.
+
+    The ids that were made for published rows go to `published`, as there may be too many to hold.
+    """
     guests = job.people.nobody | {hash_email(job.people.secret, name) for name in job.people.nobody}
     linked: set[tuple[str | None, str]] = set()
-    unknown: set[str] = set()
-    for batch in parse_in_batches(columns, report, lambda: _make_parser(job, columns, unknown)):
+    withdrawn: set[str] = set()
+    for batch in batches:
         kept = [(line, row) for line, row in batch if row and row.shown]
         report.left_out += len(batch) - len(kept)
         kept = without_erased(report, kept, job.tombstones.reviews([row.review for _, row in kept]))
@@ -70,20 +96,17 @@ def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
             report.reject(kept.pop(position)[0], TAKEN_ID)
         if not job.totals:
             report.ids += [row.review.id for _, row in kept]
-        if withdrawn := [row.review for _, row in batch if row and not row.shown]:
-            published = {review.id for review in reviews}  # a double posting, of which one was rejected
-            job.removed += job.writer.remove_reviews([r for r in withdrawn if r.id not in published])
+        withdrawn.update(job.writer.stored_ids([row.review for _, row in batch if row and not row.shown]))
+        if withdrawn:
+            withdrawn.difference_update(row.review.id for _, row in kept)
+        published.write("\n".join([row.review.id for _, row in kept if not row.has_id]) + "\n")
         _link_addresses(job, {(row.review.user_id, row.address) for _, row in kept if row.address}, linked)
         job.set_parents({row.review.item_id: row.parent_id for _, row in kept if row.parent_id})
         if titles := {row.review.item_id: row.item_title for _, row in kept if row.item_title}:
             job.writer.name_untitled_items(titles)
         if any(review.user_id == "0" for review in reviews):
             job.note("User 0 was read as one person. If 0 marks guests, add --guest 0.")
-    if unknown:
-        job.note(
-            f"{report.file} has statuses that are not recognised, and were read as published, such as "
-            f"{', '.join(map(repr, sorted(unknown)))}. Take out any such rows that should not be quoted."
-        )
+    return withdrawn
 
 
 def _link_addresses(
@@ -143,7 +166,7 @@ def _make_parser(job: Job, columns: Columns, unknown: set[str]) -> Callable[[Row
 
     read_time = Times(columns.table.name, time_column, job.dates).read
 
-    def parse_review(row: Row) -> Review:
+    def parse_review(row: Row, review_id: str) -> Review:
         get = row.get
         user_id, item_id = identify(row), job.about or require_item(get(item))
         heading, body = to_title(get(title)), to_text(get(text))
@@ -151,7 +174,7 @@ def _make_parser(job: Job, columns: Columns, unknown: set[str]) -> Callable[[Row
         if not (user_id or body or heading) and stars is None:
             raise BadRow("no author, text or rating")
         digest = blake2b(f"{heading}\0{body}".encode(), digest_size=12).hexdigest()
-        if not (review_id := id_ and to_id(get(id_))):
+        if not review_id:
             # A known author's changed rating is an edit. Between strangers, it tells two reviews apart.
             identity = f"{user_id or stars}\0{item_id}\0{seconds}\0{digest}"
             review_id = "r" + blake2b(identity.encode(), digest_size=8).hexdigest()
@@ -160,7 +183,8 @@ def _make_parser(job: Job, columns: Columns, unknown: set[str]) -> Callable[[Row
     def parse(row: Row) -> Parsed | None:
         shown = not (statuses or hidden) or _is_shown(row, statuses, hidden, unknown)
         try:
-            review = parse_review(row)
+            own_id = id_ and to_id(row.get(id_))
+            review = parse_review(row, own_id)
         except BadRow:
             if shown:
                 raise
@@ -168,7 +192,9 @@ def _make_parser(job: Job, columns: Columns, unknown: set[str]) -> Callable[[Row
         parent_id = to_id(row.get(parent)) if parent and parent != item else ""
         name = to_title(row.get(item_title)) if item_title else ""
         address = str(row.get(email) or "") if email else ""
-        return Parsed(review, parent_id, name, shown and review.item_id not in SHOP_ITSELF, address)
+        return Parsed(
+            review, parent_id, name, shown and review.item_id not in SHOP_ITSELF, bool(own_id), address
+        )
 
     return parse
 

@@ -57,7 +57,7 @@ class Removal:
 
     def reviews(self, gone: Sequence[Review]) -> None:
         for batch in batched(gone):
-            self.counts["reviews"] += self.writer.remove_reviews(batch)
+            self.counts["reviews"] += self.writer.remove_reviews([review.id for review in batch])
 
     def forget(self, condition: ColumnElement[bool]) -> Sequence[Any]:
         """Erase these rows of `removed_reviews`, and return them."""

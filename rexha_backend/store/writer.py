@@ -147,10 +147,14 @@ class Writer:
         )
         return refused
 
-    def remove_reviews(self, batch: Sequence[Review]) -> int:
-        """Delete those of these reviews that are stored, and count them."""
+    def stored_ids(self, batch: Sequence[Review]) -> list[str]:
+        """The ids of those of these reviews that are stored."""
         stored = self._stored([review.id for review in batch])
-        gone = {r.id: stored[r.id] for r in batch if r.id in stored and _same_review(stored[r.id], r)}
+        return [r.id for r in batch if r.id in stored and _same_review(stored[r.id], r)]
+
+    def remove_reviews(self, ids: list[str]) -> int:
+        """Delete those of these reviews that are stored, and count them."""
+        gone = self._stored(ids)
         self._touch(gone.values())
         self._fence(self.users, [review.user_id for review in gone.values()])
         self._fence(self.items, [review.item_id for review in gone.values()])

@@ -1,6 +1,9 @@
 """Which rows of a file of reviews count, and what the report says about the doubtful ones."""
 
-from rexha_backend.ingest import ingest
+import pytest
+
+from rexha_backend.ingest import ingest, reviews
+from rexha_backend.ingest.job import BATCH_ROWS
 
 
 def row(**more):
@@ -29,3 +32,22 @@ def test_unrecognised_statuses_are_published_and_named(workspace):
     (note,) = report.notes
     assert "'Abgelehnt', 'Household', 'Marked as not spam'" in note
     assert "49" not in note
+
+
+def far_apart(first, last):
+    return [first, *(row(user=f"u{n}", status="published") for n in range(BATCH_ROWS)), last]
+
+
+@pytest.mark.parametrize("statuses", [("published", "rejected"), ("rejected", "published")])
+def test_a_rejected_double_posting_far_away_leaves_the_published_one(workspace, monkeypatch, statuses):
+    monkeypatch.setattr(reviews, "SPOOLED_BYTES", 100)
+    file = far_apart(*(row(status=status) for status in statuses))
+    assert ingest(workspace, file).reviews == BATCH_ROWS + 1
+    again = ingest(workspace, file)
+    assert (again.written, again.removed, again.job) == (0, 0, 0)
+    assert ingest(workspace, [row(status="rejected")]).removed == 1
+
+
+def test_a_later_row_with_the_same_id_withdraws_the_review(workspace):
+    file = far_apart(row(id="r1", status="published"), row(id="r1", status="spam"))
+    assert ingest(workspace, file).reviews == BATCH_ROWS
