@@ -40,6 +40,7 @@ WITHHELD = re.compile(
     r"|\b(?:in|under|needs?|requires?|for) (?:review|moderation|approval)"
 )
 MOST_UNKNOWN = 5  # statuses named in a note
+NUMERIC = re.compile(r"[\d.,/%★☆ ]+(?:out of \d+ ?)?(?:stars?)?")
 SHOP_ITSELF = frozenset({"yotpo_site_reviews", "judgeme-shop-reviews"})
 SURVEYED_ROWS = 5000
 REMEMBERED_ADDRESSES = 200_000
@@ -140,12 +141,31 @@ def _check_columns(job: Job, columns: Columns) -> None:
                 flags = f"{columns.flag('text', name)}, or {columns.flag('text', '')} if there is none"
                 raise columns.fault(f"has no column known to hold the reviews' text. Add {flags}.")
         job.note(f"{columns.table.name} has no text column, so its rows were read as ratings or purchases.")
+    if "text" not in columns.chosen and _is_numeric(examples.get(columns.get("text"), [])):
+        _doubt_text(job, columns)
     if columns.get("text"):  # without text, a title is the item's and not a review's
         columns.get("title")
     if not any(role in columns.roles for role in ("user", "email", "author")):
         if columns.unused():
             columns.require("user", f", or {columns.flag('user', '')} if the reviews have no authors")
         job.note(f"{columns.table.name} names no authors, so its reviews are nobody's history.")
+
+
+def _doubt_text(job: Job, columns: Columns) -> None:
+    """A column called `review` may hold the stars, with the words elsewhere."""
+    name, examples = columns.get("text"), columns.table.examples
+    problem = f"has only numbers in {name}, its column for the text."
+    advice = f"If they are ratings, add {columns.flag('rating', name)}."
+    text_names = set().union(*ranks("reviews", "text"))
+    for other in columns.unused():
+        if other in examples and (simplify(other) in text_names or _is_prose(examples[other])):
+            raise columns.fault(f"{problem} Add {columns.flag('text', other)} to read that one. {advice}")
+    job.note(f"{columns.table.name} {problem} {advice}")
+
+
+def _is_numeric(values: list[object]) -> bool:
+    cells = [text for value in values if (text := str(value).strip().lower()) not in MISSING]
+    return bool(cells) and all(map(NUMERIC.fullmatch, cells))
 
 
 def _is_prose(values: list[object]) -> bool:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from rexha_backend.errors import InvalidInput
 from rexha_backend.ingest import ingest, reviews
 from rexha_backend.ingest.job import BATCH_ROWS
+from tests.store.contents import stored_reviews
 
 
 def row(**more):
@@ -51,3 +53,14 @@ def test_a_rejected_double_posting_far_away_leaves_the_published_one(workspace, 
 def test_a_later_row_with_the_same_id_withdraws_the_review(workspace):
     file = far_apart(row(id="r1", status="published"), row(id="r1", status="spam"))
     assert ingest(workspace, file).reviews == BATCH_ROWS
+
+
+@pytest.mark.parametrize("stars", [5, "5", "5/5", "5 out of 5 stars"])
+def test_stars_are_not_taken_for_the_text(workspace, stars):
+    rated = {"user": "ann", "item_id": "p1", "review": stars}
+    file = [rated | {"comment": "Sturdy."}]
+    with pytest.raises(InvalidInput, match=r"--column text=comment .* --column rating=review"):
+        ingest(workspace, file)
+    assert "--column rating=review" in ingest(workspace, [rated], dry_run=True).notes[0]
+    ingest(workspace, file, columns={"rating": "review"})
+    assert stored_reviews(workspace) == [("ann", "p1", "", "Sturdy.", 5, None)]
