@@ -1,12 +1,13 @@
 """Reads any number of files into the store in one transaction."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import exists, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.ingest.catalogue import read_facts, read_items
@@ -21,7 +22,7 @@ from rexha_backend.ingest.supplied import read_profiles, read_references
 from rexha_backend.ingest.tables import Source, Table, open_table
 from rexha_backend.ingest.times import DateOrder
 from rexha_backend.store import schema
-from rexha_backend.store.database import Store, count_totals, get_meta, set_meta
+from rexha_backend.store.database import Store, batched, count_totals, get_meta, set_meta
 from rexha_backend.store.facts import FactWriter
 from rexha_backend.store.tombstones import Tombstones
 from rexha_backend.store.writer import Writer
@@ -121,8 +122,8 @@ def _run(job: Job, files: list[Columns]) -> Report:
                 f"0 was read as the worst rating. If it means unrated, set rating_scale to [1, {best:g}]."
             )
     totals = count_totals(conn) if job.totals else {"reviews": 0, "users": 0, "items": 0}
-    if totals["reviews"] and any(columns.kind == "items" for columns in files):
-        _check_join(job)
+    if totals["reviews"] and (catalogues := [columns for columns in files if columns.kind == "items"]):
+        _check_join(job, catalogues)
     skipped = sum(report.bad + report.left_out for report in reports)
     return Report(
         **totals,
@@ -136,15 +137,30 @@ def _run(job: Job, files: list[Columns]) -> Report:
     )
 
 
-def _check_join(job: Job) -> None:
+def _check_join(job: Job, catalogues: list[Columns]) -> None:
     """Warn when the catalogue and the reviews name items differently, such as by handle and by number."""
-    items, reviews, facts = schema.items, schema.reviews, schema.facts
-    has_facts = exists().where(facts.c.item_key == items.c.key)
-    described = (
-        (items.c.title != "") | (items.c.description != "") | items.c.parent_key.is_not(None) | has_facts
-    )
-    if not job.writer.conn.scalar(select(exists().where(described, reviews.c.item_key == items.c.key))):
+    conn, items = job.writer.conn, schema.items
+    # An earlier catalogue counts too, but not by a title or a parent, which a review can bring.
+    described = (items.c.description != "") | exists().where(schema.facts.c.item_key == items.c.key)
+    listed = (items.c.id.in_(ids) for columns in catalogues for ids in batched(_item_ids(columns)))
+    if not any(_is_reviewed(conn, condition) for condition in chain(listed, [described])):
         job.note(
             "No reviewed item is in the catalogue. If the two use different ids, choose matching columns "
             "with --column item=NAME and --column items.item=NAME."
         )
+
+
+def _item_ids(columns: Columns) -> Iterator[str]:
+    name = columns.get("item")
+    for _, row in columns.table.rows():
+        with suppress(BadRow, UnicodeDecodeError):
+            if not isinstance(row, BadRow):
+                yield require_item(row.get(name))
+
+
+def _is_reviewed(conn: Connection, condition: ColumnElement[bool]) -> bool:
+    """Whether any such item has a review, or shares one with its family."""
+    items = schema.items
+    families = select(schema.FAMILY).where(condition).correlate(None)
+    members = select(items.c.key).where(items.c.key.in_(families) | items.c.parent_key.in_(families))
+    return bool(conn.scalar(select(exists().where(schema.reviews.c.item_key.in_(members)))))

@@ -139,3 +139,15 @@ def test_families_stay_one_level_deep_whatever_the_links(workspace, batches):
             root = {id_: family[key] or key for id_, key in conn.execute(select(items.c["id", "key"]))}
             assert all(root[child] == root[parent] for child, parent in links.items())
         conn.rollback()
+
+
+@pytest.mark.parametrize("brought", [{"product_title": "Mug"}, {"parent_asin": "mugs"}])
+def test_what_reviews_say_of_their_item_does_not_pass_for_a_catalogue(workspace, brought):
+    def notes(**item):
+        return ingest(workspace, items=[item | {"title": "Mug"}]).notes
+
+    ingest(workspace, [review("1", "ann", "11", **brought)])
+    assert "different ids" in notes(sku="MUG-1", brand="Acme")[0]
+    assert not notes(sku=brought.get("parent_asin", "11"))
+    assert not notes(sku="11", brand="Acme")
+    assert not notes(sku="new")
