@@ -105,7 +105,7 @@ class Settings(BaseSettings):
 
     # KnowRec
     knowrec_model: str = Field("facebook/bart-base", description="The BART that KnowRec starts from.")
-    knowrec_epochs: int = Field(5, ge=1, description="Most times that KnowRec's training sees an item.")
+    knowrec_epochs: int = Field(3, ge=1, description="Most times that KnowRec's training sees an item.")
     knowrec_learning_rate: float = Field(1e-4, gt=0, description="KnowRec's peak learning rate.")
     purchases: int = Field(5, ge=0, le=8, description="Purchases that stand for a shopper in KnowRec.")
     graph_attention: bool = Field(True, description="KnowRec's encoder also attends along the graph.")

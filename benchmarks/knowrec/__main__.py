@@ -193,7 +193,7 @@ def speed(explainer: Explainer, films: Films) -> dict[str, Any]:
     agreed = [
         gap == 0
         for request, future in zip(requests, futures, strict=True)
-        for gap in shortfalls(reference.model, request.input_ids, future.result()[1:])
+        for gap in shortfalls(reference.model, request.input_ids, future.result()[1:], reference.expected)
     ]
     return {
         "per_second": round(ours, 2),

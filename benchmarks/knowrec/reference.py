@@ -1,5 +1,6 @@
 """A trained KnowRec under plain transformers, one pair at a time."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
@@ -7,6 +8,7 @@ from safetensors.torch import load_file
 from transformers import BartForConditionalGeneration, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 
+from rexha_backend.knowrec.card import load_model
 from rexha_backend.knowrec.model import KnowRec
 from rexha_backend.knowrec.steering import Steering
 from rexha_backend.llm.contract import Ids
@@ -14,6 +16,7 @@ from rexha_backend.llm.contract import Ids
 
 class Reference:
     def __init__(self, base: Path, trained: Path) -> None:
+        self.expected = load_model(trained)[1].expected
         weights = load_file(trained / "model.safetensors")
         self.model = KnowRec(base, graph_attention="graph.0.q_proj.weight" in weights).eval()
         assert not self.model.load_state_dict(weights, strict=False).unexpected_keys
@@ -28,7 +31,7 @@ class Reference:
         states, batch = self.model.encode([prompt])
         self.model.rate(batch.sides @ states)
         encoded = BaseModelOutput(last_hidden_state=self.model.bridge(states))
-        steering = self.model.inputs.steering(prompt)
+        steering = self.model.inputs.steering(prompt, self.expected)
 
         def steer(text: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             if text.shape[1] > 1:
@@ -40,9 +43,9 @@ class Reference:
 
 
 @torch.inference_mode()
-def shortfalls(model: KnowRec, prompt: Ids, output: Ids) -> list[float]:
+def shortfalls(model: KnowRec, prompt: Ids, output: Ids, expected: Iterable[str]) -> list[float]:
     """For each token of a text, how far it lies below the model's best, given the text so far."""
-    (logits, _), steering, gaps = model([prompt], [output]), model.inputs.steering(prompt), []
+    (logits, _), steering, gaps = model([prompt], [output]), model.inputs.steering(prompt, expected), []
     for scores, token in zip(logits, output.tolist(), strict=True):
         steered = _steered(scores, steering)
         gaps.append(float(steered.max() - steered[token]))

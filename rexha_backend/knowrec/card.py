@@ -10,6 +10,7 @@ from rexha_backend.knowrec.prominence import Prominence
 from rexha_backend.types import Record
 
 FILE = "knowrec.json"
+SELDOM = 0.9  # a relation's mean place: see `Prominence`
 
 
 class Card(Record):
@@ -17,6 +18,12 @@ class Card(Record):
     lexicon: Lexicon
     biases: FactBiases
     prominence: Prominence = Prominence()
+
+    @property
+    def expected(self) -> set[str]:
+        """The relations that descriptions often state. A modifier, such as a genre, comes first or never."""
+        often = {name for name, place in self.prominence.relations.items() if place < SELDOM}
+        return often - self.lexicon.modifiers
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(self.model_dump_json(indent=1), "utf-8")

@@ -13,7 +13,8 @@ import numpy as np
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import cached_export
-from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS, MAX_TOKENS, Inputs, Marker, mean_over
+from rexha_backend.knowrec.card import load_model
+from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS, MAX_TOKENS, Marker, mean_over
 from rexha_backend.knowrec.steering import Steering
 from rexha_backend.llm.contract import Generator, Ids, Request
 from rexha_backend.llm.engine import Chunk, Engine, Layout, best_tokens
@@ -45,7 +46,7 @@ class KnowRecEngine(Engine):
 
         folder = cached_export(settings, source, RECIPE, write)
         self._config = json.loads((source / "config.json").read_bytes())
-        self._inputs = Inputs(source)
+        self._inputs, self._card = load_model(source)
         self.vocab_size, self.hidden_size = self._inputs.vocab_size + len(Marker), self._config["d_model"]
         self._word_scale = self.hidden_size**0.5 if self._config.get("scale_embedding") else 1.0
         self._words = np.load(folder / "words.npy", mmap_mode="r")
@@ -84,7 +85,7 @@ class KnowRecEngine(Engine):
         by_head = memory.reshape(length, layers, 2, heads, size).transpose(1, 2, 3, 0, 4)
         self._cache[:, 2:, prompt.slot, :, :length] = by_head
         self._prompt_lengths[prompt.slot] = length
-        self._steering[prompt.slot] = self._inputs.steering(prompt.ids)
+        self._steering[prompt.slot] = self._inputs.steering(prompt.ids, self._card.expected)
         user, item = (
             np.einsum("oi,i->o", tables[f"{name}_weight"], np.einsum("l,li->i", side, states))
             + tables[f"{name}_bias"]

@@ -16,7 +16,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from rexha_backend.errors import InvalidInput
-from rexha_backend.knowrec.steering import Steering
+from rexha_backend.knowrec.steering import Name, Steering
 from rexha_backend.llm.contract import Ids
 
 MAX_TOKENS = 256
@@ -104,10 +104,18 @@ class Inputs:
         sides = np.stack([members[is_user].sum(axis=0), members[~is_user].sum(axis=0)])
         return Graph(tokens, members, connected | connected.T, sides)
 
-    def steering(self, ids: Ids) -> Steering:
-        components = np.split(ids[:-1], np.flatnonzero(ids >= self.vocab_size))
-        values = (part[1:] for part in components if self.vocab_size + Marker.VALUE in part[:1])
-        return Steering((tuple(value.tolist()) for value in values), self.end_id)
+    def steering(self, ids: Ids, expected: Iterable[str]) -> Steering:
+        """`expected` are the relations that a text should not end without."""
+        facts: dict[Name, list[Name]] = {}
+        values: list[Name] = []
+        for component in np.split(ids[:-1], np.flatnonzero(ids >= self.vocab_size))[1:]:
+            marker, *name = component.tolist()
+            if marker == self.vocab_size + Marker.RELATION:
+                values = facts.setdefault(tuple(name), [])
+            elif marker == self.vocab_size + Marker.VALUE:
+                values.append(tuple(name))
+        names = {tuple(self._component(Marker.RELATION, relation)[1:]) for relation in expected}
+        return Steering(facts, names, self.end_id)
 
     def rating_id(self, surprise: float) -> int:
         """`surprise` is the rating less the shopper's usual one, as a share of the scale."""

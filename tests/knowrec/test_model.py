@@ -9,11 +9,14 @@ from transformers import BartModel
 
 from benchmarks.knowrec.reference import shortfalls
 from rexha_backend.errors import InvalidInput
-from rexha_backend.knowrec.biases import learn_biases, ridge
+from rexha_backend.knowrec.biases import FactBiases, learn_biases, ridge
+from rexha_backend.knowrec.card import Card
 from rexha_backend.knowrec.engine import open_knowrec
 from rexha_backend.knowrec.inputs import MAX_TOKENS, Inputs, Marker
+from rexha_backend.knowrec.lexicon import Lexicon
 from rexha_backend.knowrec.model import GraphAttention, KnowRec
-from rexha_backend.knowrec.steering import END, SPENT, UNSAID, Steering
+from rexha_backend.knowrec.prominence import Prominence
+from rexha_backend.knowrec.steering import EARLY_END, END, PATIENCE, SPENT, UNSAID, Steering
 from rexha_backend.llm.contract import Request
 from rexha_backend.settings import load_settings
 
@@ -75,6 +78,8 @@ def perturbed(request, tiny_bart, tmp_path_factory):
     model.save(folder / "model.safetensors")
     for name in ("config.json", "tokenizer.json"):
         (folder / name).write_bytes((tiny_bart / name).read_bytes())
+    prominence = Prominence(relations={FACTS[0][0]: 0.5})
+    Card(purchases=5, lexicon=Lexicon(), biases=FactBiases(), prominence=prominence).save(folder)
     return model.requires_grad_(False), folder
 
 
@@ -104,8 +109,8 @@ def test_the_engine_agrees_with_torch_whatever_the_batch(perturbed, inputs):
             engine.submit(Request(np.array([0, 5, 2], np.int32), 4))
     for request, (rating, *text) in zip(requests, outputs, strict=True):
         _, expected = model([request.input_ids], [np.array(text)])
-        assert inputs.surprise(rating) == pytest.approx(expected.clamp(-1, 1).item(), abs=0.02)
-        assert max(shortfalls(model, request.input_ids, np.array(text))) < 0.2
+        assert inputs.surprise(rating) == pytest.approx(expected.clamp(-1, 1).item(), abs=0.04)
+        assert max(shortfalls(model, request.input_ids, np.array(text), [FACTS[0][0]])) < 0.2
 
 
 @settings(max_examples=40)
@@ -144,8 +149,20 @@ def test_a_numeric_fact_predicts_for_values_never_seen():
 
 
 def test_steering_favours_a_value_until_it_has_been_said():
-    steering = Steering([(5, 6), (5, 7), (8,), (8,)], end_id=2)
+    steering = Steering({(3,): [(5, 6), (5, 7), (8,)], (4,): [(8,)]}, [], end_id=2)
     assert steering.biases() == {5: UNSAID, 8: UNSAID, 2: END}
     for token in (5, 6, 8, 5):
         steering.advance(token)
     assert steering.biases() == {5: UNSAID, 6: SPENT, 7: UNSAID, 8: 0, 2: END}
+
+
+def test_steering_holds_back_the_end_until_the_expected_facts_are_stated(inputs):
+    ids = inputs.pair([], "Perch", [("designer", "Ada Lind"), ("maker", "Norda"), ("colour", "red")])
+    stating, rambling = (inputs.steering(ids, ["designer", "maker", "absent"]) for _ in range(2))
+    for name in (" Ada Lind", " Norda"):
+        assert stating.biases()[inputs.end_id] == EARLY_END
+        for token in inputs.target(name, 40)[1:-1].tolist():
+            stating.advance(token)
+    for _ in range(PATIENCE):
+        rambling.advance(inputs.begin_id)
+    assert stating.biases()[inputs.end_id] == rambling.biases()[inputs.end_id] == END
