@@ -25,13 +25,8 @@ INLINE = re.compile(rf"</?(?:{INLINE_TAGS}){ATTRIBUTES}", re.I)
 ENTITY = re.compile(r"&(?:amp;)?(#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.I)
 CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\ufeff\ud800-\udfff]")
 EMAIL_IN_TEXT = re.compile(r"(?<![\w.+%-])[\w.+%-]++@(?:[\w-]++\.)+[^\W\d_]{2,}")
-OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
-# One digit first is also how versions and amounts start, as in 1.2.0.4 and 1.000.000.000.
-IP_ADDRESS = re.compile(
-    r"(?P<version>\b(?:version|firmware|driver|build|release)(?::| is| to)? )?(?<![\w.])"
-    rf"(?:\d{{2,3}}(?:\.\d{{1,3}}){{3}}|[1-9](?!(?:\.\d){{3}}\b)(?:\.{OCTET}){{3}})(?!\.?\d)",
-    re.I,
-)
+# Digests, generated ids and so tombstones rest on the masked text: another pattern lets erased reviews back.
+IP_ADDRESS = re.compile(r"(?<![\w.])(?<!version )(?<!firmware )\d{2,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 THREE_DOTS = re.compile(r"\.\d+\.\d+\.\d")  # starts with a literal, so it is far quicker to rule out
 CODE_MARKS = frozenset("=({.")
 SCRIPT = re.compile(
@@ -63,7 +58,7 @@ def _clean(text: str) -> str:
     if rest.translate(None, b"0123456789") or not text.isascii():
         text = _tidy(text)
     if len(rest) > 4 and THREE_DOTS.search(text):
-        text = IP_ADDRESS.sub(lambda found: found[0] if found["version"] else "[IP]", text)
+        text = IP_ADDRESS.sub("[IP]", text)
     text = text.strip()
     return "" if len(text) < 5 and text in NO_TEXT else text
 
