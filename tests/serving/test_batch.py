@@ -16,7 +16,7 @@ from rexha_backend.explain.explainer import Explainer
 from rexha_backend.live.erasure import erase
 from rexha_backend.serving import batch
 from rexha_backend.serving.batch import run_batch
-from rexha_backend.serving.batch.erasures import watch_erasures
+from rexha_backend.serving.batch.erasures import Erasures, watch_erasures
 from rexha_backend.serving.batch.outputs import writer_for
 from rexha_backend.serving.children import environment_for
 from rexha_backend.serving.messages import Options
@@ -236,3 +236,22 @@ def test_the_command_publishes_no_row_of_an_item_erased_before_it_resumed(
     erase(shop.workspace, "item", shop.items[0])
     assert run(lambda queries: (NotFound("No such item.") for _ in queries)) == 0
     assert [row["error"] for row in lines(output)] == ["NOT_FOUND: No such item."] * 2
+
+
+@pytest.mark.parametrize(("fails", "words"), [(False, "Erasures overtook"), (True, "Down")])
+def test_a_run_that_cannot_publish_stops_cleanly_and_resumes(pairs, tmp_path, fails, words):
+    output, passes = tmp_path / "out.jsonl", []
+
+    class Steady(Erasures):
+        def last(self):
+            return len(passes)
+
+    def explain(queries):
+        passes.append(None)
+        assert len(passes) < 10
+        return (failing_after(0) if fails and len(passes) > 1 else echo)(queries)
+
+    with pytest.raises(Unavailable, match=f"{words}.* resume"):
+        run_batch(pairs, output, Options(), explain, Steady())
+    assert not output.exists() and not (tmp_path / "out.jsonl.writing").exists()
+    assert run_batch(pairs, output, Options(), echo).resumed == 4

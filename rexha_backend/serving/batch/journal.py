@@ -11,7 +11,9 @@ from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
-from rexha_backend.errors import InvalidInput
+from rexha_backend.errors import InvalidInput, Unavailable
+
+MOST_PASSES = 3
 
 
 class Journal:
@@ -47,13 +49,22 @@ class Journal:
     def publish(self, write: Callable[[Path], None], last_erasure: Callable[[], int]) -> None:
         """Put the whole output in place at once, and only then drop the journal."""
         staging = _beside(self._output, "writing")
-        checked = None
-        while (last := last_erasure()) != checked:  # an erasure may overtake the rows already written
-            checked = last
-            write(staging)
-            with staging.open("rb") as written:
-                os.fsync(written.fileno())
-        staging.replace(self._output)
+        try:
+            for _ in range(MOST_PASSES):
+                checked = last_erasure()
+                write(staging)
+                with staging.open("rb") as written:
+                    os.fsync(written.fileno())
+                if last_erasure() == checked:  # an erasure may overtake the rows already written
+                    break
+            else:
+                raise Unavailable(
+                    f"Erasures overtook the output {MOST_PASSES} times while it was written. "
+                    "Pause them, and run the same command again to resume."
+                )
+            staging.replace(self._output)
+        finally:
+            staging.unlink(missing_ok=True)
         Path(self._file.name).unlink()
 
 
