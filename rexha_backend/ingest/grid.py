@@ -52,6 +52,7 @@ def _split(lines: Iterator[str], separator: str, tabs: int) -> Cells:
         for line in chain(again, lines):
             taken.append(line)
             yield "\n" if line.startswith("```") else line
+        taken.append("")  # the file ended before the row did
 
     read = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
     reader, start = read(remembering()), 1
@@ -64,12 +65,19 @@ def _split(lines: Iterator[str], separator: str, tabs: int) -> Cells:
         except csv.Error:
             cells = BadRow('a stray quotation mark; inside a field it is written ""')
         if len(taken) > 1 or isinstance(cells, BadRow):
-            whole_line = len(taken) == 1 and taken[0].endswith("\n")
-            if tabs and (whole_line or _are_rows(taken, tabs)):
+            whole = [bool(tabs) and line.rstrip().count("\t") <= tabs <= line.count("\t") for line in taken]
+            if not isinstance(cells, BadRow):
+                if sum(whole) > 1:
+                    raise InvalidInput(
+                        f"lines {start} to {start + len(taken) - 1} may be one row with a quoted text, or "
+                        "several rows with stray quotation marks. Remove the tabs inside the text or the "
+                        "stray marks, or save the file as CSV."
+                    )
+            elif tabs and (len(taken) == 1 or (whole[0] and whole[-1])):
                 cells, again = taken[0].rstrip("\n").split("\t"), iter([*taken[1:], *again])
                 del taken[1:]
                 reader = read(remembering())
-            elif isinstance(cells, BadRow) and not whole_line:
+            elif len(taken) > 1:
                 raise InvalidInput(
                     f"line {start} opens a quotation mark that is not closed where its field ends. "
                     'The file may be cut short; a quotation mark inside a field is written "".'
@@ -77,12 +85,6 @@ def _split(lines: Iterator[str], separator: str, tabs: int) -> Cells:
         yield start, cells
         start += len(taken)
         taken.clear()
-
-
-def _are_rows(lines: list[str], tabs: int) -> bool:
-    """Whether a quotation starts in one whole row and ends in another, as no quoted text is likely to."""
-    ends = lines[0], next(line for line in reversed(lines) if line.strip())
-    return all(line.rstrip().count("\t") <= tabs <= line.count("\t") for line in ends)
 
 
 def read_workbook(path: Path, sheet_name: str, known: Known) -> Rows:

@@ -128,6 +128,11 @@ BAD_FILES = {
     "empty.csv": (b"", "has no rows"),
     "open-quote.csv": (b'user,item,text\na,b,"Good\nc,d,Bad\n', "line 2 opens a quotation mark"),
     "cut.tsv": (b'user\titem\ttext\na\tb\t"Good\nand ch', "line 2 opens a quotation mark"),
+    "cut-line.tsv": (b'user\titem\ttext\na\tb\t"Good"\nc\td\t"Good but not', "line 3 opens a quotation mark"),
+    "cut-break.tsv": (b'user\titem\ttext\na\tb\t"Good but\n', "line 2 opens a quotation mark"),
+    "cut-tabs.tsv": (b'user\titem\ttext\na\tb\t"Sizes:\nS\tM\tL all', "line 2 opens a quotation mark"),
+    "tabs.tsv": (b'user\titem\ttext\na\tb\t"Sizes:\nS\tM\tL all too tight"\n', "lines 2 to 3 may be one row"),
+    "inches.tsv": (b'user\titem\ttext\na\tb\t"Best\nc\td\tOk\ne\t15"\n', "lines 2 to 4 may be one row"),
     "cut.csv.gz": (gzip.compress(delimited().encode())[:-20], "ended before"),
     "cut.json": (json.dumps(RECORDS, indent=1)[:-30].encode(), "line 13 is not valid JSON"),
     "two.json": (json.dumps(RECORDS).encode() * 2, "a second JSON document"),
@@ -195,8 +200,8 @@ def test_files_stream(tmp_path, name):
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text('ab ,;|\t"\n{é').map(lambda text: f"x{text}"), min_size=1), st.sampled_from(",;|\t"))
 def test_any_text_survives_any_separator(tmp_path, texts, separator):
-    # Such a last line reads as a row of an unquoted file.
-    assume(separator != "\t" or all(text.rpartition("\n")[2].count("\t") != 2 for text in texts))
+    # Such a line could be a row of an unquoted file, which is refused.
+    assume(separator != "\t" or all(line.count("\t") < 2 for text in texts for line in text.split("\n")[1:]))
     rows = [["u", "i", text] for text in texts]
     path = tmp_path / "a.csv"
     path.write_text(delimited([["user", "item", "text"], *rows], delimiter=separator), encoding="utf-8")
@@ -229,10 +234,12 @@ def test_a_line_that_holds_a_list_of_objects_is_still_a_row(tmp_path):
 
 @pytest.mark.parametrize("text_last", [True, False])
 @pytest.mark.parametrize("ending", ["", "\n", "\n\n"])
-@pytest.mark.parametrize("later", ['A screen of 15"', "Plain", '"Wow', 'A "real" one'])
+@pytest.mark.parametrize("later", ['A 15" screen', '"Wow" I said', 'A "real" one'])
 def test_quotation_marks_in_an_unquoted_tsv_are_text(tmp_path, later, ending, text_last):
     header = ["user", "item", "text"] if text_last else ["user", "text", "item"]
-    rows = [{"user": "u", "item": "i", "text": text} for text in ('"Best ever', "Nice", later, "Ok", '"Hm')]
+    rows = [
+        {"user": "u", "item": "i", "text": text} for text in ('"Best ever', "Nice", later, "Ok", '"Hm" no')
+    ]
     lines = ["\t".join(cells) for cells in (header, *([row[name] for name in header] for row in rows))]
     (tmp_path / "a.tsv").write_text("\n".join(lines) + ending)
     assert list(open_table(tmp_path / "a.tsv").rows()) == list(enumerate(rows, 2))
