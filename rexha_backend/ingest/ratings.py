@@ -50,10 +50,11 @@ def infer_scale(ratings: list[float]) -> Scale:
     return 1, 5
 
 
-def _show_their_scale(ratings: list[float]) -> bool:
+def _show_their_scale(ratings: list[float], worst: float) -> bool:
     """An update may be small, or hold only the worst ratings, and then it could be on any scale."""
-    values = set(ratings)
-    return (len(ratings) >= 20 and len(values) > 2) or (len(values) > 1 and values <= {-1, 0, 1})
+    values, many = set(ratings), len(ratings) >= 20
+    thumbs = len(values) > 1 and values <= {-1, 0, 1}
+    return (many and len(values) > 2) or (thumbs and (many or min(values) < worst))
 
 
 class Ratings:
@@ -76,7 +77,7 @@ class Ratings:
         if self.scale is None:
             stated = next((out_of for _, out_of in parsed if out_of), 5)
             self.scale = infer_scale(plain) if 2 * len(plain) > len(parsed) else (int(stated > 1), stated)
-        elif _show_their_scale(plain) and (best := infer_scale(plain)[1]) != self.scale[1]:
+        elif _show_their_scale(plain, self.scale[0]) and (best := infer_scale(plain)[1]) != self.scale[1]:
             raise InvalidInput(
                 f"{name} seems rated out of {best:g}, but earlier ratings are out of {self.scale[1]:g}. "
                 f"Write its ratings like 1/{best:g} to have them converted, or {SET_SCALE}."
