@@ -34,11 +34,12 @@ SHOWN = {
 }
 # Stems, at the start of any word of a status.
 WITHHELD = re.compile(
-    r"(?<!not )(?<!no )\b(?:reject|declin|denied|refus|spam|flag|block|remov|delet|trash|hid[de]|pending"
-    r"|a?wait|held|hold\b|draft|archiv|inactiv|invisib|disabl|suspend|withdraw)"
+    r"(?<!not )(?<!no )(?<!non )\b(?:reject|declin|denied|refus|spam|flag|block|remov|delet|trash"
+    r"|hid[de]|pending|a?wait|held|hold\b|draft|archiv|inactiv|invisib|disabl|suspend|withdraw)"
     r"|\b(?:un|dis|not (?:yet )?)(?:publish|approv|accept|moderat|reviewed|visible|shown)"
     r"|\b(?:in|under|needs?|requires?|for) (?:review|moderation|approval)"
 )
+APPROVED = re.compile(r" ?(?:approved|published|accepted)\b")  # outweighs a stem in a later word
 MOST_UNKNOWN = 5  # statuses named in a note
 NUMERIC = re.compile(r"[\d.,/%★☆ ]+(?:out of \d+ ?)?(?:stars?)?")
 SHOP_ITSELF = frozenset({"yotpo_site_reviews", "judgeme-shop-reviews"})
@@ -97,9 +98,14 @@ def _write(job: Job, report: FileReport, batches: Iterable[Batch], published: IO
             report.reject(kept.pop(position)[0], TAKEN_ID)
         if not job.totals:
             report.ids += [row.review.id for _, row in kept]
-        withdrawn.update(job.writer.stored_ids([row.review for _, row in batch if row and not row.shown]))
-        if withdrawn:
-            withdrawn.difference_update(row.review.id for _, row in kept)
+        rejected = job.writer.already_stored([row.review for _, row in batch if row and not row.shown])
+        if rejected or withdrawn:
+            accepted = {row.review for _, row in kept}
+            for row in (row for _, row in batch if row):  # in order, since an id's last row decides
+                if not row.shown and row.review in rejected:
+                    withdrawn.add(row.review.id)
+                elif row.review in accepted:
+                    withdrawn.discard(row.review.id)
         published.write("\n".join([row.review.id for _, row in kept if not row.has_id]) + "\n")
         _link_addresses(job, {(row.review.user_id, row.address) for _, row in kept if row.address}, linked)
         job.set_parents({row.review.item_id: row.parent_id for _, row in kept if row.parent_id})
@@ -257,7 +263,8 @@ def _verdict(status: str) -> bool | None:
     if _word(status) in SHOWN:
         return True
     words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", status).lower()
-    return False if _word(status) in NOT_SHOWN or WITHHELD.search(words) else None
+    withheld = _word(status) in NOT_SHOWN or (WITHHELD.search(words) and not APPROVED.match(words))
+    return False if withheld else None
 
 
 def _word(value: object) -> str:

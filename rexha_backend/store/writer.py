@@ -147,10 +147,10 @@ class Writer:
         )
         return refused
 
-    def stored_ids(self, batch: Sequence[Review]) -> list[str]:
-        """The ids of those of these reviews that are stored."""
+    def already_stored(self, batch: Sequence[Review]) -> set[Review]:
+        """Those of these reviews that are stored, perhaps as another edit."""
         stored = self._stored([review.id for review in batch])
-        return [r.id for r in batch if r.id in stored and _same_review(stored[r.id], r)]
+        return {r for r in batch if r.id in stored and _same_review(stored[r.id], r)}
 
     def remove_reviews(self, ids: list[str]) -> int:
         """Delete those of these reviews that are stored, and count them."""
@@ -160,7 +160,9 @@ class Writer:
         self._fence(self.items, [review.item_id for review in gone.values()])
         deleted = self.conn.scalars(delete(reviews).where(reviews.c.id.in_(gone)).returning(reviews.c.key))
         self.outbox.add("review", deleted.all())
-        remains = list(map(attrgetter(*REMOVED_COLUMNS), gone.values()))
+        recorded = select(*removed_reviews.c[REMOVED_COLUMNS]).where(removed_reviews.c.id.in_(gone))
+        known = set(map(tuple, self.conn.execute(recorded)))
+        remains = [row for row in map(attrgetter(*REMOVED_COLUMNS), gone.values()) if row not in known]
         insert_tuples(self.conn, removed_reviews, REMOVED_COLUMNS, remains)
         return len(gone)
 

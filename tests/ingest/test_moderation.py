@@ -1,11 +1,13 @@
 """Which rows of a file of reviews count, and what the report says about the doubtful ones."""
 
 import pytest
+from sqlalchemy import select
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.ingest import ingest, reviews
 from rexha_backend.ingest.job import BATCH_ROWS
-from tests.store.contents import stored_reviews
+from rexha_backend.store.schema import removed_reviews
+from tests.store.contents import query, stored_reviews
 
 
 def row(**more):
@@ -36,6 +38,18 @@ def test_unrecognised_statuses_are_published_and_named(workspace):
     assert "49" not in note
 
 
+@pytest.mark.parametrize(
+    "status",
+    [
+        *("non-spam", "Approved (spam check passed)", "Approved, flag cleared", "published_after_hold"),
+        *("Approved for review widget", "acceptedAfterHold"),
+    ],
+)
+def test_an_approval_outweighs_a_stem_and_is_named(workspace, status):
+    report = ingest(workspace, with_statuses(status))
+    assert report.reviews == 1 and repr(status) in report.notes[0]
+
+
 def far_apart(first, last):
     return [first, *(row(user=f"u{n}", status="published") for n in range(BATCH_ROWS)), last]
 
@@ -50,9 +64,14 @@ def test_a_rejected_double_posting_far_away_leaves_the_published_one(workspace, 
     assert ingest(workspace, [row(status="rejected")]).removed == 1
 
 
-def test_a_later_row_with_the_same_id_withdraws_the_review(workspace):
-    file = far_apart(row(id="r1", status="published"), row(id="r1", status="spam"))
-    assert ingest(workspace, file).reviews == BATCH_ROWS
+@pytest.mark.parametrize("far", [False, True])
+@pytest.mark.parametrize("statuses", [("approved", "rejected"), ("rejected", "approved")])
+def test_the_last_row_with_an_id_decides(workspace, statuses, far):
+    file = [row(id="r1", status=status) for status in statuses]
+    kept = statuses[-1] == "approved"
+    for _ in range(2):
+        assert ingest(workspace, far_apart(*file) if far else file).reviews == BATCH_ROWS * far + kept
+    assert len(query(workspace, select(removed_reviews))) == (not kept)
 
 
 @pytest.mark.parametrize("stars", [5, "5", "5/5", "5 out of 5 stars"])
