@@ -74,7 +74,8 @@ class Server:
     async def run(self, announce: Callable[[Addresses], None]) -> None:
         main = asyncio.current_task()
         assert main
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        for number in (signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])):
             asyncio.get_running_loop().add_signal_handler(number, lambda: main.cancelling() or main.cancel())
         settings = self._workspace.settings
         async with self._stack as stack:

@@ -1,5 +1,6 @@
 """Crashes, keys on Triton's port, and shutting down."""
 
+import asyncio
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from tritonclient.utils import InferenceServerException
 
 from rexha_backend.cli import main
 from rexha_backend.plugins.keys import create_key
+from rexha_backend.serving.server import Server
 from rexha_backend.serving.triton.process import triton_secret
 from rexha_client import Client, TritonKey
 from tests.serving.helpers import eventually, metric, strings
@@ -100,3 +102,19 @@ def test_serve_refuses_before_it_listens(shop, workspace, capsys, monkeypatch):
     monkeypatch.setenv("REXHA_TLS_KEY", "key.pem")
     assert main(["serve"]) == 2
     assert "both" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("inherited", [signal.SIG_IGN, signal.SIG_DFL])
+def test_a_hang_up_is_handled_unless_nohup_ignores_it(workspace, monkeypatch, inherited):
+    def stop_before_loading(_):
+        raise LookupError(signal.getsignal(signal.SIGHUP))
+
+    monkeypatch.setattr(Server, "_open_stages", stop_before_loading)
+    before = signal.signal(signal.SIGHUP, inherited)
+    try:
+        with pytest.raises(LookupError) as stopped:
+            asyncio.run(Server(workspace).run(print))
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    (handler,) = stopped.value.args
+    assert handler == signal.SIG_IGN if inherited == signal.SIG_IGN else callable(handler)
