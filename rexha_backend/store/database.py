@@ -29,14 +29,14 @@ EMAIL = re.compile(r"[^@\s<>(),;:\"]{1,64}@[^@\s<>(),;:\"]{1,255}\.[^\W\d_]{2,63
 class Store:
     """Opens a SQLite file or a database URL, creating or upgrading its tables."""
 
-    def __init__(self, location: str | Path, upgrade: bool = True) -> None:
+    def __init__(self, location: str | Path) -> None:
         self.engine = _open_engine(location)
         try:
             with self.read() as conn:
                 current = migrations.is_current(conn)
         except DatabaseError as error:
             raise Unavailable(f"Cannot open the store: {error.orig}") from None
-        if upgrade and not current:
+        if not current:
             with self.write() as conn:
                 migrations.upgrade(conn)
 
@@ -82,12 +82,17 @@ class Store:
 
 @contextmanager
 def read_unchanged(file: Path) -> Iterator[Connection]:
-    """Read a store under this release's schema, and leave the file readable by the release that wrote it."""
-    with closing(Store(file, upgrade=False)) as store, store.read() as conn:
-        if not migrations.is_current(conn):
-            migrations.upgrade(conn)
-        yield conn
-        conn.rollback()
+    """Read a closed store under this release's schema, and write nothing to it or beside it."""
+    with closing(sqlite3.connect("")) as copy:  # a file without a name, which not even a kill leaves behind
+        try:
+            with closing(sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)) as original:
+                original.backup(copy)
+        except sqlite3.Error as error:
+            raise Unavailable(f"Cannot open the store: {error}") from None
+        with create_engine("sqlite://", creator=lambda: copy, hide_parameters=True).begin() as conn:
+            if not migrations.is_current(conn):
+                migrations.upgrade(conn)
+            yield conn
 
 
 def _open_engine(location: str | Path) -> Engine:

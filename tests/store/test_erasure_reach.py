@@ -1,7 +1,7 @@
 """What an erasure finds besides the rows that carry its id, on both databases."""
 
-import sqlite3
 from contextlib import closing
+from unittest.mock import patch
 
 import pytest
 from alembic import command
@@ -134,8 +134,9 @@ def test_a_shared_address_erases_nobody(workspace):
 
 
 def write_first_schema(location):
-    with closing(Store(location, upgrade=False)) as store, store.write() as conn:
-        command.upgrade(migrations.configure(conn), "0001")
+    with patch.object(migrations, "upgrade", lambda c: command.upgrade(migrations.configure(c), "0001")):
+        store = Store(location)
+    with closing(store), store.write() as conn:
         conn.execute(insert(users).values(id="ann"))
         conn.execute(insert(items).values(id="red"))
         conn.execute(insert(reviews).values(id="r0", user_key=1, item_key=1, title="", text="Ok", digest=""))
@@ -151,11 +152,13 @@ def test_a_store_of_the_first_schema_opens_whole(workspace):
     assert writes.delete(workspace, ["r0"]).review_ids == ["r0"]
 
 
-def test_a_backup_of_the_first_schema_is_restored_and_left_as_it_is(workspace, tmp_path_factory):
+def test_a_read_only_backup_of_the_first_schema_is_restored_and_left_as_it_is(workspace, tmp_path_factory):
     folder = tmp_path_factory.mktemp("backup")
     write_first_schema(folder / STORE_FILE)
     (folder / MANIFEST).write_text(Backup(reviews=1, users=1, items=1, model_version=None).model_dump_json())
+    (folder / STORE_FILE).chmod(0o400)
+    folder.chmod(0o500)
+    before = folder.stat().st_mtime_ns, (folder / STORE_FILE).read_bytes()
     assert restore(workspace, folder).reviews == 1
-    with closing(sqlite3.connect(folder / STORE_FILE)) as saved:
-        assert saved.execute(f"SELECT * FROM {migrations.VERSION_TABLE}").fetchall() == [("0001",)]
-        assert not saved.execute("SELECT * FROM sqlite_master WHERE name = 'addresses'").fetchall()
+    assert (folder.stat().st_mtime_ns, (folder / STORE_FILE).read_bytes()) == before
+    folder.chmod(0o700)
