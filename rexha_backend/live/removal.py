@@ -12,6 +12,7 @@ from rexha_backend.store.schema import (
     items,
     reference_explanations,
     removed_items,
+    removed_references,
     removed_reviews,
     reviews,
     users,
@@ -71,12 +72,23 @@ class Removal:
             pairs = [(review.user_id, review.item_id) for review in batch if review.user_id]
             authors = users.c.id.in_({user_id for user_id, _ in pairs})
             self._references(authors & tuple_(users.c.id, items.c.id).in_(pairs))
+            self._forget_references(tuple_(*removed_references.c["user_id", "item_id"]).in_(pairs))
+
+    def _forget_references(self, condition: ColumnElement[bool]) -> None:
+        gone = delete(removed_references).where(condition).returning(removed_references.c.mark)
+        self.marks.update(self.conn.scalars(gone))
 
     def _references(self, condition: ColumnElement[bool]) -> None:
         table = reference_explanations
-        query = select(table, users.c.id).join_from(table, users).join(items).where(condition)
+        ids = users.c.id.label("user_id"), items.c.id.label("item_id")
+        query = select(table, *ids).join_from(table, users).join(items).where(condition)
         for row in self.conn.execute(query).all():
-            self.marks.add(self.tombstones.mark("text", row.id, row.text))
+            mark = self.tombstones.mark("text", row.user_id, row.text)
+            upsert(
+                self.conn,
+                removed_references,
+                [{"user_id": row.user_id, "item_id": row.item_id, "mark": mark}],
+            )
             self.writer.users.touch([row.user_key])
             self.writer.items.touch([row.item_key])
             self.rows(table, table.c.user_key == row.user_key, table.c.item_key == row.item_key)
@@ -91,6 +103,7 @@ class Removal:
                 self.marks.add(self.tombstones.mark("text", user_id, user.supplied_profile))
             self.writer.users.touch([user.key])
             self.rows(users, users.c.key == user.key)
+        self._forget_references(removed_references.c.user_id == user_id)
         gone = self.forget(removed_reviews.c.user_id == user_id)
         return max((review.time for review in gone if review.time is not None), default=None)
 
@@ -115,6 +128,7 @@ class Removal:
         ids = with_variants(self.conn, item_id)
         known = delete(removed_items).where(removed_items.c.id.in_(ids)).returning(removed_items.c.id)
         self.marks.update(self.tombstones.mark("item", id_) for id_ in self.conn.scalars(known))
+        self._forget_references(removed_references.c.item_id.in_(ids))
         # The items' own tombstones keep their reviews out.
         self.conn.execute(delete(removed_reviews).where(removed_reviews.c.item_id.in_(ids)))
         return ids

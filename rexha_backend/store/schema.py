@@ -255,6 +255,14 @@ removed_reviews = Table(
     Column("length", Integer, nullable=False),  # of title and text
 )
 
+removed_references = Table(
+    "removed_references",
+    metadata,
+    Column("user_id", String, primary_key=True),
+    Column("item_id", String, primary_key=True, index=True),
+    Column("mark", String, primary_key=True),  # the tombstone that it would have
+)
+
 removed_items = Table(
     "removed_items",
     metadata,

@@ -19,6 +19,7 @@ from rexha_backend.store.schema import (
     items,
     reference_explanations,
     removed_items,
+    removed_references,
     removed_reviews,
     reviews,
     tombstones,
@@ -57,6 +58,22 @@ def test_what_was_removed_before_an_erasure_stays_out(workspace, removal, kind, 
         ingest(workspace, [{"user": "ann", "item_id": "pan", "text": "Ok", "time": "2024-02-01"}]).reviews
         == 1
     )
+
+
+@pytest.mark.parametrize(("kind", "id_"), ERASURES)
+def test_the_reference_of_a_deleted_item_stays_out(workspace, tmp_path_factory, kind, id_):
+    files = {"reviews": [R1], "references": [{"user": "ann", "item_id": "red", "reference": "It broke."}]}
+    for _ in range(2):
+        ingest(workspace, **files)
+        assert query(workspace, select(reference_explanations))
+        writes.delete(workspace, item_ids=["red"])
+    backup(workspace, folder := tmp_path_factory.mktemp("backup"))
+    erase(workspace, kind, id_)
+    assert not query(workspace, select(removed_references))
+    restore(workspace, folder, replace=True)
+    ingest(workspace, **files)
+    assert not query(workspace, select(reference_explanations)) + query(workspace, select(removed_references))
+    assert ids(workspace, users) == ([] if kind == "user" else ["ann"])
 
 
 def test_a_deleted_variant_that_returned_on_its_own_outlives_its_former_parent(workspace):

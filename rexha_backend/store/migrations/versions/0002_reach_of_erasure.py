@@ -1,4 +1,4 @@
-"""What an erasure needs in order to find removed reviews, removed variants, and an address's account."""
+"""What an erasure needs in order to find what was removed before it, and an address's account."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,6 +24,12 @@ def upgrade() -> None:
         sa.Column("time", sa.Float()),
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("length", sa.Integer(), nullable=False),
+    )
+    op.create_table(
+        "removed_references",
+        sa.Column("user_id", sa.String(), primary_key=True),
+        sa.Column("item_id", sa.String(), primary_key=True, index=True),
+        sa.Column("mark", sa.String(), primary_key=True),
     )
     op.create_table(
         "removed_items",
