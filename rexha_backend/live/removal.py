@@ -62,8 +62,11 @@ class Removal:
 
     def forget(self, condition: ColumnElement[bool]) -> Sequence[Any]:
         """Erase these rows of `removed_reviews`, and return them."""
+        # An id that has passed to a review which stays must not be barred.
+        sharing = reviews.c.id.in_(select(removed_reviews.c.id).where(condition))
+        in_use = {self.tombstones.id_mark(review) for review in stored_reviews(self.conn, sharing)}
         gone = self.conn.execute(delete(removed_reviews).where(condition).returning(removed_reviews)).all()
-        self.marks.update(mark for review in gone for mark in self.tombstones.review_marks(review))
+        self.marks |= {mark for review in gone for mark in self.tombstones.review_marks(review)} - in_use
         return gone
 
     def references_from(self, gone: Sequence[Any]) -> None:

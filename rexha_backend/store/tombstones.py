@@ -30,9 +30,12 @@ class Tombstones:
     def mark(self, *parts: object) -> str:
         return hmac.digest(self._secret, json.dumps(parts).encode(), "sha256").hex()[:32]
 
+    def id_mark(self, review: Any) -> str:
+        return self.mark("review", review.id, review.item_id)
+
     def review_marks(self, review: Any) -> list[str]:
         """Its id, which earlier edits share, and its words, which may come back under another id."""
-        marks = [self.mark("review", review.id, review.item_id)]
+        marks = [self.id_mark(review)]
         if review.length >= DISTINCTIVE_CHARS:
             marks.append(self.mark("words", review.user_id, review.item_id, review.digest))
         elif review.user_id:

@@ -76,6 +76,19 @@ def test_the_reference_of_a_deleted_item_stays_out(workspace, tmp_path_factory, 
     assert ids(workspace, users) == ([] if kind == "user" else ["ann"])
 
 
+def test_an_id_that_passed_to_another_author_outlives_the_first(workspace, tmp_path_factory):
+    bobs = R1 | {"user": "bob", "text": "Other words."}
+    ingest(workspace, [R1])
+    writes.delete(workspace, ["r1"])
+    ingest(workspace, [bobs])
+    backup(workspace, folder := tmp_path_factory.mktemp("backup"))
+    erase(workspace, "user", "ann")
+    assert restore(workspace, folder, replace=True).reviews == 1
+    assert ingest(workspace, [bobs | {"text": "Edited."}]).written == 1
+    writes.delete(workspace, ["r1"])
+    assert ingest(workspace, [R1]).reviews == 0
+
+
 def test_a_deleted_variant_that_returned_on_its_own_outlives_its_former_parent(workspace):
     ingest(workspace, items=[{"item_id": colour, "parent": "mug"} for colour in ("red", "blue")])
     writes.delete(workspace, item_ids=["red", "blue"])
