@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.xrec_references import main_clauses, most_learnable
+from benchmarks.xrec_references import targets
 from rexha_backend.building import build
 from rexha_backend.errors import RexhaError
 from rexha_backend.evaluation.bertscore import BertScore, Scores
@@ -82,10 +82,6 @@ def load(workspace: Workspace, training: Rows, test: Rows, args: argparse.Namesp
         users = {row["user_id"] for row in everyone}
         edges = {edge: text for edge, text in edges.items() if edge[0] in users}
     edges |= {(row["user_id"], row["item_id"]): row["reference"] for row in training}
-    targets = [
-        row | {"reference": main_clauses(row["reference"])}
-        for row in most_learnable(training, args.references)
-    ]
     ingest(
         workspace,
         reviews=[
@@ -95,7 +91,7 @@ def load(workspace: Workspace, training: Rows, test: Rows, args: argparse.Namesp
         ],
         items=table(everyone, "item_id", "title"),
         profiles=table(everyone, "user_id", "item_id", "user_profile", "item_profile"),
-        references=table(targets, "user_id", "item_id", "reference"),
+        references=table(targets(training, args.references), "user_id", "item_id", "reference"),
     )
 
 

@@ -8,6 +8,7 @@ command's module is imported, which keeps `rexha --help` instant.
 import argparse
 import contextlib
 import importlib
+import io
 import json
 import os
 import sys
@@ -55,6 +56,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     assert command is not None  # argparse has exited otherwise
     if args.workspace:
         os.environ["REXHA_WORKSPACE"] = args.workspace
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's locale may lack a review's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Whatever a library prints must not corrupt the result on standard output.
         with contextlib.redirect_stdout(sys.stderr):

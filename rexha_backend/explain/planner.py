@@ -8,7 +8,7 @@ import numpy as np
 from rexha_backend.explain.lookup import Pair
 from rexha_backend.explain.notes import Complaint, Note, Plan
 from rexha_backend.explain.rating import GOOD, POOR, judge_fit, position, predict_rating
-from rexha_backend.profiles.aspects import Point, Statement
+from rexha_backend.profiles.aspects import Point, Source, Statement
 from rexha_backend.profiles.words import ATTRIBUTES, content
 from rexha_backend.types import Evidence, Fit
 
@@ -160,12 +160,17 @@ class Planner:
         written = any(point.topic == own.topic for own in self._history)
         return (stated and self._interests is not None) or written or bool((self._likeness[at] > 0.7).any())
 
+    def _is_own(self, source: Source) -> bool:
+        """A profile names no authors until `rexha build` has brought it up to date."""
+        if source.user_key is None:
+            return any(source.review_id == own.review_id for point in self._history for own in point.sources)
+        return self._pair.user is not None and source.user_key == self._pair.user.key
+
     def _note(self, point: Point, kind: Literal["review", "history"]) -> Note | None:
-        user = self._pair.user
         authors = {
             Evidence(kind=kind, id=each.review_id, item_id=each.item_id, quote=each.quote): each.user_key
             for each in point.sources
-            if kind == "history" or not user or each.user_key != user.key
+            if kind == "history" or not self._is_own(each)
         }
         evidence = tuple(filter(self._admits, authors))[:2]
         if not evidence:
