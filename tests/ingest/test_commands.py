@@ -1,3 +1,4 @@
+import io
 import json
 import os
 
@@ -60,3 +61,11 @@ def test_the_demo_serves_cited_explanations_whatever_the_callers_settings(rexha,
     assert (bad["fit"], visitor["personalised"]) == ("poor", False)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rexha-demo", "rexha.toml"]
     assert environment.items() <= os.environ.items()
+
+
+def test_accented_text_prints_under_an_ascii_locale(workspace, tmp_path, monkeypatch):
+    (file := tmp_path / "reviews.csv").write_text("user_id,item_id,text\nu,i,Très bon\n", "utf-8")
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    monkeypatch.setenv("REXHA_WORKSPACE", str(workspace.path))
+    assert main(["ingest", str(file), "--dry-run"]) == 0
+    assert rb"Tr\xe8s bon" in terminal.buffer.getvalue()
