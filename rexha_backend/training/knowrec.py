@@ -88,7 +88,7 @@ def train_knowrec(
                 prominence=learn_prominence([item.described for item in training]),
             )
             examples = lessons.of(training, rounds, card, guided=True)[:max_pairs]
-            # In serving's order, the loss would rise as the model learns to follow the order that it is given.
+            # In serving's order, the loss would rise as the model learns to follow the given order.
             checks = lessons.of(validation, 1, card, guided=True)
             # A few items' ratings would agree with anything, however many they are.
             rated = lessons.of(validation, math.ceil(RATING_CHECKS / held) * (held >= MIN_CHECKED), card)
