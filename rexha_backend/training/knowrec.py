@@ -151,12 +151,17 @@ def temper(model: KnowRec, unseen: Sequence[Lesson]) -> None:
         with products_in(fastest_dtype(device), device):
             states, batch = model.encode([lesson.input_ids for lesson in part])
         predicted += model.rate(batch.sides @ states.float()).tolist()
-    ours, true = np.array(predicted), np.array([lesson.surprise for lesson in rated], float)
-    # A regression through the origin, less one standard error.
-    power = ours @ ours + 1e-12
-    trust = float(np.clip((ours @ true - np.linalg.norm(ours * true)) / power, 0, 1))
+    true = np.array([lesson.surprise for lesson in rated], float)
+    trust = proven_slope(np.array(predicted), true, [lesson.family for lesson in rated])
     model.item.weight *= trust
     model.item.bias *= trust
+
+
+def proven_slope(predicted: np.ndarray, true: np.ndarray, families: Sequence[int]) -> float:
+    """A regression through the origin, less two standard errors. One item's ratings err together."""
+    by_item = np.bincount(np.unique(families, return_inverse=True)[1], predicted * true)
+    proven = by_item.sum() - 2 * np.linalg.norm(by_item)
+    return float(np.clip(proven / (predicted @ predicted + 1e-12), 0, 1))
 
 
 def _save(model: KnowRec, source: Path, card: Card, folder: Path) -> None:

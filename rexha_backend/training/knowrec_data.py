@@ -47,6 +47,7 @@ class Lesson:
     input_ids: Ids
     target_ids: Ids
     surprise: float | None
+    family: int
 
 
 class Lessons:
@@ -98,7 +99,7 @@ class Lessons:
                 history = [] if user_key is None else self._history(user_key)
                 names = purchase_names(history, item.family, self._scale)[: self._settings.purchases]
                 left = None if surprise is None else surprise - card.biases(item.facts)
-                lessons.append(Lesson(inputs.pair(names, item.title, order), target, left))
+                lessons.append(Lesson(inputs.pair(names, item.title, order), target, left, item.family))
         return lessons
 
     def _raters(self, item: Row[Any]) -> list[tuple[int, float | None]]:

@@ -19,6 +19,7 @@ from rexha_backend.knowrec.prominence import Prominence
 from rexha_backend.knowrec.steering import EARLY_END, END, PATIENCE, SPENT, UNSAID, Steering
 from rexha_backend.llm.contract import Request
 from rexha_backend.settings import load_settings
+from rexha_backend.training.knowrec import proven_slope
 
 FACTS = [("maker", "Norda"), ("designer", "Ada Lind"), ("designer", "Bo Marsh")]
 
@@ -138,6 +139,14 @@ def test_ridge_finds_a_signal_and_ignores_noise():
     slope, intercept = ridge(features, 3 + features[:, 0] + random.normal(0, 0.1, 200), weights)
     assert (slope[0], intercept) == pytest.approx((1, 3), abs=0.05)
     assert abs(ridge(features, random.normal(size=200), weights)[0]).max() < 0.05
+
+
+def test_the_dot_product_is_trusted_only_where_many_items_bear_it_out():
+    predicted = np.random.default_rng(0).normal(size=400)
+    assert proven_slope(predicted, predicted, range(400)) > 0.8
+    assert proven_slope(predicted, predicted, [n % 3 for n in range(400)]) == 0
+    assert proven_slope(predicted, -predicted, range(400)) == 0
+    assert proven_slope(np.empty(0), np.empty(0), []) == 0
 
 
 def test_a_numeric_fact_predicts_for_values_never_seen():
