@@ -31,6 +31,7 @@ class Planner:
         self._pair, self._admits, self._interests = pair, admits, interests
         self._points = pair.item.tally.points
         self._history = pair.user.tally.points if pair.user else ()
+        self._own_reviews = {source.review_id for own in self._history for source in own.sources}
         self._praised = {
             at: own for at, own in enumerate(self._history) if _is_sayable(own) and self._is_liked(own)
         }
@@ -163,7 +164,7 @@ class Planner:
     def _is_own(self, source: Source) -> bool:
         """A profile names no authors until `rexha build` has brought it up to date."""
         if source.user_key is None:
-            return any(source.review_id == own.review_id for point in self._history for own in point.sources)
+            return source.review_id in self._own_reviews
         return self._pair.user is not None and source.user_key == self._pair.user.key
 
     def _note(self, point: Point, kind: Literal["review", "history"]) -> Note | None:

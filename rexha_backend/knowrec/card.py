@@ -1,6 +1,6 @@
 """What a trained KnowRec's folder holds besides weights."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from rexha_backend.knowrec.biases import FactBiases
@@ -19,7 +19,7 @@ class Card(Record):
     biases: FactBiases
     prominence: Prominence = Prominence()
 
-    @property
+    @cached_property
     def expected(self) -> set[str]:
         """The relations that descriptions often state. A modifier, such as a genre, comes first or never."""
         often = {name for name, place in self.prominence.relations.items() if place < SELDOM}

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 Name = tuple[int, ...]  # the tokens of a relation or a value
 
 # Added to logits.
-UNSAID = 1.0  # any more would draw writers and composers into a list of actors
+UNSAID = 1.0  # kept low, since it also draws writers and composers into a list of actors
 SPENT = -8.0
 END, EARLY_END = -1.0, -9.0
 PATIENCE = 90  # tokens. A model that has not stated a fact by then would only go on inventing.
