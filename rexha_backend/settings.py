@@ -63,20 +63,26 @@ class Settings(BaseSettings):
     engine: Literal["onnx", "transformers"] = Field("onnx", description="What runs the language model.")
 
     # Profiles
-    summariser: Literal["extractive", "local", "endpoint"] = Field(
-        "extractive", description="What writes the nodes of the profile trees."
+    summariser: Literal["shipped", "extractive", "local", "endpoint"] = Field(
+        "shipped", description="What words the highlights. `extractive` only quotes."
+    )
+    house_style: str = Field(
+        "", max_length=2000, description="How a `local` or `endpoint` writer should word them."
     )
     summariser_llm: str | None = Field(None, description="The local summariser model. Default: `llm`.")
-    summarise_reviews: bool = Field(False, description="The LLM also rewrites each review for retrieval.")
+    summarise_reviews: bool = Field(False, description="For the paper prompt, the LLM rewrites each review.")
     summariser_context: int = Field(2048, ge=512, description="Most tokens in one summary call.")
     aggregation: Literal["tree", "random", "direct", "second-layer"] = Field(
-        "tree", description="How reviews become the text of a profile. All but `tree` are for comparison."
+        "tree", description="How reviews become a profile for the paper prompt. All but `tree` compare."
     )
-    group_size: int = Field(4, ge=2, le=64, description="Children of a tree node.")
+    group_size: int = Field(4, ge=2, le=64, description="Children of a node in the paper prompt's trees.")
     endpoint_url: str | None = Field(None, description="Base URL of an OpenAI-compatible endpoint.")
     endpoint_model: str | None = Field(None, description="The model to ask the endpoint for.")
     endpoint_key: SecretStr | None = Field(None, description="The endpoint's bearer token.")
     endpoint_concurrency: int = Field(4, ge=1, le=256, description="Most endpoint calls in flight.")
+    endpoint_price: tuple[float, float] | None = Field(
+        None, description="The price of a million tokens sent and of a million received, for estimates."
+    )
     endpoint_timeout: float = Field(120, gt=0, description="Seconds to wait for one reply.")
 
     # Explanations
@@ -87,7 +93,7 @@ class Settings(BaseSettings):
     opinion_tokens: int = Field(96, ge=1, description="Longest opinion in the paper prompt, in tokens.")
     rerank: bool = Field(True, description="Count the item twice when ranking retrieved opinions.")
     diversity: float = Field(0.3, ge=0, lt=1, description="How strongly retrieval avoids repeating itself.")
-    max_new_tokens: int = Field(56, ge=1, le=512, description="Longest generated text, in tokens.")
+    max_new_tokens: int = Field(72, ge=1, le=512, description="Longest generated text, in tokens.")
     copy_bias: float = Field(
         0.0, ge=0, le=20, description="Logit bonus of the item's rare words (paper prompt)."
     )
@@ -130,6 +136,10 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning"] = Field("info", description="`info` logs every call.")
     plugins: tuple[str, ...] = Field((), description="Plugins to enable, besides keys and the block list.")
     calls_per_minute: int = Field(6000, ge=1, description="The `rate_limit` plugin's limit for each key.")
+
+    @property
+    def has_strong_writer(self) -> bool:
+        return self.summariser in ("local", "endpoint")
 
     @field_validator("rating_scale")
     @classmethod

@@ -10,6 +10,7 @@ MAX_ID_LENGTH = 256
 
 Subject = Literal["user", "item"]
 Method = Literal["rexha", "knowrec"]
+EvidenceKind = Literal["review", "fact", "history"]
 Fit = Literal["good", "mixed", "poor", "unknown"]
 ItemId = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
 
@@ -31,6 +32,7 @@ class Query(Record):
     method: Literal["auto", "rexha", "knowrec"] = "auto"
     personalise: bool = True
     max_length: int = Field(240, ge=40, le=1000, description="Longest text, in characters.")
+    generate: bool = Field(True, description="False asks for the composed text, as final.")
     recent_item_ids: tuple[ItemId, ...] = Field((), max_length=100)
     interests: tuple[Annotated[str, Field(max_length=100)], ...] = Field((), max_length=20)
 
@@ -43,10 +45,14 @@ class Query(Record):
 
 
 class Evidence(Record):
-    kind: Literal["review", "fact", "history"]
+    kind: EvidenceKind
     id: str
     item_id: str
     quote: str
+    rating: float | None = None
+    time: float | None = Field(None, description="When the review was written, in seconds since 1970.")
+    start: int = Field(0, description="With `end`, the judging span, in characters of `quote`.")
+    end: int = 0
 
 
 class Claim(Record):
@@ -81,3 +87,4 @@ class Explanation(Record):
     provisional: bool = Field(False, description="A stand-in: asking again may give a better text.")
     notice: str = Field("", description="Why `text` is empty, when it is.")
     model_version: str
+    label: str = Field("", description="The main reason in at most 40 characters, for a carousel.")

@@ -22,6 +22,7 @@ PROJECTOR_FILE = "projector.safetensors"
 LLM_FOLDER = "llm"
 ENCODER_FOLDER = "encoder"
 KNOWREC_FOLDER = "knowrec"
+PROMPT_RECIPE = 2  # rises whenever the grounded prompt changes
 _MANIFEST = "version.json"
 
 
@@ -39,15 +40,23 @@ class ModelVersion(Record):
     prompt: Literal["grounded", "paper"]
     collection: str = Field(description="The Milvus collection that holds this encoder's vectors.")
     trained: bool = Field(False, description="The explainer has been trained.")
+    prompt_recipe: int = Field(1, description="The form of the grounded prompt that it was trained on.")
     common_ids: tuple[int, ...] = Field((), description="Tokens that many of its targets held.")
     graph_edges: int = Field(0, description="Interactions that the graph was trained on.")
     reserved: tuple[tuple[int, int], ...] = Field((), description="Pairs of keys that training never saw.")
     graph_supplied: bool = Field(False, description="The embeddings are the user's own.")
 
     @property
+    def outdated(self) -> bool:
+        """Its explainer was trained on a prompt that is no longer used, so the base model serves instead."""
+        return self.trained and self.prompt == "grounded" and self.prompt_recipe != PROMPT_RECIPE
+
+    @property
     def llm(self) -> str:
         """The hub id or folder to load."""
-        return str(self.path.parent / self.tuned_llm / LLM_FOLDER) if self.tuned_llm else self.base_llm
+        if self.tuned_llm and not self.outdated:
+            return str(self.path.parent / self.tuned_llm / LLM_FOLDER)
+        return self.base_llm
 
     @property
     def encoder(self) -> str:

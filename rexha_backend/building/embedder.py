@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select
 
 from rexha_backend.building.profiler import Built
 from rexha_backend.building.subjects import TABLES, still_current
-from rexha_backend.profiles.aspects import Tally
+from rexha_backend.highlights.highlight import Tally
 from rexha_backend.profiles.tree import digest
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.retrieval.vectors import of_kind, profile_stamp
@@ -36,16 +36,16 @@ class Embedder:
     def encoder(self) -> Encoder:
         return Encoder(self._model, self._workspace.settings)
 
-    def save(self, kind: Subject, built: Sequence[Built], recipe: str) -> None:
+    def save(self, kind: Subject, built: Sequence[Built]) -> None:
         """A profile and its vectors commit together, so that a server never reads one without the other."""
         of_review = self._review_vectors(kind, built)
         owners = [profile.owner for profile in built]
-        self._remember_statements(kind, [owner.key for owner in owners], recipe)
+        self._remember_statements(kind, [owner.key for owner in owners])
         statements = [profile.tally.statements() for profile in built]
         of_text = self._embed(text for texts in statements for text in texts)
         profile_rows, vector_rows = [], []
         for profile, texts in zip(built, statements, strict=True):
-            key, revision = profile.owner.key, profile.owner.revision
+            key, revision, recipe = profile.owner.key, profile.owner.revision, profile.recipe
             total = np.zeros(self.encoder.dimensions)
             for review_key in profile.summaries:
                 total += np.frombuffer(of_review[review_key], np.float16)
@@ -93,18 +93,17 @@ class Embedder:
                     conn.execute(vectors.delete().where(ours, vectors.c.subject_key.in_(emptied)))
         return found
 
-    def _remember_statements(self, kind: Subject, keys: list[int], recipe: str) -> None:
+    def _remember_statements(self, kind: Subject, keys: list[int]) -> None:
         """Most of a changed profile's statements were embedded for its last revision."""
-        query = select(profiles.c.tally, profiles.c.revision, vectors.c.stamp, vectors.c.data).where(
+        query = select(*profiles.c["tally", "revision", "recipe"], vectors.c.stamp, vectors.c.data).where(
             profiles.c.kind == kind,
             profiles.c.subject_key.in_(keys),
-            profiles.c.recipe == recipe,
             of_kind(self.encoder_key, kind),
             vectors.c.subject_key == profiles.c.subject_key,
         )
         with self._store.read() as conn:
             for row in conn.execute(query):
-                if row.stamp == profile_stamp(row.revision, recipe):
+                if row.stamp == profile_stamp(row.revision, row.recipe):
                     texts = Tally.model_validate_json(row.tally).statements()
                     matrix = np.frombuffer(row.data, np.float16).reshape(1 + len(texts), -1)
                     self._known.update(zip(texts, map(np.ndarray.tobytes, matrix[1:]), strict=True))

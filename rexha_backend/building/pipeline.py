@@ -1,24 +1,31 @@
 """`rexha build`: bring everything derived up to date, a few thousand reviews at a time."""
 
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import BaseModel, Field
+from typing import Any
 
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
-from rexha_backend.building.estimate import StandIn, estimate_seconds, record_speed
+from rexha_backend.building.estimate import StandIn, cost_of, estimate, record_speed
 from rexha_backend.building.profiler import Built, Profiler
-from rexha_backend.building.subjects import TABLES, chunks, load_owners, stale_keys, sweep
+from rexha_backend.building.report import BuildReport
+from rexha_backend.building.subjects import (
+    CHUNK_REVIEWS,
+    chunks,
+    load_owners,
+    popular_first,
+    stale_keys,
+    sweep,
+    unbuilt_keys,
+)
 from rexha_backend.errors import InvalidInput, NotReady, RexhaError
 from rexha_backend.graph import load_interactions
+from rexha_backend.highlights.commonness import update_commonness
 from rexha_backend.knowrec import relations
 from rexha_backend.profiles import norms
-from rexha_backend.profiles.models import open_summariser
-from rexha_backend.profiles.summariser import Usage
 from rexha_backend.progress import progress
 from rexha_backend.retrieval.index import Index
 from rexha_backend.store import outbox
@@ -26,27 +33,6 @@ from rexha_backend.store.database import get_meta, set_meta
 from rexha_backend.types import Subject
 from rexha_backend.versions import activate, current_version, find_version
 from rexha_backend.workspace import Workspace
-
-CHUNK_REVIEWS = 2000
-
-
-class BuildReport(BaseModel):
-    """What this build did. In a dry run, what it would do, with tokens and seconds estimated."""
-
-    dry_run: bool = False
-    model_version: str | None = None
-    users: int = 0
-    items: int = 0
-    reviews_read: int = 0
-    leaves: int = Field(default=0, description="With the next two, accounts for every review of these items.")
-    duplicate_reviews: int = 0
-    reviews_without_summary: int = 0
-    summariser: Usage = Usage()
-    texts_embedded: int = 0
-    index_changes: int = 0
-    graph: Literal["trained", "folded", "unchanged"] = "unchanged"
-    seconds: float = 0.0
-    notes: list[str] = []
 
 
 def build(
@@ -74,11 +60,11 @@ def build(
 def protect_summaries(workspace: Workspace) -> None:
     """Hours of an LLM's work must not be overwritten because one shell lacks a variable."""
     with workspace.store.read() as conn:
-        last = get_meta(conn, "summariser", "extractive")
-    if last != "extractive" and "summariser" not in workspace.settings.model_fields_set:
+        last = get_meta(conn, "summariser")
+    if last in ("local", "endpoint") and "summariser" not in workspace.settings.model_fields_set:
         raise InvalidInput(
             f"An LLM wrote these profiles. Set summariser={last} and its model to keep them, "
-            "or summariser=extractive to replace them."
+            "or summariser=shipped to replace them."
         )
 
 
@@ -108,31 +94,38 @@ def _build(
             report.notes.append(models.PROJECTOR_DROPPED)
     retrain |= not (version_id or embeddings) and models.needs_training(version, interactions)
 
-    if not dry_run:
-        # These come before the profiles, whose new revisions tell caches that an explanation has changed.
-        sweep(workspace.store)
-        _update_norms(workspace)
-        if version and models.fold_graph(version, interactions):
-            report.graph = "folded"
-    with closing(open_summariser(settings, StandIn() if dry_run else None)) as summariser:
-        profiler = Profiler(workspace, summariser, dry_run)
-        if active and active.encoder_key != embedder.encoder_key and not dry_run:
-            # A server needs the outgoing encoder's vectors to match the profiles until the switch.
-            with suppress(RexhaError):  # that encoder may be gone, which must not prevent replacing it
-                refresh_profiles(
-                    workspace, profiler, Embedder(workspace, active.encoder, active.encoder_key), report
-                )
-        refresh_profiles(workspace, profiler, embedder, report)
-    report.summariser = summariser.usage
+    prompt = changes.get("prompt", version.prompt if version else settings.prompt)
     if retrain:
         report.graph = "trained"
     if dry_run:
         report.model_version = version.id if version else None
-        report.seconds = estimate_seconds(workspace, summariser, report.reviews_read, report.notes)
+        with closing(Profiler(workspace, prompt, StandIn())) as profiler:
+            estimate(workspace, profiler, embedder.encoder_key, report)
         return report
 
-    record_speed(workspace, summariser)
-    if version is None or changes or retrain:
+    # These come before the profiles, whose new revisions tell caches that an explanation has changed.
+    sweep(workspace.store)
+    _update_norms(workspace)
+    if version and models.fold_graph(version, interactions) and not retrain:
+        report.graph = "folded"
+    _ = embedder.encoder  # a bad encoder should fail before any LLM is paid
+    if version is None:  # the first version serves at once, from facts and quotes
+        active = version = models.next_version(workspace, None, changes, interactions)
+        models.fold_graph(version, interactions)
+        activate(workspace, version.id)
+        changes, retrain = {}, False
+    with closing(Profiler(workspace, prompt)) as profiler:
+        allow_author(workspace, profiler)
+        if active and active.encoder_key != embedder.encoder_key:
+            # A server needs the outgoing encoder's vectors to match the profiles until the switch.
+            with suppress(RexhaError):  # that encoder may be gone, which must not prevent replacing it
+                outgoing = Embedder(workspace, active.encoder, active.encoder_key)
+                refresh_profiles(workspace, profiler, outgoing, report)
+        refresh_profiles(workspace, profiler, embedder, report)
+        report.summariser, report.cost = profiler.usage, cost_of(profiler.usage, settings)
+        record_speed(workspace, profiler)
+
+    if changes or retrain:
         version = models.next_version(workspace, version, changes, interactions if retrain else None)
         models.fold_graph(version, interactions)
     with Index(workspace, version.collection, embedder.encoder.dimensions) as index:
@@ -145,38 +138,60 @@ def _build(
     return report
 
 
+def allow_author(workspace: Workspace, profiler: Profiler) -> None:
+    """Record who writes this workspace's profiles. Workers call a paid endpoint only once a build has."""
+    with workspace.store.write() as conn:
+        set_meta(conn, "summariser", workspace.settings.summariser)
+        set_meta(conn, "author", profiler.author_recipe)
+
+
 def refresh_profiles(
     workspace: Workspace, profiler: Profiler, embedder: Embedder, report: BuildReport
 ) -> None:
     store = workspace.store
-    profiler.leaves = profiler.duplicate_reviews = profiler.reviews_without_summary = 0
 
-    def save(kind: Subject, built: list[Built]) -> None:
-        embedder.save(kind, built, profiler.recipe)
-        with store.write() as conn:
-            set_meta(conn, "summariser", workspace.settings.summariser)
-
-    for kind, table in TABLES.items():
+    def stale(kind: Subject) -> Sequence[int]:
         with store.read() as conn:
-            keys = stale_keys(conn, kind, profiler.recipe, embedder.encoder_key)
-        setattr(report, table.name, len(keys))
-        # A chunk is embedded and saved while the next is read, since only the reading needs the interpreter.
-        with progress(f"Profiles of {table.name}", len(keys), kind) as bar, ThreadPoolExecutor(1) as saver:
-            saving: Future[None] = saver.submit(lambda: None)
+            keys = stale_keys(conn, kind, profiler.recipe(conn, kind), embedder.encoder_key)
+            return popular_first(conn, keys) if kind == "item" and keys else keys
+
+    def run(label: str, kind: Subject, keys: Sequence[int], write: bool) -> Iterator[Built]:
+        with progress(label, len(keys), kind) as bar:
             for chunk in chunks(store, kind, keys, CHUNK_REVIEWS):
-                if not report.dry_run:
-                    _ = embedder.encoder  # a bad encoder should fail before any LLM is paid
                 with store.read() as conn:
                     owners = load_owners(conn, kind, chunk)
-                built = profiler.profile(kind, owners)
-                saving.result()
-                if not report.dry_run:
-                    saving = saver.submit(save, kind, built)
+                built = profiler.profile(kind, owners, write)
+                embedder.save(kind, built)
                 bar.update(len(chunk))
-            saving.result()
-    for name in ("reviews_read", "leaves", "duplicate_reviews", "reviews_without_summary"):
-        setattr(report, name, getattr(profiler, name))
+                yield from built
+
+    # Every new item is read and can be quoted before the slower writing starts.
+    with store.read() as conn:
+        unbuilt = unbuilt_keys(conn, "item", stale("item"))
+    items = {each.owner.key: _count(each) for each in run("Reading reviews", "item", unbuilt, write=False)}
+    update_commonness(store)
+    items |= {
+        each.owner.key: _count(each) for each in run("Writing highlights", "item", stale("item"), write=True)
+    }
+    report.items, report.users = (
+        len(items),
+        sum(1 for _ in run("Shoppers", "user", stale("user"), write=True)),
+    )
+    for name, count in sum(items.values(), Counter()).items():
+        setattr(report, name, count)
+    report.reviews_read = profiler.readings.reviews_read
     report.texts_embedded += embedder.texts_embedded
+
+
+def _count(item: Built) -> Counter[str]:
+    distinct = len(set(item.summaries.values()))
+    return Counter(
+        leaves=distinct,
+        duplicate_reviews=len(item.summaries) - distinct,
+        reviews_without_summary=len(item.owner.reviews) - len(item.summaries),
+        highlights=len(item.tally.highlights),
+        safety_reports=len(item.tally.safety_reports),
+    )
 
 
 def _update_norms(workspace: Workspace) -> None:

@@ -1,25 +1,34 @@
-"""Readings, trees and tallies for a group of users or items."""
+"""Readings, highlights and texts for a group of users or items."""
 
-import sys
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, select
 
-from rexha_backend.building.subjects import Owner, still_current
-from rexha_backend.profiles import opinions
-from rexha_backend.profiles.aspects import ReadReview, Tally, tally
-from rexha_backend.profiles.extractive import paragraph
-from rexha_backend.profiles.opinions import Opinion, Reading, read_review
-from rexha_backend.profiles.summariser import Job, Summariser
-from rexha_backend.profiles.tree import Node, Place, Tree, digest, grow
-from rexha_backend.store.database import batched, upsert
-from rexha_backend.store.schema import nodes, readings, reviews
+from rexha_backend.building.readings import Readings
+from rexha_backend.building.subjects import Owner, catalogue_lines, still_current
+from rexha_backend.building.trees import Trees
+from rexha_backend.highlights import commonness
+from rexha_backend.highlights.checker import Checker
+from rexha_backend.highlights.highlight import Highlight, Tally, summary
+from rexha_backend.highlights.items import Item, ItemHighlighter
+from rexha_backend.highlights.shoppers import shopper_tally
+from rexha_backend.highlights.strong_writer import open_writer
+from rexha_backend.highlights.voices import ReadReview
+from rexha_backend.highlights.workings import Workings
+from rexha_backend.highlights.writer import Commission
+from rexha_backend.profiles.abstractive import ChatModel
+from rexha_backend.profiles.models import open_summariser
+from rexha_backend.profiles.summariser import Usage
+from rexha_backend.profiles.tree import digest
+from rexha_backend.reading.reader import Reader
+from rexha_backend.store.database import upsert
+from rexha_backend.store.schema import profiles, workings
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 
-READ_BATCH = 1000
+RECIPE = "highlights-1"
 
 
 @dataclass(frozen=True)
@@ -27,132 +36,139 @@ class Built:
     """A profile that is ready to embed and save."""
 
     owner: Owner
+    recipe: str
     text: str
     tally: Tally
     summaries: dict[int, str]  # by review key, without the empty ones
 
 
 class Profiler:
-    """Saves readings and nodes as it goes, unless `dry_run`. Profiles are saved with their vectors."""
+    """Saves readings and workings as it goes. Profiles are saved with their vectors.
 
-    def __init__(self, workspace: Workspace, summariser: Summariser, dry_run: bool = False) -> None:
+    Given a `stand_in` for any LLM, it is a dry run, and saves nothing.
+    """
+
+    def __init__(
+        self, workspace: Workspace, prompt: Literal["grounded", "paper"], stand_in: ChatModel | None = None
+    ) -> None:
         settings = workspace.settings
-        self._store, self._summariser, self._dry_run = workspace.store, summariser, dry_run
-        self._aggregation, self._group_size = settings.aggregation, settings.group_size
-        self._rewrite = settings.summarise_reviews and settings.summariser != "extractive"
-        self._reading_recipe = digest(opinions.RECIPE, self._rewrite and summariser.recipe)
-        self.recipe = digest(self._reading_recipe, summariser.recipe, self._aggregation, self._group_size)
-        self.reviews_read = self.reviews_without_summary = self.duplicate_reviews = self.leaves = 0
+        self._store, self._dry_run = workspace.store, stand_in is not None
+        reader, checker = Reader(settings), Checker(settings)
+        self.readings = Readings(workspace.store, reader, save=not self._dry_run)
+        # The paper's prompt reads the trees' roots, so there the LLM writes those, and highlights are quotes.
+        self._trees = (
+            Trees(workspace, open_summariser(settings, stand_in), self._dry_run)
+            if prompt == "paper"
+            else None
+        )
+        self.writer = None if self._trees else open_writer(settings, stand_in)
+        if self._trees and settings.summarise_reviews and settings.has_strong_writer:
+            self.readings.rewrite_summaries(self._trees.rewrite, self._trees.summariser.recipe)
+        self._highlighter = ItemHighlighter(reader, checker, self.writer)
+        self._user_recipe = digest(RECIPE, self.readings.recipe, self._trees and self._trees.recipe)
+        self._item_recipe = digest(self._user_recipe, checker.recipe, self.writer and self.writer.recipe)
+        self._author = self._trees.summariser if self._trees else self.writer
 
-    def profile(self, kind: Subject, owners: Sequence[Owner]) -> list[Built]:
-        # A dry run saves nothing, so it meets each review again under its author.
-        found = self.read(owners, again=self._dry_run and kind == "user")
-        old_nodes = self._load_nodes(kind, [owner.key for owner in owners])
-        trees = {
-            owner.key: Tree(kind, owner.title, self._leaves(kind, owner, found), old_nodes[owner.key])
-            for owner in owners
-        }
-        group_size = sys.maxsize if self._aggregation in ("direct", "random") else self._group_size
-        for _ in grow(list(trees.values()), self._summariser, group_size):
-            if not self._dry_run:
-                self._save_nodes(kind, owners, trees)
-        built = []
-        for owner in owners:
-            rows = [row for row in owner.reviews if row.key in found]
-            counted = tally(
-                ReadReview(r.id, r.item_id, r.user_key, r.rating, r.time, r.digest, found[r.key].opinions)
-                for r in rows
-            )
-            summaries = {row.key: found[row.key].summary for row in rows if found[row.key].summary}
-            built.append(Built(owner, self._text(trees[owner.key]), counted, summaries))
-        return built
+    @property
+    def author_recipe(self) -> str:
+        """That of whatever writes: the writer, or the trees' summariser."""
+        return self._author.recipe if self._author else ""
 
-    def _text(self, tree: Tree) -> str:
-        top = tree.second_layer if self._aggregation == "second-layer" else [tree.root] if tree.root else []
-        return " ".join(paragraph(node.text) for node in top)
+    @property
+    def has_trees(self) -> bool:
+        return self._trees is not None
 
-    def _leaves(self, kind: Subject, owner: Owner, found: dict[int, Reading]) -> dict[str, list[int]]:
-        leaves = defaultdict(list)
-        for row in owner.reviews:
-            if row.key in found and (summary := found[row.key].summary):
-                catalogue = (row.item_title, row.item_description) if kind == "user" else ()
-                leaves[self._summariser.leaf(summary, *catalogue)].append(row.key)
+    @property
+    def usage(self) -> Usage:
+        return self._author.usage if self._author else Usage()
+
+    def recipe(self, conn: Connection, kind: Subject) -> str:
+        return digest(self._item_recipe, commonness.stamp(conn)) if kind == "item" else self._user_recipe
+
+    def profile(self, kind: Subject, owners: Sequence[Owner], write: bool = True) -> list[Built]:
+        """Without `write`, an item that needs the writer gets a provisional profile, and stays stale."""
+        reviews = self.readings.of_owners(owners)
+        with self._store.read() as conn:
+            recipe, stamp = self.recipe(conn, kind), commonness.stamp(conn)
         if kind == "item":
-            placed = sum(map(len, leaves.values()))
-            self.leaves += len(leaves)
-            self.duplicate_reviews += placed - len(leaves)
-            self.reviews_without_summary += len(owner.reviews) - placed
-        if self._aggregation == "random":  # one group's worth; sorting by digest is a repeatable shuffle
-            return {text: leaves[text] for text in sorted(leaves, key=digest)[: self._group_size]}
-        return leaves
-
-    def read(self, owners: Sequence[Owner], again: bool = False) -> dict[int, Reading]:
-        """By review key. A review deleted meanwhile is missing, and has made its owners stale again."""
-        found, unread = {}, []
-        for row in (row for owner in owners for row in owner.reviews):
-            if (row.read_digest, row.recipe) == (row.digest, self._reading_recipe):
-                found[row.key] = Reading(row.summary, tuple(Opinion(*fields) for fields in row.opinions))
-            else:
-                unread.append(row.key)
-        for keys in batched(unread, self._summariser.batch_size if self._rewrite else READ_BATCH):
-            found |= self._read(keys, again)
-        return found
-
-    def _read(self, keys: list[int], again: bool) -> dict[int, Reading]:
-        with self._store.read() as conn:
-            rows = conn.execute(select(reviews).where(reviews.c.key.in_(keys))).all()
-        by_digest = {row.digest: row for row in rows}
-        read = {key: read_review(row.title, row.text) for key, row in by_digest.items()}
-        self.reviews_read += 0 if again else len(rows)
-        if self._rewrite and not again:
-            texts = list(dict.fromkeys(reading.summary for reading in read.values() if reading.summary))
-            jobs = [Job("review", "", ((self._summariser.leaf(text), 1),)) for text in texts]
-            short = dict(zip(texts, self._summariser.summarise(jobs), strict=True))
-            read = {
-                key: Reading(paragraph(short.get(reading.summary, "")), reading.opinions)
-                for key, reading in read.items()
-            }
-        found = {row.key: read[row.digest] for row in rows}
-        if not self._dry_run:
-            self._save_readings(found, {row.key: row.digest for row in rows})
-        return found
-
-    def _save_readings(self, found: dict[int, Reading], digests: dict[int, str]) -> None:
-        with self._store.write() as conn:
-            now = conn.execute(select(reviews.c.key, reviews.c.digest).where(reviews.c.key.in_(found)))
-            rows = [
-                {
-                    "review_key": key,
-                    "digest": digests[key],
-                    "recipe": self._reading_recipe,
-                    "summary": found[key].summary,
-                    "opinions": [list(opinion) for opinion in found[key].opinions],
-                }
-                for key, latest in now
-                if latest == digests[key]
+            common = commonness.load_commonness(self._store, stamp)
+            results = self._highlighter.tallies(self._items(owners, reviews), common, write)
+            self._save_workings(owners, [own for _, own in results])
+            tallies = [tally for tally, _ in results]
+        else:
+            previous = self._previous("user", owners)
+            tallies = [
+                shopper_tally(each.key, reviews[each.key], previous.get(each.key, ())) for each in owners
             ]
-            upsert(conn, readings, rows)
+        summaries = {
+            key: {review.key: review.reading.summary for review in own if review.reading.summary}
+            for key, own in reviews.items()
+        }
+        texts = {owner.key: summary(tally.highlights) for owner, tally in zip(owners, tallies, strict=True)}
+        if self._trees:
+            texts = self._trees.texts(
+                kind, owners, {k: s for own in summaries.values() for k, s in own.items()}
+            )
+        return [
+            Built(
+                owner,
+                "provisional" if tally.provisional else recipe,
+                texts[owner.key],
+                tally,
+                summaries[owner.key],
+            )
+            for owner, tally in zip(owners, tallies, strict=True)
+        ]
 
-    def _load_nodes(self, kind: Subject, keys: list[int]) -> dict[int, dict[Place, Node]]:
-        found: dict[int, dict[Place, Node]] = defaultdict(dict)
+    def commissions(self, owners: Sequence[Owner]) -> list[Commission]:
+        """What these items' profiles would ask of the writer."""
+        items = self._items(owners, self.readings.of_owners(owners))
         with self._store.read() as conn:
-            for row in conn.execute(select(nodes).where(nodes.c.kind == kind, nodes.c.subject_key.in_(keys))):
-                found[row.subject_key][row.level, row.position] = Node(row.digest, row.text, row.sources)
-        return found
+            stamp = commonness.stamp(conn)
+        return self._highlighter.commissions(items, commonness.load_commonness(self._store, stamp))
 
-    def _save_nodes(self, kind: Subject, owners: Sequence[Owner], trees: dict[int, Tree]) -> None:
-        changes = []
-        for key, tree in trees.items():
-            for level, position in tree.changed:
-                place = {"kind": kind, "subject_key": key, "level": level, "position": position}
-                node = tree.nodes.get((level, position))
-                changes.append(place | vars(node) if node else place)
-            tree.changed.clear()
-        at_place = [column == bindparam(column.name) for column in nodes.primary_key]
-        for rows in batched(changes):
-            with self._store.write() as conn:
-                current = still_current(conn, kind, owners)
-                rows = [row for row in rows if row["subject_key"] in current]
-                upsert(conn, nodes, (row for row in rows if "text" in row))
-                if removed := [row for row in rows if "text" not in row]:
-                    conn.execute(nodes.delete().where(*at_place), removed)
+    def close(self) -> None:
+        if self._author:
+            self._author.close()
+
+    def _items(self, owners: Sequence[Owner], reviews: dict[int, list[ReadReview]]) -> list[Item]:
+        keys, previous = [owner.key for owner in owners], self._previous("item", owners)
+        with self._store.read() as conn:
+            catalogue = catalogue_lines(conn, keys)
+            rows = conn.execute(
+                select(workings).where(workings.c.kind == "item", workings.c.subject_key.in_(keys))
+            )
+            known = {row.subject_key: Workings.model_validate_json(row.content) for row in rows}
+        return [
+            Item(
+                each.id,
+                each.title,
+                catalogue[key],
+                reviews[key],
+                known.get(key, Workings()),
+                previous.get(key, ()),
+            )
+            for key, each in zip(keys, owners, strict=True)
+        ]
+
+    def _previous(self, kind: Subject, owners: Sequence[Owner]) -> dict[int, tuple[Highlight, ...]]:
+        query = select(profiles).where(
+            profiles.c.kind == kind, profiles.c.subject_key.in_([o.key for o in owners])
+        )
+        with self._store.read() as conn:
+            return {
+                row.subject_key: Tally.model_validate_json(row.tally).highlights
+                for row in conn.execute(query)
+            }
+
+    def _save_workings(self, owners: Sequence[Owner], results: Sequence[Workings]) -> None:
+        if self._dry_run:
+            return
+        with self._store.write() as conn:
+            current = still_current(conn, "item", owners)
+            rows = [
+                {"kind": "item", "subject_key": owner.key, "content": own.model_dump_json()}
+                for owner, own in zip(owners, results, strict=True)
+                if owner.key in current
+            ]
+            upsert(conn, workings, rows)

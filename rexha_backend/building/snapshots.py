@@ -78,7 +78,12 @@ def _inherit(copy: Workspace, version: ModelVersion, keep_model: bool) -> str:
         return existing.id
     graph = {"graph_edges": version.graph_edges, "graph_supplied": version.graph_supplied}
     with new_version(
-        copy, None, trained=keep_model and version.trained, common_ids=version.common_ids, **graph
+        copy,
+        None,
+        trained=keep_model and version.trained,
+        common_ids=version.common_ids,
+        prompt_recipe=version.prompt_recipe,
+        **graph,
     ) as staging:
         shutil.copy(version.graph_file, staging / GRAPH_FILE)
         if keep_model and version.projector_file:
@@ -116,7 +121,7 @@ class _Exclusions:
 
 def _copy(source: Connection, target: Connection, excluded: _Exclusions, version: ModelVersion) -> None:
     """Derived rows come too. Raising the revisions of the subjects that lost a row has `build` redo those."""
-    for table in (schema.meta, users, items, schema.facts, schema.nodes, schema.profiles):
+    for table in (schema.meta, users, items, schema.facts, schema.nodes, schema.workings, schema.profiles):
         upsert(target, table, stream_rows(source, table))
     dropped, touched_users, touched_items = set(), set(), set()
 

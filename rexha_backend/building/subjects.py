@@ -6,11 +6,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, String, Table, and_, cast, func, or_, select
 
+from rexha_backend.reading.sentences import split
 from rexha_backend.retrieval.vectors import of_kind
 from rexha_backend.store.database import Store, batched
 from rexha_backend.store.schema import (
     FAMILY,
     WITH_PARENTS,
+    facts,
     inherited,
     items,
     nodes,
@@ -19,12 +21,16 @@ from rexha_backend.store.schema import (
     reviews,
     users,
     vectors,
+    workings,
 )
 from rexha_backend.types import Subject
 
 # Items come first: every review has one, so that pass reads them all.
 TABLES: dict[Subject, Table] = {"item": items, "user": users}
+DERIVED = (nodes, workings, profiles, vectors)  # the tables whose rows have a `kind` and a `subject_key`
 MOST_SUBJECTS = 500
+CHUNK_REVIEWS = 1000
+MOST_CATALOGUE_LINES = 100
 
 
 @dataclass
@@ -32,6 +38,7 @@ class Owner:
     """A user, or an item with its variants, as one snapshot of the store shows it."""
 
     key: int
+    id: str
     revision: int
     title: str
     reviews: list[Any] = field(default_factory=list)  # rows of `load_owners`
@@ -66,6 +73,33 @@ def stale_keys(
     return conn.scalars(query.where(items.c.parent_key.is_(None)) if kind == "item" else query).all()
 
 
+def popular_first(conn: Connection, keys: Sequence[int]) -> list[int]:
+    counted = select(FAMILY, func.count()).select_from(reviews.join(items)).group_by(FAMILY)
+    counts = dict(map(tuple, conn.execute(counted)))
+    return sorted(keys, key=lambda key: -counts.get(key, 0))
+
+
+def unbuilt_keys(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[int]:
+    """Those that have no profile at all, in the same order."""
+    built = select(profiles.c.subject_key).where(profiles.c.kind == kind)
+    found = {
+        key for part in batched(keys) for key in conn.scalars(built.where(profiles.c.subject_key.in_(part)))
+    }
+    return [key for key in keys if key not in found]
+
+
+def catalogue_lines(conn: Connection, keys: Sequence[int]) -> dict[int, list[str]]:
+    """By item key: its facts, and the sentences of its description."""
+    lines: dict[int, list[str]] = {key: [] for key in keys}
+    for row in conn.execute(select(facts).where(facts.c.item_key.in_(keys)).order_by(facts.c.key)):
+        lines[row.item_key].append(f"{row.relation}: {row.value}")
+    for key, description in conn.execute(
+        select(items.c.key, items.c.description).where(items.c.key.in_(keys))
+    ):
+        lines[key] = split(description) + lines[key]
+    return {key: own[:MOST_CATALOGUE_LINES] for key, own in lines.items()}
+
+
 def _ownership(kind: Subject, keys: Sequence[int]) -> tuple[ColumnElement[int], ColumnElement[bool]]:
     """For `reviews` joined to `items`: a review's owner, and the filter for these owners."""
     if kind == "user":
@@ -97,7 +131,7 @@ def load_owners(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[Ow
     """The subjects that still exist, with their reviews' stored readings but not their text."""
     table = TABLES[kind]
     owners = {
-        row.key: Owner(row.key, row.revision, row.title if kind == "item" else "")
+        row.key: Owner(row.key, row.id, row.revision, row.title if kind == "item" else "")
         for row in conn.execute(select(table).where(table.c.key.in_(keys)).order_by(table.c.key))
     }
     owner, owned = _ownership(kind, list(owners))
@@ -109,7 +143,7 @@ def load_owners(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[Ow
             inherited("title").label("item_title"),
             func.substr(inherited("description"), 1, 400).label("item_description"),
             readings.c.digest.label("read_digest"),
-            *readings.c["recipe", "summary", "opinions"],
+            *readings.c["recipe", "summary", "opinions", "vectors", "delicate"],
         )
         .select_from(WITH_PARENTS.join(reviews, reviews.c.item_key == items.c.key).outerjoin(readings))
         .where(owned)
@@ -128,7 +162,7 @@ def orphans() -> Iterator[tuple[Table, str, ColumnElement[bool]]]:
         "user": select(users.c.key),
         "item": select(items.c.key).where(items.c.parent_key.is_(None)),
     }
-    for table in (nodes, profiles, vectors):
+    for table in DERIVED:
         for kind, keys in living.items():
             alive = keys.where(keys.selected_columns[0] == table.c.subject_key).exists()
             yield table, kind, and_(table.c.kind == kind, ~alive)

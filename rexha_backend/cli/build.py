@@ -39,6 +39,8 @@ def render(report: BuildReport) -> str:
     usage = report.summariser
     profiles = f"{report.items:,} item and {report.users:,} user profiles"
     calls = f"{usage.calls:,} LLM calls and {usage.tokens:,} tokens"
+    if report.cost is not None:
+        calls += f", which cost {report.cost:,.2f} at `endpoint_price`"
     if report.dry_run:
         lines = [
             f"A build would read {report.reviews_read:,} reviews and write {profiles}.",
@@ -51,5 +53,7 @@ def render(report: BuildReport) -> str:
             lines.append(
                 f"Spent {calls}; {usage.truncated} replies were cut short, {usage.fallbacks} unusable."
             )
+        if report.safety_reports:
+            lines.append(f"Safety complaints: {report.safety_reports:,}. `rexha status` shows them.")
         lines.append(f"Model version {report.model_version} is active (graph {report.graph}).")
     return "\n".join(lines + report.notes)

@@ -21,7 +21,8 @@ def run(args: argparse.Namespace) -> Explanation:
     options = read_options(args)
     with Explainer() as explainer, ThreadPoolExecutor(1) as loader:
         # The models load while the evidence is gathered. A failure recurs where the model is needed.
-        loader.submit(_load_models, explainer, args.method)
+        if options["generate"]:
+            loader.submit(_load_models, explainer, args.method)
         return explainer.explain(args.user, args.item, **options)
 
 
@@ -51,7 +52,11 @@ def render(explanation: Explanation) -> str:
         lines.append(f"  ! {caveat.text} {_cited(caveat.evidence)}")
     for number, evidence in enumerate(explanation.evidence, 1):
         lines.append(f'  [{number}] {evidence.kind} {evidence.id}: "{" ".join(evidence.quote.split())}"')
-    # A review may hold escape sequences, which a terminal would obey.
+    return printable(lines)
+
+
+def printable(lines: list[str]) -> str:
+    """A review may hold escape sequences, which a terminal would obey."""
     return "\n".join("".join(filter(str.isprintable, line)) for line in lines)
 
 

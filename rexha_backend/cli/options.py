@@ -18,6 +18,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="longest text, in characters (default: %(default)s)",
     )
     parser.add_argument("--no-personalise", action="store_true", help="say nothing about the user")
+    parser.add_argument(
+        "--no-generate", action="store_true", help="give the composed text, without the model"
+    )
     parser.add_argument("--recent", action="append", metavar="ITEM", help="an item just viewed; repeatable")
     parser.add_argument("--interest", action="append", metavar="TEXT", help="a stated interest; repeatable")
 
@@ -27,6 +30,7 @@ def read_options(args: argparse.Namespace) -> dict[str, Any]:
         "method": args.method,
         "max_length": args.max_length,
         "personalise": not args.no_personalise,
+        "generate": not args.no_generate,
         "recent_item_ids": args.recent or (),
         "interests": args.interest or (),
     }

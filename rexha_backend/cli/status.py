@@ -6,11 +6,21 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Table, exists, func, select
 
+from rexha_backend.cli.explain import printable
+from rexha_backend.highlights.highlight import Tally
 from rexha_backend.live.jobs import Backlog, backlog
 from rexha_backend.store.database import count_totals, rating_scale
 from rexha_backend.store.schema import facts, items, profiles, users
 from rexha_backend.versions import current_version
 from rexha_backend.workspace import Workspace
+
+MOST_REPORTS = 20
+
+
+class SafetyReport(BaseModel):
+    item_id: str
+    review_id: str
+    quote: str = Field(description="Empty if the sentence also holds something private or abusive.")
 
 
 class Status(BaseModel):
@@ -22,6 +32,8 @@ class Status(BaseModel):
     rating_scale: tuple[float, float] | None = None
     model_version: str | None = None
     trained: bool = False
+    outdated: bool = Field(False, description="It was trained on a prompt that is no longer used.")
+    safety_reports: list[SafetyReport] = []
     stale_profiles: int = Field(0, description="Users and items changed since their profile was built.")
     queue: Backlog | None = None
 
@@ -43,9 +55,25 @@ def run(args: argparse.Namespace) -> Status:
             rating_scale=rating_scale(conn, workspace.settings),
             model_version=version.id if version else None,
             trained=bool(version and version.trained),
+            outdated=bool(version and version.outdated),
+            safety_reports=_safety_reports(conn),
             stale_profiles=_count_stale(conn, "user", users) + _count_stale(conn, "item", items),
             queue=queue,
         )
+
+
+def _safety_reports(conn: Connection) -> list[SafetyReport]:
+    query = select(items.c.id, profiles.c.tally).join_from(
+        profiles, items, profiles.c.subject_key == items.c.key
+    )
+    reported = profiles.c.tally.contains('"safety_reports":[[', autoescape=True)
+    return [
+        SafetyReport(item_id=item_id, **report._asdict())
+        for item_id, tally in conn.execute(
+            query.where(profiles.c.kind == "item", reported).order_by(items.c.id)
+        )
+        for report in Tally.model_validate_json(tally).safety_reports
+    ]
 
 
 def _count_stale(conn: Connection, kind: str, table: Table) -> int:
@@ -53,6 +81,7 @@ def _count_stale(conn: Connection, kind: str, table: Table) -> int:
         profiles.c.kind == kind,
         profiles.c.subject_key == table.c.key,
         profiles.c.revision == table.c.revision,
+        profiles.c.recipe != "provisional",
     )
     query = select(func.count()).select_from(table).where(~built)
     return conn.scalar(query.where(items.c.parent_key.is_(None)) if table is items else query) or 0
@@ -69,6 +98,8 @@ def render(status: Status) -> str:
     if not status.model_version:
         return "\n".join([*lines, "Nothing is built. Next: rexha build"])
     lines.append(f"Model version: {status.model_version} ({'trained' if status.trained else 'not trained'})")
+    if status.outdated:
+        lines.append("  Its training is for an older prompt, and is not in use. Run `rexha train` again.")
     stale = f"{status.stale_profiles:,} out of date. `rexha build` or a running server updates them."
     lines.append(f"Profiles: {stale if status.stale_profiles else 'up to date'}")
     if queue := status.queue:
@@ -78,4 +109,11 @@ def render(status: Status) -> str:
             lines.append("  Try the parked tasks again with: rexha jobs --retry")
         if queue.purges:
             lines.append(f"Erasures still being purged: {queue.purges:,}")
-    return "\n".join(lines)
+    if reports := status.safety_reports:
+        lines.append(
+            f"Safety complaints: {len(reports):,}" + (" (--json lists all)" if reports[MOST_REPORTS:] else "")
+        )
+        lines += [
+            f"  {each.item_id}, review {each.review_id}: {each.quote}" for each in reports[:MOST_REPORTS]
+        ]
+    return printable(lines)

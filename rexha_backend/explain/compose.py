@@ -1,117 +1,146 @@
-"""Turns notes into a finished explanation, in their own plain words when no model's text is used."""
+"""The composed text: a plan's checked statements in plain frames. It needs no model."""
 
-import hashlib
-from collections.abc import Sequence
-from typing import Literal
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
-from rexha_backend.explain.notes import Complaint, Note, Plan, Said, listed, sentence, style_of
-from rexha_backend.profiles.words import singular_verb
-from rexha_backend.types import Caveat, Evidence, Explanation, Query, Record
+from rexha_backend.explain.plan import Link, Listing, Note, Plan, Said
+from rexha_backend.highlights.gate import label_of
+from rexha_backend.profiles.words import capitalised, sentence
 
-TOO_SHORT = "Nothing true about this item fits in the length that was asked for."
-UNSUPPORTED = "What this item's reviews seem to say did not pass the check against their words."
-_REPORTING = ("say {}", "report that {}", "note that {}")
-
-
-class Brief(Record):
-    """Everything that a pair's explanation is made from, besides the model's text."""
-
-    query: Query
-    plan: Plan
-    model_version: str
-    provisional: bool = False
-
-    def extractive(self) -> Explanation:
-        """The longest plain text that fits. It only repeats the notes, so it is safe without a model."""
-        plan = self.plan
-        if not plan.notes:
-            return self.explanation("", "none", [], notice=plan.notice or UNSUPPORTED)
-        link = [plan.link] if plan.link else []
-        shorter = [[note] for note in plan.notes] if len(plan.required) == 1 else [plan.required[1:]]
-        choices = [link + list(plan.notes[:2]), link + plan.required, list(plan.notes[:2]), *shorter]
-        for shared in dict.fromkeys([plan.dossier.shared if plan.dossier else None, None]):
-            for notes in choices:
-                text = _plain(plan, notes, style_of(self.query.item_id)) + (
-                    f" {shared.text}" if shared else ""
-                )
-                if len(text) <= self.query.max_length:
-                    said: list[Note | Said] = [*notes, *(shared.claims if shared else ())]
-                    return self.explanation(text, "extractive", said)
-        return self.explanation("", "none", [], notice=TOO_SHORT)
-
-    def explanation(
-        self,
-        text: str,
-        source: Literal["generated", "extractive", "none"],
-        said: Sequence[Note | Said],
-        notice: str = "",
-    ) -> Explanation:
-        cited: dict[Evidence, int] = {}
-
-        def cite(note: Note | Said) -> tuple[int, ...]:
-            return tuple(cited.setdefault(evidence, len(cited)) for evidence in note.evidence)
-
-        claims = tuple(note.claim(cite(note)) for note in said)
-        caveats = tuple(_caveat(complaint, cite(complaint.note)) for complaint in self.plan.complaints)
-        identity = "\n".join([self.model_version, self.query.user_id, self.query.item_id, text])
-        return Explanation(
-            explanation_id=hashlib.blake2b(identity.encode(errors="replace"), digest_size=8).hexdigest(),
-            user_id=self.query.user_id,
-            item_id=self.query.item_id,
-            text=text,
-            source=source,
-            method=self.plan.method,
-            fit=self.plan.fit,
-            predicted_rating=self.plan.predicted_rating,
-            personalised=bool(text) and (self.plan.steered or any(c.about == "user" for c in claims)),
-            claims=claims,
-            evidence=tuple(cited),
-            caveats=caveats,
-            provisional=self.provisional,
-            notice=notice,
-            model_version=self.model_version,
-        )
+MANY = 10
+# Each item has one of these styles, so that a slate is not worded all alike.
+_OPENINGS = ("{who} {say} {statement}", "{statement}, {say} {who}", "{statement}, according to {who}")
+_ADDITIONS = ("{who} add that {statement}", "{who} also say {statement}")
+NUM_STYLES = len(_OPENINGS) * len(_ADDITIONS)
+_LINKS = {
+    "rated": "as with {title}, which you rated highly, ",
+    "bought": "as with {title}, which you bought, ",
+    "viewed": "as with {title}, which you looked at, ",
+    "praised": "as you found with {title}, ",
+    "minded": "since you have minded this before: ",
+}
 
 
-def _plain(plan: Plan, notes: list[Note], style: int) -> str:
-    if notes[0].voice == "catalogue":
-        return listed(notes)
-    if notes[-1].voice == "catalogue":
-        return f"{_plain(plan, notes[:-1], style)} {listed(notes[-1:])}"
-    link = notes[0] if notes[0].voice == "you" else None
-    lead, *others = notes[1:] if link else notes
-    verb = _REPORTING[style % len(_REPORTING)]
-    first = _reported(lead, plan.item, verb)
-    if link:
-        first = f"{link.claim(()).text[:-1]}, and {first}{' too' * link.says_the_same_as(lead)}"
-    if not others:
-        return sentence(first)
-    (second,) = others
-    same_voice = lead.voice == second.voice and (lead.voice == "many" or lead.shares_author(second))
-    who = "another" if lead.voice == second.voice == "one" and not same_voice else "one reviewer"
-    if second.polarity < lead.polarity:
-        return f"{sentence(first)} {sentence('however, ' + _reported(second, plan.pronoun, 'say {}', who))}"
-    if link:
-        return f"{sentence(first)} {sentence(_reported(second, plan.pronoun, 'add that {}', who))}"
-    if not same_voice:
-        who = "one" if lead.voice == "many" else who
-        return sentence(f"{first}, and {_reported(second, plan.pronoun, 'add that {}', who)}")
-    continues = (lead.part, lead.verb) == (second.part, second.verb) and lead.verb == "is"
-    return sentence(f"{first} and {second.predicate if continues else second.clause(plan.pronoun)}")
+class Wording(NamedTuple):
+    text: str
+    label: str
+    claims: Sequence[Said]
 
 
-def _reported(note: Note, item: str, verb: str, who: str = "one reviewer") -> str:
-    said = verb.format(note.clause(item))
-    return f"reviewers {said}" if note.voice == "many" else f"{who} {singular_verb(said)}"
+def style_of(item_id: str) -> int:
+    return zlib.crc32(item_id.encode()) % NUM_STYLES
 
 
-def _caveat(complaint: Complaint, evidence: tuple[int, ...]) -> Caveat:
-    note = complaint.note
-    said = f"find fault with the {note.aspect}" if note.part else f"say {note.clause()}"
-    return Caveat(
-        aspect=note.aspect,
-        text=f"{complaint.reviews} of {complaint.of_reviews} reviews {said}.",
-        reviews=complaint.reviews,
-        of_reviews=complaint.of_reviews,
-        evidence=evidence,
+def compose(plan: Plan, style: int, max_length: int) -> Wording | None:
+    """The fullest text that fits."""
+    return next((each for each in _wordings(plan, style) if len(each.text) <= max_length), None)
+
+
+def _wordings(plan: Plan, style: int) -> Iterator[Wording]:
+    if not plan.notes:
+        yield from _fact_wordings(plan)
+        return
+    lead, drawback = plan.notes[0], plan.drawback
+    plain_lead, plain_drawback = (
+        note and note.model_copy(update={"link": None}) for note in (lead, drawback)
     )
+    assert plain_lead
+    for first, last in dict.fromkeys([(lead, drawback), (plain_lead, plain_drawback)]):
+        for count in range(len(plan.notes), 0, -1):
+            notes = (first, *plan.notes[1:count])
+            for listings in dict.fromkeys([plan.listings[:1], ()]):
+                yield word_plan(
+                    plan.model_copy(update={"notes": notes, "drawback": last, "listings": listings}), style
+                )
+    # Where there is no room for the drawback, it is still among the caveats.
+    yield word_plan(Plan(notes=(plain_lead,)), style)
+    label = f"\u201c{lead.label}\u201d" if lead.quoted else lead.label
+    for text in (sentence(_opening(_OPENINGS[1], lead.reviewers, label)), sentence(label), lead.label):
+        yield Wording(text, lead.label, [lead.claim])
+
+
+def word_plan(plan: Plan, style: int) -> Wording:
+    """All of the plan's notes, its listings and its drawback."""
+    claims = [claim for note in plan.notes for claim in _claims(note)]
+    claims += [listing.claim for listing in plan.listings]
+    claims += _claims(plan.drawback) if plan.drawback else []
+    return Wording(" ".join(sentences_of(plan, style)), plan.notes[0].label, claims)
+
+
+def sentences_of(plan: Plan, style: int) -> list[str]:
+    sentences = [_lead(plan.notes[0], style)]
+    sentences += [
+        _addition(note, before, style + at) for at, (before, note) in enumerate(pairwise(plan.notes))
+    ]
+    if plan.listings:
+        sentences.append(_listed(plan.listings))
+    if plan.drawback:
+        opening = _link_words(plan.drawback.link) or "however, "
+        sentences.append(capitalised(opening + complaint_words(plan.drawback, plan.reviews)))
+    return sentences
+
+
+def _claims(note: Note) -> list[Said]:
+    return [*(note.link.claims if note.link else ()), note.claim]
+
+
+def complaint_words(note: Note, reviews: int) -> str:
+    if note.quoted:
+        return f"some reviewers complain: {_quotation(note)}"
+    return f"{note.reviewers:,} of {reviews:,} reviewers say {note.statement}."
+
+
+def _lead(note: Note, style: int) -> str:
+    if note.quoted:
+        return (
+            f"{'One reviewer writes' if note.reviewers == 1 else 'A typical review says'}: {_quotation(note)}"
+        )
+    frame = _OPENINGS[1 + style % 2 if note.link else style % len(_OPENINGS)]
+    return sentence(_link_words(note.link) + _opening(frame, note.reviewers, note.statement))
+
+
+def _opening(frame: str, reviewers: int, statement: str) -> str:
+    who = {1: "one reviewer", 2: "two reviewers"}.get(reviewers, f"{reviewers:,} reviewers")
+    return frame.format(who=who, say="says" if reviewers == 1 else "say", statement=statement)
+
+
+def speaker(note: Note, previous: Note) -> str:
+    """Who says a note that follows another."""
+    if note.reviewers > 1 and not note.quoted:
+        return "many" if note.reviewers >= MANY else "several" if note.reviewers > 2 else "two"
+    if previous.reviewers > 1 and not previous.quoted:
+        return "one"
+    return "the same reviewer" if previous.claim.evidence[0].id == note.claim.evidence[0].id else "another"
+
+
+def _addition(note: Note, previous: Note, style: int) -> str:
+    who = speaker(note, previous)
+    if note.quoted:
+        return capitalised(f"{who} writes: {_quotation(note)}")
+    if note.reviewers == 1:
+        return sentence(f"{who} adds that {note.statement}")
+    return sentence(_ADDITIONS[style % len(_ADDITIONS)].format(who=who, statement=note.statement))
+
+
+def _quotation(note: Note) -> str:
+    quote = note.claim.text
+    return f"\u201c{quote}{'.' if quote[-1].isalnum() else ''}\u201d"
+
+
+def _link_words(link: Link | None) -> str:
+    return _LINKS[link.kind].format(title=link.title or "an earlier purchase") if link else ""
+
+
+def _fact_wordings(plan: Plan) -> Iterator[Wording]:
+    choices = [plan.listings[:2], *((listing,) for listing in plan.listings)] if plan.listings else []
+    for shared in dict.fromkeys([plan.dossier.shared if plan.dossier else None, None]):
+        for listings in choices:
+            text = _listed(listings) + (f" {shared.text}" if shared else "")
+            claims = [*(listing.claim for listing in listings), *(shared.claims if shared else ())]
+            yield Wording(text, label_of(f"{listings[0].relation}: {listings[0].value}"), claims)
+
+
+def _listed(listings: Sequence[Listing]) -> str:
+    return sentence(f"the catalogue lists {' and '.join(f'its {e.relation} as {e.value}' for e in listings)}")

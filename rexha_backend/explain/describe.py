@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from rexha_backend.explain.compose import Brief
-from rexha_backend.explain.notes import Fact, Said
+from rexha_backend.explain.brief import Brief
+from rexha_backend.explain.compose import Wording
+from rexha_backend.explain.plan import Fact, Said
 from rexha_backend.knowrec.card import load_model
 from rexha_backend.knowrec.grounding import ground
 from rexha_backend.knowrec.inputs import UNTITLED
@@ -31,9 +32,9 @@ def described(brief: Brief, model: Path, output: Ids, verify: bool) -> Explanati
     """The true part of the model's text, then what links the item to the shopper. None if too little is."""
     (inputs, card), dossier, query = load_model(model), brief.plan.dossier, brief.query
     assert dossier
-    text = inputs.decode(output)
+    text, label = inputs.decode(output), brief.composed().label
     if not verify:
-        return brief.explanation(text, "generated", []) if text else None
+        return brief.explanation(Wording(text, label, []), "generated") if text else None
     by_triple = {fact.triple: fact for fact in dossier.facts}
     for link in dict.fromkeys([dossier.shared, None]):
         room = query.max_length - (len(link.text) + 1 if link else 0)
@@ -48,5 +49,5 @@ def described(brief: Brief, model: Path, output: Ids, verify: bool) -> Explanati
                 evidence = tuple(fact.evidence(query.item_id) for fact in cited)
                 said.append(Said(about="item", text=sentence.text, evidence=evidence))
         kept = " ".join([*(each.text for each in said), *([link.text] if link else [])])
-        return brief.explanation(kept, "generated", [*said, *(link.claims if link else ())])
+        return brief.explanation(Wording(kept, label, [*said, *(link.claims if link else ())]), "generated")
     return None

@@ -9,25 +9,25 @@ from statistics import fmean
 from sqlalchemy import select
 
 from rexha_backend.explain.lookup import Pair
-from rexha_backend.explain.notes import Dossier, Fact, Note, Plan, Said, Shared
+from rexha_backend.explain.plan import Dossier, Fact, Listing, Plan, Said, Shared
 from rexha_backend.explain.rating import GOOD, position
 from rexha_backend.knowrec.history import Purchase, load_history, purchase_names, usual_rating
 from rexha_backend.knowrec.inputs import MAX_FACTS, UNTITLED, in_rounds
 from rexha_backend.knowrec.relations import Relation, load_relations
 from rexha_backend.plugins import Policy
-from rexha_backend.profiles.words import content, vocabulary
+from rexha_backend.profiles.words import sentence, stems
 from rexha_backend.store.database import Store
 from rexha_backend.store.schema import facts, items
 from rexha_backend.types import Evidence
 
-MAX_NOTES = 3
+MAX_LISTINGS = 3
 MAX_VALUE = 60  # characters; a longer value is a list or a paragraph
-EMPTY_VALUES = vocabulary("yes no y n unknown other various")
+EMPTY_VALUES = {"yes", "no", "y", "n", "unknown", "other", "various"}
 NO_NOUN = re.compile(r"^(?:is|has|can|\w+ed)\b|\b(?:by|in|of|for|from|with|to|on|at|as)\b")
 NO_FACTS = "This item has no catalogue facts to cite."
 LONG_FACTS = "This item's facts are too long to cite."
 NO_REVIEWS = "This item has no reviews or catalogue facts to cite."
-NO_POINTS = "No review of this item makes a specific point in English, the language that Rexha reads."
+NO_POINTS = "No review of this item makes a specific point that may be shown. Rexha reads English only."
 
 
 class FactPlanner:
@@ -59,23 +59,29 @@ class FactPlanner:
             known = others or known
         if pair.query.method == "knowrec" or "dossier" in update:
             update["method"] = "knowrec"
-        notes = self._notes(pair, known)
+        listings = self._listings(pair, known)
         notice = NO_FACTS if pair.query.method == "knowrec" else NO_POINTS if item.reviews else NO_REVIEWS
         notice = LONG_FACTS if known and plan.fit != "poor" else notice
-        return plan.model_copy(update=update | {"notes": tuple(notes), "notice": "" if notes else notice})
+        return plan.model_copy(
+            update=update | {"listings": tuple(listings), "notice": "" if listings else notice}
+        )
 
     def purchases(self, pair: Pair) -> list[str]:
         """The titles that stand for the shopper, with what they have just looked at first."""
-        recent = [item.title for item in pair.recent if item.title and item.family != pair.item.family]
+        recent = [
+            past.profile.title
+            for past in pair.past
+            if past.kind == "viewed" and past.profile.title and past.profile.family != pair.item.family
+        ]
         return [*recent, *purchase_names(self._history(pair), pair.item.family, pair.rating_scale)]
 
     def _beside_reviews(self, pair: Pair, plan: Plan) -> Plan:
         """A fact follows a lone note, and displaces the others if it meets a stated interest."""
         if not pair.facts or plan.fit == "poor" or any(n.polarity < 0 for n in plan.notes):
             return plan
-        for note in self._notes(pair, self._admitted(pair))[:1]:
-            if len(plan.notes) == 1 or _interests(pair) & content(note.predicate):
-                return plan.model_copy(update={"notes": (plan.notes[0], note)})
+        for listing in self._listings(pair, self._admitted(pair))[:1]:
+            if len(plan.notes) == 1 or _interests(pair) & stems(listing.value, 3):
+                return plan.model_copy(update={"notes": plan.notes[:1], "listings": (listing,)})
         return plan
 
     def _admitted(self, pair: Pair) -> list[Fact]:
@@ -94,29 +100,27 @@ class FactPlanner:
                 self._histories[pair.user.key] = load_history(conn, pair.user.key)
         return self._histories[pair.user.key] if pair.user else []
 
-    def _notes(self, pair: Pair, known: Sequence[Fact]) -> list[Note]:
-        praised = [own.clause() for own in pair.user.tally.points if own.polarity > 0] if pair.user else []
-        interests, liked = _interests(pair), content(" ".join(praised))
+    def _listings(self, pair: Pair, known: Sequence[Fact]) -> list[Listing]:
+        praised = (
+            [own.statement for own in pair.user.tally.highlights if own.polarity > 0] if pair.user else []
+        )
+        interests, liked = _interests(pair), stems(" ".join(praised))
 
         def rank(fact: Fact) -> tuple[bool, bool, bool, float]:
-            words = content(fact.value)
+            words = stems(fact.value, 3)
             prominence = self._relations[fact.relation].prominence
             return not interests & words, not liked & words, not _is_worded(fact), -prominence
 
-        notes: dict[str, Note] = {}
+        listings: dict[str, Listing] = {}
         for fact in sorted(known, key=rank):
             evidence, relation = fact.evidence(pair.query.item_id), fact.relation.replace("_", " ").lower()
-            fits = len(notes) < MAX_NOTES and len(fact.value) <= MAX_VALUE
-            if fits and relation not in notes and self._admits(evidence):
-                notes[relation] = Note(
-                    part=relation,
-                    verb="is",
-                    predicate=fact.value,
-                    voice="catalogue",
-                    polarity=0,
-                    evidence=(evidence,),
+            fits = len(listings) < MAX_LISTINGS and len(fact.value) <= MAX_VALUE
+            if fits and relation not in listings and self._admits(evidence):
+                claim = Said(
+                    about="item", text=sentence(f"its {relation} is {fact.value}"), evidence=(evidence,)
                 )
-        return list(notes.values())
+                listings[relation] = Listing(relation=relation, value=fact.value, claim=claim)
+        return list(listings.values())
 
     def _dossier(self, pair: Pair, known: Sequence[Fact]) -> Dossier:
         ratings = pair.user.tally.ratings if pair.user else {}
@@ -210,7 +214,7 @@ def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> Shar
 
 
 def _interests(pair: Pair) -> frozenset[str]:
-    return content(" ".join(pair.query.interests)) if pair.query.personalise else frozenset()
+    return stems(" ".join(pair.query.interests), 3) if pair.query.personalise else frozenset()
 
 
 def _is_worded(fact: Fact) -> bool:

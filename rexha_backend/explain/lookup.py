@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rexha_backend.errors import NotReady, RexhaError
-from rexha_backend.explain.notes import Fact
+from rexha_backend.explain.past import MOST_PAST, PastItem
+from rexha_backend.explain.plan import Fact
 from rexha_backend.explain.retrieve import Retrieved, Retriever, Search
-from rexha_backend.explain.subjects import Profile, Subjects, load_facts, load_profiles, resolve
+from rexha_backend.explain.stand_ins import StandIns
+from rexha_backend.explain.subjects import Profile, Subjects, find_items, load_facts, load_profiles, resolve
+from rexha_backend.highlights.checker import Checker
+from rexha_backend.knowrec.history import load_history
 from rexha_backend.profiles.norms import Norms, load_norms
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import rating_scale
@@ -23,7 +27,7 @@ if TYPE_CHECKING:
 
     from rexha_backend.graph import Embeddings
 
-__all__ = ["Catalogue", "Pair", "Profile", "Retrieved"]
+__all__ = ["Catalogue", "Pair", "PastItem", "Profile", "Retrieved"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +42,7 @@ class Pair:
     rating_scale: tuple[float, float]
     norms: Norms
     taste: np.ndarray | None = None  # [e]: the user's mean, blended with those of the recent items
-    recent: tuple[Profile, ...] = ()  # the items that the shopper has just looked at
+    past: tuple[PastItem, ...] = ()
     degraded: bool = False  # Milvus was down, so `retrieved` is empty
 
 
@@ -52,6 +56,8 @@ class Catalogue:
         self.workspace = workspace
         self._retriever = Retriever(workspace)
         self._encoder = lru_cache(maxsize=2)(lambda model: Encoder(model, workspace.settings))
+        self.checker = Checker(workspace.settings)
+        self._stand_ins = StandIns(workspace, self.checker)
         self._graph = lru_cache(maxsize=1)(_load_graph)
 
     @property
@@ -106,15 +112,26 @@ class Catalogue:
             users = load_profiles(conn, "user", (one.user for one in known.values() if one.user), *encoding)
             shown = [one.item for one in known.values()]
             recents = [row for one in known.values() for row in one.recent]
-            items = load_profiles(conn, "item", shown + recents, *encoding)
-            facts = load_facts(conn, shown)
             scale, norms = rating_scale(conn, self.workspace.settings), load_norms(conn)
+            personal = {one.user.key for n, one in known.items() if one.user and queries[n].personalise}
+            histories = {key: load_history(conn, key)[:MOST_PAST] for key in personal}
+            earlier = find_items(conn, (each.item_id for history in histories.values() for each in history))
+            items = load_profiles(conn, "item", [*shown, *recents, *earlier.values()], *encoding)
+            facts = load_facts(conn, shown)
+        for row in shown:
+            if not items[row.key].is_built:
+                items[row.key] = self._stand_ins.profile(items[row.key], row, encoding[1])
         pairs = {}
         for n, one in known.items():
             user = users[one.user.key] if one.user and queries[n].personalise else None
             of_user = user_vector(graph, user.key if user else None, [row.owner for row in one.recent])
             of_item = graph.item(one.item.owner)
-            recent = tuple(items[row.key] for row in one.recent)
+            recent = [items[row.key] for row in one.recent]
+            past = [PastItem.viewed(item) for item in recent]
+            past += [
+                PastItem.of(each, items[each.item_key], scale)
+                for each in (histories[user.key] if user else ())
+            ]
             pairs[n] = Pair(
                 query=queries[n],
                 version=version,
@@ -125,7 +142,7 @@ class Catalogue:
                 embeddings=None if of_user is None or of_item is None else np.stack([of_user, of_item]),
                 rating_scale=scale,
                 taste=_mean([user.mean if user else None, _mean([item.mean for item in recent])]),
-                recent=recent,
+                past=tuple(past),
                 norms=norms,
             )
         return named, pairs
@@ -156,8 +173,8 @@ class Catalogue:
 
 
 def _uses_retrieval(pair: Pair) -> bool:
-    """Outside the paper's prompt, retrieved opinions only help to choose among the item's points."""
-    reviewed = pair.item.mean is not None or bool(pair.item.tally.points)
+    """Outside the paper's prompt, retrieved opinions only help to choose among the item's highlights."""
+    reviewed = pair.item.mean is not None or bool(pair.item.tally.highlights)
     return pair.query.method != "knowrec" and (reviewed or pair.version.prompt == "paper")
 
 

@@ -1,74 +1,94 @@
-"""The grounded prompt: the plan's notes with their cues, and nothing else that a reviewer wrote."""
+"""The grounded prompt: the plan's checked statements, and nothing that a reviewer wrote.
+
+Counts and the earlier item's title are slots that code fills in, so the model cannot alter them.
+"""
+
+import re
+from itertools import pairwise
 
 import numpy as np
 
-from rexha_backend.explain.cues import Cue, cues
-from rexha_backend.explain.notes import Plan, style_of
+from rexha_backend.explain.compose import speaker
+from rexha_backend.explain.plan import Plan
 from rexha_backend.llm.tokens import Tokens, Turn
 
-INSTRUCTION = "Join the notes for a shopper. Add nothing."
+INSTRUCTION = "Tell a shopper these notes. Add nothing."
+TITLE, COUNT, COMPLAINTS, REVIEWS = "[item]", "[n]", "[m]", "[all]"
+SLOT = re.compile(r"\[\w*\]")
 
 # Model-written. An untrained model needs them; requests share them, so they are computed once.
-# Shown an example of the other kind, it invents or drops the shopper's history.
-LINKED_EXAMPLES = (
-    (
-        "Item: these boots\nYou found: it is warm\nand buyers say the same of: these boots\n"
-        "One buyer also reports that: it fits well",
-        "You found a past purchase warm, and buyers say the same of these boots. "
-        "One buyer also reports that they fit well.",
-    ),
-    (
-        "Item: this tea\nYou liked: the aroma is great\nand one shopper likes: the aroma is fresh\n"
-        "Shoppers also describe: it is smooth",
-        "You liked the aroma of a past purchase, and one shopper likes the fresh aroma of this tea. "
-        "Shoppers also describe it as smooth.",
-    ),
-    (
-        "Item: this one\nYou called: it is quiet\nand one reviewer finds: it is silent\n"
-        "Another praises: the cord is long",
-        "You called a past purchase quiet, and one reviewer finds this one silent. "
-        "Another praises its long cord.",
-    ),
-)
 EXAMPLES = (
     (
-        "Item: this lamp\nReviewers find: it is bright\nand like: the switch is solid",
-        "Reviewers find this lamp bright and like its solid switch.",
+        "[n] reviewers: the light is bright enough to read by\nSeveral: the switch feels solid",
+        "The light is bright enough to read by, say [n] reviewers. Several also say the switch feels solid.",
     ),
     (
-        "Item: this one\nOne buyer singles out: the handle is great\n"
-        "while another finds: it is easy to clean",
-        "One buyer singles out its handle, while another finds it easy to clean.",
+        "Like [item], rated\n[n] reviewers: it stays warm in snow\nAgainst, [m] of [all]: the laces fray",
+        "As with [item], which you rated highly, it stays warm in snow, according to [n] reviewers. "
+        "However, [m] of [all] reviewers say the laces fray.",
     ),
-    ("Item: this mat\nOne shopper describes: it is thick", "One shopper describes this mat as thick."),
     (
-        "Item: these socks\nBuyers praise: the fabric is soft\nand one reports that: it washes well",
-        "Buyers praise their soft fabric, and one reports that they wash well.",
+        "One reviewer: the mat is thick\nAnother: it rolls up small",
+        "One reviewer says the mat is thick. Another adds that it rolls up small.",
+    ),
+    (
+        "Like [item], praised\nTwo reviewers: the tea is smooth\nMany: it smells of fresh mint",
+        "As you found with [item], the tea is smooth, say two reviewers. "
+        "Many add that it smells of fresh mint.",
     ),
 )
-FACT_EXAMPLE = (
-    "Item: this bag\nShoppers call: it is roomy\nThe catalogue lists: its colour as olive green",
-    "Shoppers call this bag roomy. The catalogue lists its colour as olive green.",
-)
 
 
-def written_notes(plan: Plan, item_id: str) -> str:
-    first, alternatives = cues(plan, style_of(item_id))
+def can_generate(plan: Plan) -> bool:
+    """Quotes and facts are copied, which leaves a model nothing to word."""
+    notes = [*plan.notes, *([plan.drawback] if plan.drawback else [])]
+    return (
+        bool(plan.notes)
+        and not plan.listings
+        and not any(n.quoted or SLOT.search(n.statement) for n in notes)
+    )
 
-    def line(cue: Cue) -> str:
-        content = {"same": plan.item, "fact": cue.note.listing}.get(cue.form) or cue.note.clause()
-        return f"{cue.opening}: {content}"
 
-    lines = [f"Item: {plan.item}", *map(line, first), "\nOr ".join(map(line, alternatives))]
-    return "\n".join(filter(None, lines))
+def slots(plan: Plan) -> dict[str, str]:
+    """Each slot that the text must have, in order, with what fills it."""
+    lead, filled = plan.notes[0], {}
+    if lead.link:
+        filled[TITLE] = lead.link.title or "an earlier purchase"
+    if lead.reviewers > 2:
+        filled[COUNT] = f"{lead.reviewers:,}"
+    if plan.drawback:
+        filled |= {COMPLAINTS: f"{plan.drawback.reviewers:,}", REVIEWS: f"{plan.reviews:,}"}
+    return filled
 
 
-def grounded_prompt(plan: Plan, item_id: str, tokens: Tokens, trained: bool, soft: bool) -> np.ndarray:
+def with_slots(text: str, plan: Plan) -> str:
+    """A composed text, as the model should write it."""
+    filled = slots(plan)
+    if TITLE in filled:
+        text = text.replace(filled[TITLE], TITLE, 1)
+    if plan.drawback:
+        text = text.replace(f"{filled[COMPLAINTS]} of {filled[REVIEWS]} reviewers", "[m] of [all] reviewers")
+    return text.replace(f"{filled[COUNT]} reviewers", "[n] reviewers", 1) if COUNT in filled else text
+
+
+def written_notes(plan: Plan) -> str:
+    lead = plan.notes[0]
+    lines = [f"Like {TITLE}, {lead.link.kind}"] if lead.link else []
+    who = {1: "One reviewer", 2: "Two reviewers"}.get(lead.reviewers, f"{COUNT} reviewers")
+    lines.append(f"{who}: {lead.statement}")
+    lines += [
+        f"{speaker(note, before).capitalize()}: {note.statement}" for before, note in pairwise(plan.notes)
+    ]
+    if drawback := plan.drawback:
+        lines.append(
+            f"{'Minded' if drawback.link else 'Against'}, {COMPLAINTS} of {REVIEWS}: {drawback.statement}"
+        )
+    return "\n".join(lines)
+
+
+def grounded_prompt(plan: Plan, tokens: Tokens, trained: bool, soft: bool) -> np.ndarray:
     """int32 [length]. Soft tokens come last, so that the notes before them are reused across shoppers."""
     turns: list[Turn] = [("system", [INSTRUCTION])]
-    if not trained:
-        plan = plan.model_copy(update={"notes": plan.notes[:2]})  # it has not learnt to choose
-        with_fact = [FACT_EXAMPLE] * (plan.notes[-1].voice == "catalogue")
-        for request, reply in (*(LINKED_EXAMPLES if plan.link else EXAMPLES), *with_fact):
-            turns += [("user", [request]), ("assistant", [reply])]
-    return tokens.chat([*turns, ("user", [written_notes(plan, item_id), *((0, 1) if soft else ())])])
+    for request, reply in () if trained else EXAMPLES:
+        turns += [("user", [request]), ("assistant", [reply])]
+    return tokens.chat([*turns, ("user", [written_notes(plan), *((0, 1) if soft else ())])])

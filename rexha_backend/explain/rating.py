@@ -1,6 +1,6 @@
 """The rating that a shopper is likely to give, and the fit that follows from it."""
 
-from rexha_backend.profiles.aspects import Tally
+from rexha_backend.highlights.highlight import Tally
 from rexha_backend.profiles.norms import Norms, Ratings, mean_rating
 from rexha_backend.types import Fit
 
@@ -44,8 +44,13 @@ def position(rating: float, scale: Scale) -> float:
 
 
 def judge_fit(predicted: float | None, item: Tally, scale: Scale) -> Fit:
-    """Neither a generous shopper nor a generous catalogue lifts an item above its own ratings."""
+    """Neither a generous shopper nor a generous catalogue lifts an item above its own ratings.
+
+    Nor does a harsh shopper make a well-loved item poor.
+    """
     if predicted is None or item.mean_rating is None:
         return "unknown"
     level = position(min(predicted, item.mean_rating), scale)
+    if position(item.mean_rating, scale) >= GOOD:
+        level = max(level, POOR)
     return "good" if level >= GOOD else "poor" if level < POOR else "mixed"

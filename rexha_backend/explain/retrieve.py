@@ -58,7 +58,7 @@ class Retriever:
             own = _own_digests(conn, [search.subjects for search in searches])
         results = []
         for search, keys in zip(searches, proposed, strict=True):
-            user, item, _ = search.subjects
+            user, item = search.subjects.user, search.subjects.item
             barred = own[user.key, item.owner] if user else set()
             allowed = (rows[key] for key in sorted(keys) if key in rows and rows[key].digest not in barred)
             results.append(self._choose(list({row.text: row for row in allowed}.values()), search.sides))
@@ -116,7 +116,7 @@ def _own_digests(conn: Connection, pairs: Sequence[Subjects]) -> dict[tuple[int,
     """By user and item: what they wrote about it or its variants. A digest also catches copies of that."""
     own = defaultdict(set)
     query = select(reviews.c.user_key, FAMILY, reviews.c.digest).join_from(reviews, items)
-    for part in batched({(user.key, item.owner) for user, item, _ in pairs if user}):
+    for part in batched({(pair.user.key, pair.item.owner) for pair in pairs if pair.user}):
         user_keys, families = map(set, zip(*part, strict=True))
         for user, family, digest in conn.execute(
             query.where(reviews.c.user_key.in_(user_keys), FAMILY.in_(families))

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, Row, bindparam, select
+from cachetools.func import ttl_cache
+from sqlalchemy import Connection, Row, bindparam, func, select
 
 from rexha_backend.errors import NotFound
-from rexha_backend.explain.notes import Fact
-from rexha_backend.profiles.aspects import Tally
+from rexha_backend.explain.plan import Fact
+from rexha_backend.highlights.highlight import Tally
 from rexha_backend.profiles.tree import digest
 from rexha_backend.retrieval.vectors import of_kind, profile_stamp, unpack
 from rexha_backend.store.database import Store, batched
-from rexha_backend.store.schema import FAMILY, facts, items, profiles, users, vectors
+from rexha_backend.store.schema import FAMILY, facts, items, profiles, reviews, users, vectors
 from rexha_backend.types import Query, Subject
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _parent = items.alias("parent")
 _BUILT = profiles.c.revision.label("built"), profiles.c.recipe
 _ITEMS = (
     select(
-        *items.c["id", "key", "revision"],
+        *items.c["id", "key", "revision", "floor"],
         FAMILY.label("owner"),
         _parent.c.revision.label("parent_revision"),
         *_BUILT,
@@ -40,6 +41,13 @@ _USERS = (
     .outerjoin_from(users, profiles, (profiles.c.kind == "user") & (profiles.c.subject_key == users.c.key))
     .where(users.c.key.in_(_VALUES))
 )
+_HISTORIES = (
+    select(reviews.c.user_key, func.sum(items.c.floor + func.coalesce(_parent.c.floor, 0)))
+    .join_from(reviews, items)
+    .outerjoin(_parent, items.c.parent_key == _parent.c.key)
+    .where(reviews.c.user_key.in_(_VALUES))
+    .group_by(reviews.c.user_key)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +57,11 @@ class Profile:
     id: str
     title: str
     description: str
-    text: str  # the supplied profile, else the root of the tree
+    text: str  # the supplied profile, else the built one
     tally: Tally
     mean: np.ndarray | None  # [dimensions], of its reviews' summaries (equation 7)
     vectors: np.ndarray  # [len(tally.statements()), dimensions]
+    is_built: bool = True
 
 
 class Subjects(NamedTuple):
@@ -61,6 +70,7 @@ class Subjects(NamedTuple):
     user: Row[Any] | None
     item: Row[Any]
     recent: tuple[Row[Any], ...]
+    history: int  # rises whenever an item that the user has reviewed is rebuilt or loses a review
 
     def revision(self, version_id: str) -> str:
         return f"{version_id}:{digest(repr(self))}"
@@ -78,6 +88,7 @@ def resolve(store: Store, conn: Connection, queries: Sequence[Query]) -> list[Su
     item_rows = find_items(conn, (name for q in queries for name in (q.item_id, *q.recent_item_ids)))
     keys = {name: store.user_key(conn, name) for name in {query.user_id for query in queries} if name}
     user_rows = {row.key: row for row in _fetch(conn, _USERS, set(keys.values()) - {None})}
+    histories = dict(map(tuple, _fetch(conn, _HISTORIES, user_rows)))
     return [
         Subjects(
             user_rows.get(keys.get(query.user_id)),
@@ -85,6 +96,7 @@ def resolve(store: Store, conn: Connection, queries: Sequence[Query]) -> list[Su
             tuple(
                 item_rows[name] for name in query.recent_item_ids if name in item_rows and query.personalise
             ),
+            histories.get(keys.get(query.user_id), 0),
         )
         if query.item_id in item_rows
         else NotFound(f"There is no item {query.item_id!r}. Ingest it first.")
@@ -107,7 +119,7 @@ def load_profiles(
         .where(profiles.c.kind == kind, profiles.c.subject_key.in_(_VALUES))
     )
     built = {row.subject_key: _unpack(row, encoder) for row in _fetch(conn, query, set(owners.values()))}
-    unbuilt = "", Tally(), None, np.empty((0, encoder.dimensions), np.float32)
+    unbuilt = "", Tally(provisional=True), None, np.empty((0, encoder.dimensions), np.float32)
     found = {}
     for key, owner in owners.items():
         title, description, supplied = (
@@ -116,13 +128,27 @@ def load_profiles(
         )
         root, tally, mean, matrix = built.get(owner, unbuilt)
         found[key] = Profile(
-            key, owner, rows[key]["id"], title, description, supplied or root, tally, mean, matrix
+            key,
+            owner,
+            rows[key]["id"],
+            title,
+            description,
+            supplied or root,
+            tally,
+            mean,
+            matrix,
+            owner in built,
         )
     return found
 
 
+@ttl_cache(maxsize=2000, ttl=60)  # a shopper's past items recur in each of their slates
+def _parse_tally(content: str) -> Tally:
+    return Tally.model_validate_json(content)
+
+
 def _unpack(row: Row[Any], encoder: "Encoder") -> tuple[str, Tally, np.ndarray | None, np.ndarray]:
-    tally = Tally.model_validate_json(row.tally)
+    tally = _parse_tally(row.tally)
     if row.stamp != profile_stamp(row.revision, row.recipe):  # built under another version's encoder
         return row.text, tally, None, encoder.encode(tally.statements())
     matrix = unpack([row.data], encoder.dimensions)

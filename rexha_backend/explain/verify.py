@@ -1,17 +1,16 @@
-"""The last stage: keeps the model's text only if it says what the plan says, and the quotes bear that out."""
+"""The last stage: serves the model's text if it passes the check, and the composed text if not."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 
 from rexha_backend.errors import RexhaError
-from rexha_backend.explain.compose import Brief
-from rexha_backend.explain.context import Draft, load_tokens
+from rexha_backend.explain.check import checked, fill
+from rexha_backend.explain.compose import Wording
+from rexha_backend.explain.context import REMEMBERED_SECONDS, Draft, load_tokens
 from rexha_backend.explain.describe import described, with_rating
-from rexha_backend.explain.notes import Note, Plan, sentence
-from rexha_backend.explain.wording import trace
+from rexha_backend.explain.prompt import can_generate
 from rexha_backend.llm.contract import Ids
 from rexha_backend.plugins import load_policy
 from rexha_backend.retrieval.entailment import Entailment
@@ -25,8 +24,8 @@ class VerifyStage:
     def __init__(self, workspace: Workspace) -> None:
         self._settings = workspace.settings
         self._policy = load_policy(workspace)
-        # An item's notes recur for all its shoppers, so most checks are made once.
-        self._entailed: LRUCache[tuple[str, str], bool] = LRUCache(50_000)
+        # An item's sentences recur for all its shoppers, so most checks are made once.
+        self._entailed: TTLCache[tuple[str, str], bool] = TTLCache(50_000, REMEMBERED_SECONDS)
 
     @cached_property
     def _entailment(self) -> Entailment:
@@ -39,90 +38,39 @@ class VerifyStage:
     def finish(
         self, drafts: Sequence[Draft], output_ids: Sequence[Ids | None]
     ) -> list[Explanation | RexhaError]:
-        outputs = list(zip(drafts, output_ids, strict=True))
-        worded = [(draft, ids) for draft, ids in outputs if not draft.knowrec]
-        texts = ["" if ids is None else load_tokens(draft.llm).decode(ids).strip() for draft, ids in worded]
-        finished = iter(self._finish_texts([draft.brief for draft, _ in worded], texts))
-        return [
-            _caught(self._describe, draft.brief, draft.knowrec, ids) if draft.knowrec else next(finished)
-            for draft, ids in outputs
-        ]
-
-    def _finish_texts(self, briefs: Sequence[Brief], texts: Sequence[str]) -> list[Explanation | RexhaError]:
-        traced = [self._trace(brief, text) for brief, text in zip(briefs, texts, strict=True)]
-        if self._settings.verify:  # all at once, which is faster than one by one
-            self._check(
-                note
-                for brief, said in zip(briefs, traced, strict=True)
-                for note in said or (brief.plan.link, *brief.plan.notes[:2])
-                if note
-            )
-        return [_caught(self._finish, *each) for each in zip(briefs, texts, traced, strict=True)]
+        finished: list[Explanation | RexhaError] = []
+        for draft, ids in zip(drafts, output_ids, strict=True):
+            try:
+                finished.append(self._finish(draft, ids))
+            except RexhaError as error:
+                finished.append(error)
+        return finished
 
     def close(self) -> None:
         self._policy.close()
 
-    def _describe(self, brief: Brief, model: Path, output: Ids | None) -> Explanation:
-        brief = self._with_true_caveats(brief)
+    def _finish(self, draft: Draft, output: Ids | None) -> Explanation:
+        brief, generated = draft.brief, None
         if output is not None and len(output):
-            brief = with_rating(brief, model, output)
-            explanation = described(brief, model, output, self._settings.verify)
-            if explanation and (explanation := self._policy.review(explanation)).text:
-                return explanation
-        return self._policy.review(brief.extractive())
+            if draft.knowrec:
+                brief = with_rating(brief, draft.knowrec, output)
+                generated = described(brief, draft.knowrec, output, self._settings.verify)
+            elif wording := self._wording(draft, load_tokens(draft.llm).decode(output).strip()):
+                generated = brief.explanation(wording, "generated")
+        if generated and (generated := self._policy.review(generated)).text:
+            return generated
+        return self._policy.review(brief.composed())
 
-    def _with_true_caveats(self, brief: Brief) -> Brief:
+    def _wording(self, draft: Draft, text: str) -> Wording | None:
+        plan = draft.brief.plan
         if not self._settings.verify:
-            return brief
-        complaints = tuple(each for each in brief.plan.complaints if self._supported(each.note))
-        return brief.model_copy(update={"plan": brief.plan.model_copy(update={"complaints": complaints})})
+            return Wording(fill(text, plan) if draft.has_slots else text, draft.fallback.label, [])
+        wording = checked(text, plan, self._entails) if can_generate(plan) else None
+        return wording if wording and len(wording.text) <= draft.brief.query.max_length else None
 
-    def _trace(self, brief: Brief, text: str) -> list[Note] | None:
-        return trace(text, brief.plan) if brief.plan.notes and len(text) <= brief.query.max_length else None
-
-    def _finish(self, brief: Brief, text: str, said: list[Note] | None) -> Explanation:
-        verify, brief = self._settings.verify, self._with_true_caveats(brief)
-        if text and (not verify or (said and all(self._supported(note) == note for note in said))):
-            explanation = self._policy.review(brief.explanation(text, "generated", said or []))
-            if explanation.text:
-                return explanation
-        if verify:
-            brief = brief.model_copy(update={"plan": self.supported_plan(brief.plan)})
-        return self._policy.review(brief.extractive())
-
-    def supported_plan(self, plan: Plan) -> Plan:
-        """The plan with its first two notes that their quotes entail."""
-        notes: list[Note] = []
-        for note in plan.notes:
-            if len(notes) < 2 and (supported := self._supported(note)):
-                notes.append(supported)
-        # The link is about the first note, and goes if that does.
-        linked = plan.link and notes and notes[0].says_the_same_as(plan.notes[0])
-        link = self._supported(plan.link) if plan.link and linked else None
-        return plan.model_copy(update={"notes": tuple(notes), "link": link})
-
-    def _supported(self, note: Note) -> Note | None:
-        """The note with only the quotes that entail it."""
-        if note.voice == "catalogue":
-            return note  # a fact is copied, not read
-        self._check([note])
-        evidence = tuple(each for each in note.evidence if self._entailed.get((each.quote, note.assertion())))
-        voice = "one" if note.voice == "many" and len(evidence) < 2 else note.voice
-        return note.model_copy(update={"evidence": evidence, "voice": voice}) if evidence else None
-
-    def _check(self, notes: Iterable[Note]) -> None:
-        read = (note for note in notes if note.voice != "catalogue")
-        pairs = [(each.quote, note.assertion()) for note in read for each in note.evidence]
-        if new := [pair for pair in pairs if pair not in self._entailed]:
-            # The model was trained on whole sentences, and misjudges "GREAT TONE!!".
-            scores = self._entailment.score(
-                [(sentence(quote.lower().rstrip("! ")), claim) for quote, claim in new]
-            )
-            self._entailed.update(zip(new, (scores >= ENTAILED).tolist(), strict=True))
-
-
-def _caught(finish: Callable[..., Explanation], *arguments: object) -> Explanation | RexhaError:
-    try:
-        return finish(*arguments)
-    except RexhaError as error:
-        return error
+    def _entails(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+        known = {pair: answer for pair in pairs if (answer := self._entailed.get(pair)) is not None}
+        if new := [pair for pair in pairs if pair not in known]:
+            known.update(zip(new, (self._entailment.score(new) >= ENTAILED).tolist(), strict=True))
+            self._entailed.update(known)
+        return [known[pair] for pair in pairs]

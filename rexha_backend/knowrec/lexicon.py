@@ -11,8 +11,7 @@ from functools import cached_property
 from pydantic import Field
 
 from rexha_backend.knowrec.inputs import Triple
-from rexha_backend.knowrec.reading import PREPOSITIONS, Kind, Unit, sentences
-from rexha_backend.profiles.words import vocabulary
+from rexha_backend.knowrec.reading import PREPOSITIONS, Kind, Unit, sentences, vocabulary
 from rexha_backend.types import Record
 
 MIN_COUNT = 3

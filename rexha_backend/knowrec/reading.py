@@ -7,7 +7,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from rexha_backend.knowrec.inputs import Triple
-from rexha_backend.profiles.words import vocabulary
+
+
+def vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
 
 _PIECE = re.compile(r"[A-Z]\.(?= ?[A-Z])|\w+(?:['\u2019.&/-]\w+|(?<=\d),\d+)*|\S")
 PREPOSITIONS = vocabulary("by with from of in on as for to")

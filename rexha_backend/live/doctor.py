@@ -11,9 +11,9 @@ from sqlalchemy import Connection, delete, func, select
 
 from rexha_backend.building import build, models
 from rexha_backend.building.estimate import StandIn
-from rexha_backend.building.pipeline import CHUNK_REVIEWS, protect_summaries
+from rexha_backend.building.pipeline import protect_summaries
 from rexha_backend.building.profiler import Built, Profiler
-from rexha_backend.building.subjects import TABLES, chunks, load_owners, orphans, stale_keys
+from rexha_backend.building.subjects import CHUNK_REVIEWS, TABLES, chunks, load_owners, orphans, stale_keys
 from rexha_backend.errors import NotReady, Unavailable
 from rexha_backend.graph import Embeddings, load_interactions
 from rexha_backend.live import jobs
@@ -21,7 +21,6 @@ from rexha_backend.live.locks import instead_of
 from rexha_backend.live.purge import prune_graphs, strays
 from rexha_backend.live.refresh import shared_version
 from rexha_backend.live.runner import Runner
-from rexha_backend.profiles.models import open_summariser
 from rexha_backend.progress import progress
 from rexha_backend.store.database import batched
 from rexha_backend.store.schema import (
@@ -34,6 +33,7 @@ from rexha_backend.store.schema import (
     readings,
     reviews,
     vectors,
+    workings,
 )
 from rexha_backend.store.writer import Writer
 from rexha_backend.types import Subject
@@ -96,19 +96,18 @@ class Examination:
         """Compare each profile with a dry run's, in which a stand-in answers for any LLM."""
         protect_summaries(self.workspace)
         dimensions = self._runner.refresher.embedder(version).encoder.dimensions
-        with closing(open_summariser(self.workspace.settings, StandIn())) as summariser:
-            profiler = Profiler(self.workspace, summariser, dry_run=True)
+        with closing(Profiler(self.workspace, version.prompt, StandIn())) as profiler:
             for kind, table in TABLES.items():
                 queued = select(outbox.c.subject_key).where(outbox.c.kind == kind)
                 built = select(profiles.c.subject_key).where(profiles.c.kind == kind).order_by("subject_key")
                 with self._store.read() as conn:
-                    stale = set(stale_keys(conn, kind, profiler.recipe, version.encoder_key))
+                    stale = set(stale_keys(conn, kind, profiler.recipe(conn, kind), version.encoder_key))
                     self._note("profiles", len(stale - set(conn.scalars(queued))), f"{table.name} to build")
                     keys = [key for key in conn.scalars(built) if key not in stale]
                 with progress(f"Checking {table.name}", len(keys), kind) as bar:
                     for chunk in chunks(self._store, kind, keys, CHUNK_REVIEWS):
                         with self._store.read() as conn:
-                            expected = profiler.profile(kind, load_owners(conn, kind, chunk))
+                            expected = profiler.profile(kind, load_owners(conn, kind, chunk), write=False)
                             self._wrong[kind] += _differing(conn, kind, expected, version, dimensions)
                         bar.update(len(chunk))
                 self._note("profiles", len(self._wrong[kind]), f"{table.name} with a wrong profile or vector")
@@ -162,10 +161,8 @@ class Examination:
             for kind, subjects in zip(kinds, (writer.items, writer.users), strict=True):
                 subjects.touch(self._wrong[kind])
                 for keys in batched(self._wrong[kind]):
-                    conn.execute(
-                        delete(vectors).where(vectors.c.kind == kind, vectors.c.subject_key.in_(keys))
-                    )
-                    conn.execute(delete(nodes).where(nodes.c.kind == kind, nodes.c.subject_key.in_(keys)))
+                    for table in (vectors, nodes, workings):
+                        conn.execute(delete(table).where(table.c.kind == kind, table.c.subject_key.in_(keys)))
                     owner = FAMILY if kind == "item" else reviews.c.user_key
                     read = select(reviews.c.key).join(items).where(owner.in_(keys))
                     conn.execute(delete(readings).where(readings.c.review_key.in_(read)))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, true
 
 from rexha_backend.building.subjects import TABLES, load_owners
 from rexha_backend.errors import InvalidInput, NotFound
+from rexha_backend.highlights.workings import Workings
 from rexha_backend.live.refresh import shared_version
 from rexha_backend.live.removal import Removal, parent_id, stored_reviews, with_variants
 from rexha_backend.live.writes import check_ids
@@ -29,6 +30,7 @@ from rexha_backend.store.schema import (
     reviews,
     users,
     vectors,
+    workings,
 )
 from rexha_backend.store.tombstones import DISTINCTIVE_CHARS, last_erasure
 from rexha_backend.types import Subject
@@ -173,18 +175,33 @@ def scrub(removal: Removal, settings: Settings) -> None:
         for batch in batched(keys, 100):
             for derived in (profiles, vectors):
                 removal.rows(derived, derived.c.kind == kind, derived.c.subject_key.in_(batch))
-            removal.counts["nodes"] += _drop_paths(conn, kind, batch)
+            owned = {
+                owner.key: {row.key for row in owner.reviews} for owner in load_owners(conn, kind, batch)
+            }
+            removal.counts["nodes"] += _drop_paths(conn, kind, owned)
+            removal.counts["statements"] += _drop_statements(conn, kind, owned)
             if kind == "item" and not settings.verify:  # and its audit rows cite no evidence
                 family = select(items.c.id).where(in_families(batch))
                 removal.rows(audit_log, audit_log.c.item_id.in_(family))
     removal.writer.outbox.add("purge", [0], FRESH)
 
 
-def _drop_paths(conn: Connection, kind: Subject, keys: list[int]) -> int:
+def _drop_statements(conn: Connection, kind: Subject, owned: dict[int, set[int]]) -> int:
+    """Delete the statements whose prompt held a review that their item no longer has."""
+    dropped = 0
+    query = select(workings).where(workings.c.kind == kind, workings.c.subject_key.in_(owned))
+    for row in conn.execute(query).all():
+        before = Workings.model_validate_json(row.content)
+        after = before.within(owned[row.subject_key])
+        dropped += len(before.statements) - len(after.statements)
+        upsert(conn, workings, [row._asdict() | {"content": after.model_dump_json()}])
+    return dropped
+
+
+def _drop_paths(conn: Connection, kind: Subject, owned: dict[int, set[int]]) -> int:
     """Delete the nodes above any review that their subject no longer has. The others are reused."""
-    owned = {owner.key: {row.key for row in owner.reviews} for owner in load_owners(conn, kind, keys)}
     query = select(*nodes.primary_key, nodes.c.sources).where(
-        nodes.c.kind == kind, nodes.c.subject_key.in_(keys)
+        nodes.c.kind == kind, nodes.c.subject_key.in_(owned)
     )
     tainted = [
         row._asdict() for row in conn.execute(query) if not owned[row.subject_key].issuperset(row.sources)

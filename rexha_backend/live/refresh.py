@@ -3,23 +3,22 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from sqlalchemy import delete, select
 
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
-from rexha_backend.building.pipeline import CHUNK_REVIEWS, protect_summaries
+from rexha_backend.building.pipeline import protect_summaries
 from rexha_backend.building.profiler import Profiler
-from rexha_backend.building.subjects import TABLES, chunks, load_owners, stale_keys
+from rexha_backend.building.subjects import CHUNK_REVIEWS, DERIVED, TABLES, chunks, load_owners, stale_keys
 from rexha_backend.errors import NotReady
 from rexha_backend.graph import load_interactions
 from rexha_backend.live.locks import Postponed, instead_of
-from rexha_backend.profiles.models import open_summariser
 from rexha_backend.retrieval.index import Index
 from rexha_backend.retrieval.milvus import Milvus
 from rexha_backend.store.database import get_meta
-from rexha_backend.store.schema import in_families, items, nodes, profiles, reviews, vectors
+from rexha_backend.store.schema import in_families, items, reviews
 from rexha_backend.types import Subject
 from rexha_backend.versions import ModelVersion, current_version, list_versions
 from rexha_backend.workspace import Workspace
@@ -41,16 +40,22 @@ def shared_version(workspace: Workspace) -> ModelVersion | None:
 
 
 class Refresher:
-    """Keeps the summariser, the encoder and the connection to Milvus from one task to the next."""
+    """Keeps the models and the connection to Milvus from one task to the next."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self._store = workspace, workspace.store
         self._resources = ExitStack()
-        self.summariser = self._resources.enter_context(closing(open_summariser(workspace.settings)))
         self.milvus = self._resources.enter_context(closing(Milvus(workspace)))
-        self.profiler = Profiler(workspace, self.summariser)
+        self._profilers = cache(
+            lambda prompt: self._resources.enter_context(closing(Profiler(workspace, prompt)))
+        )
         self._embedders = lru_cache(maxsize=1)(lambda model, key: Embedder(workspace, model, key))
         self._next_fold = 0.0
+
+    @property
+    def profiler(self) -> Profiler:
+        version = current_version(self.workspace)
+        return self._profilers(version.prompt if version else self.workspace.settings.prompt)
 
     def embedder(self, version: ModelVersion | None) -> Embedder:
         if version is None:
@@ -62,19 +67,27 @@ class Refresher:
         return Index(self.workspace, version.collection, dimensions, self.milvus)
 
     def subjects(self, kind: Subject, keys: Sequence[int]) -> None:
-        """The changed paths of these trees, their tallies and vectors, and then the index."""
+        """These profiles and their vectors, and then the index."""
         protect_summaries(self.workspace)
         version = shared_version(self.workspace)
-        embedder, recipe, table = self.embedder(version), self.profiler.recipe, TABLES[kind]
+        embedder, profiler, table = self.embedder(version), self.profiler, TABLES[kind]
         with self._store.read() as conn:
-            stale = stale_keys(conn, kind, recipe, embedder.encoder_key, among=keys)
+            stale = stale_keys(conn, kind, profiler.recipe(conn, kind), embedder.encoder_key, among=keys)
+            may_write = (
+                self.workspace.settings.summariser != "endpoint"
+                or get_meta(conn, "author") == profiler.author_recipe
+            )
             own = select(table.c.key).where(table.c.key.in_(keys))
             living = conn.scalars(own.where(items.c.parent_key.is_(None)) if kind == "item" else own).all()
         self._forget(kind, list(set(keys) - set(living)))
         for chunk in chunks(self._store, kind, stale, CHUNK_REVIEWS):
             with self._store.read() as conn:
                 owners = load_owners(conn, kind, chunk)
-            embedder.save(kind, self.profiler.profile(kind, owners), recipe)
+            if kind == "item" and profiler.writer and profiler.writer.is_strong:
+                # Counts change, and what was erased is replaced, however slow or absent the writer is.
+                embedder.save(kind, profiler.profile(kind, owners, write=False))
+            if may_write or (kind == "user" and not profiler.has_trees):
+                embedder.save(kind, profiler.profile(kind, owners))
         if version and kind == "item":  # every review has an item, so users add nothing to the index
             family = select(items.c.key).where(in_families(keys))
             with self._store.read() as conn:
@@ -89,7 +102,7 @@ class Refresher:
     def _forget(self, kind: str, keys: Sequence[int]) -> None:
         if keys:
             with self._store.write() as conn:
-                for table in (nodes, profiles, vectors):
+                for table in DERIVED:
                     conn.execute(delete(table).where(table.c.kind == kind, table.c.subject_key.in_(keys)))
 
     def graph(self) -> None:

@@ -120,7 +120,8 @@ class Removal:
             self._references(items.c.key == key)
             self.writer.items.touch([key])
             self.rows(schema.facts, schema.facts.c.item_key == key)
-            self.rows(schema.cached_explanations, schema.cached_explanations.c.item_id == id_)
+            cached = schema.cached_explanations
+            self.rows(cached, (cached.c.item_id == id_) | (cached.c.linked_item_id == id_))
             upsert(self.conn, removed_items, [{"id": id_, "parent_id": parent_id(self.conn, id_)}])
             self.rows(items, items.c.key == key)
         return [id_ for _, id_ in family]

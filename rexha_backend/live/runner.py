@@ -10,6 +10,7 @@ from typing import Self
 
 from sqlalchemy import ColumnElement
 
+from rexha_backend.building.pipeline import allow_author, protect_summaries
 from rexha_backend.building.subjects import TABLES, chunks, stale_keys
 from rexha_backend.errors import RexhaError, Unavailable
 from rexha_backend.live import jobs, queue
@@ -21,7 +22,7 @@ from rexha_backend.store.outbox import BACKFILL, Kind, Outbox
 from rexha_backend.store.schema import outbox
 from rexha_backend.workspace import Workspace
 
-TASK_REVIEWS = 200  # about a second of work, which is how long a fresh change waits behind a backfill
+TASK_REVIEWS = 30  # about two seconds of work, which is how long a fresh change waits behind a backfill
 POLL_SECONDS = 0.1
 NO_WORKER_SECONDS = 60
 
@@ -145,14 +146,14 @@ def finish(workspace: Workspace, job: int | None = None) -> None:
 
 def spread_build(workspace: Workspace) -> None:
     """Have the workers build every stale profile, which leaves `build` the graph and the index."""
-    with closing(Refresher(workspace)) as refresher, workspace.store.write() as conn:
-        recipe, encoder_key = (
-            refresher.profiler.recipe,
-            refresher.embedder(shared_version(workspace)).encoder_key,
-        )
-        entries = Outbox(conn)
-        for kind in TABLES:
-            entries.add(kind, stale_keys(conn, kind, recipe, encoder_key), BACKFILL)
+    with closing(Refresher(workspace)) as refresher:
+        profiler, encoder_key = refresher.profiler, refresher.embedder(shared_version(workspace)).encoder_key
+        protect_summaries(workspace)
+        allow_author(workspace, profiler)
+        with workspace.store.write() as conn:
+            entries = Outbox(conn)
+            for kind in TABLES:
+                entries.add(kind, stale_keys(conn, kind, profiler.recipe(conn, kind), encoder_key), BACKFILL)
     state, seen = jobs.job_state(workspace, entries.job), time.monotonic()
     with progress("Profiles, on the workers", state.remaining, "profile") as bar:
         while state.state != "done":

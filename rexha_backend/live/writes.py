@@ -114,10 +114,10 @@ def _delete_fact(writer: Writer, item_id: str, relation: str, value: str) -> boo
 
 
 def rebuild(workspace: Workspace, user_ids: Sequence[str] = (), item_ids: Sequence[str] = ()) -> Written:
-    """Have every node of these trees summarised again. The old profiles are served meanwhile."""
+    """Have these profiles written afresh. The old profiles are served meanwhile."""
     _check_size(user_ids, item_ids)
     check_ids(*user_ids, *item_ids)
-    items, nodes = schema.items, schema.nodes
+    items = schema.items
     owner = select(schema.FAMILY)
     with workspace.store.write() as conn:
         writer = Writer(conn)
@@ -128,5 +128,6 @@ def rebuild(workspace: Workspace, user_ids: Sequence[str] = (), item_ids: Sequen
                 raise NotFound(f"There is no {kind} {id_!r}.")
             (writer.users if kind == "user" else writer.items).touch([key])
             writer.outbox.fence("user" if kind == "user" else "item", [key])
-            conn.execute(delete_from(nodes).where(nodes.c.kind == kind, nodes.c.subject_key == key))
+            for table in (schema.nodes, schema.workings):
+                conn.execute(delete_from(table).where(table.c.kind == kind, table.c.subject_key == key))
     return Written(job=writer.outbox.job)

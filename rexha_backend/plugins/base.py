@@ -51,6 +51,11 @@ class Plugin:
         """Whether an explanation may rest on this evidence."""
         return True
 
+    @property
+    def screens_evidence(self) -> bool:
+        """False spares a popular item's hundreds of quotes a call of `admits` each."""
+        return type(self).admits is not Plugin.admits
+
     def review(self, explanation: Explanation) -> Explanation:
         """Return the finished explanation, changed or not."""
         return explanation
@@ -61,5 +66,5 @@ class Plugin:
 
 def withheld(explanation: Explanation) -> Explanation:
     """The same answer with nothing to show."""
-    nothing = {"text": "", "source": "none", "claims": (), "evidence": (), "caveats": ()}
+    nothing = {"text": "", "label": "", "source": "none", "claims": (), "evidence": (), "caveats": ()}
     return explanation.model_copy(update=nothing | {"notice": "A policy withheld the text."})

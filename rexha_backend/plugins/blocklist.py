@@ -56,6 +56,10 @@ class BlockList(Plugin):
         if blocked and (query.item_id in blocked or self._parent(query.item_id) in blocked):
             raise Forbidden(f"Item {query.item_id!r} is on the block list.")
 
+    @property
+    def screens_evidence(self) -> bool:
+        return bool(self._blocked.revision)
+
     def admits(self, evidence: Evidence) -> bool:
         blocked = self._blocked
         return not (
@@ -67,7 +71,7 @@ class BlockList(Plugin):
     def review(self, explanation: Explanation) -> Explanation:
         # The list may have changed since the evidence was chosen, and the model has words of its own.
         self.check(Query(item_id=explanation.item_id))
-        texts = [explanation.text, *(claim.text for claim in explanation.claims)]
+        texts = [explanation.text, explanation.label, *(claim.text for claim in explanation.claims)]
         texts += [caveat.text for caveat in explanation.caveats]
         if any(map(self._blocked.occurs_in, texts)) or not all(map(self.admits, explanation.evidence)):
             return withheld(explanation)

@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager
 from importlib.metadata import entry_points
 
 from rexha_backend.errors import Forbidden, InvalidInput, RexhaError
+from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.plugins.base import Call, Plugin
-from rexha_backend.types import Evidence, Explanation, Query
+from rexha_backend.types import Evidence, EvidenceKind, Explanation, Query
 from rexha_backend.workspace import Workspace
 
 ENTRY_POINTS = "rexha.plugins"
@@ -62,6 +63,12 @@ class Policy:
                 if not plugin.admits(evidence):
                     return False
         return True
+
+    def screen(self, highlights: Sequence[Highlight], kind: EvidenceKind) -> Sequence[Highlight | None]:
+        """Each with only the sources that are admitted, or None if it is refused."""
+        if not any(plugin.screens_evidence for plugin in self._plugins.values()):
+            return highlights
+        return [highlight.admitted(self.admits, kind) for highlight in highlights]
 
     def review(self, explanation: Explanation) -> Explanation:
         for name, plugin in self._plugins.items():

@@ -7,9 +7,10 @@ from typing import Protocol
 
 from rexha_backend.llm.endpoint import Reply, Turns
 from rexha_backend.profiles.extractive import SUMMARY_CHARS, TITLE_CHARS, ExtractiveSummariser, clip, select
-from rexha_backend.profiles.screening import sentences
 from rexha_backend.profiles.summariser import Job
 from rexha_backend.progress import progress
+from rexha_backend.reading.reader import Reader
+from rexha_backend.reading.sentences import split
 
 REPLY_TOKENS = 80
 CHARS_PER_PART = 150  # of input that survives pruning, on average over a node's children
@@ -47,10 +48,13 @@ def _in_order(job: Job, chosen: str) -> str:
 
 
 class LlmSummariser(ExtractiveSummariser):
-    def __init__(self, model: ChatModel, name: str, context: int, batch_size: int = 64) -> None:
+    def __init__(
+        self, model: ChatModel, name: str, context: int, reader: Reader, batch_size: int = 64
+    ) -> None:
         super().__init__()
-        self.recipe = f"llm-1 {super().recipe} {name} {context}"
+        self.recipe = f"llm-2 {super().recipe} {name} {context}"
         self._model, self._context, self.batch_size = model, context, batch_size
+        self._reader = reader
         self._bar = progress("Summaries", unit="node")
 
     def leaf(self, summary: str, title: str = "", description: str = "") -> str:
@@ -95,12 +99,10 @@ class LlmSummariser(ExtractiveSummariser):
 
     def _accept(self, reply: Reply) -> str:
         """The reply as one sentence a line, without a sentence that was cut short."""
-        self.usage.calls += 1
-        self.usage.prompt_tokens += reply.prompt_tokens
-        self.usage.completion_tokens += reply.completion_tokens
-        self.usage.truncated += reply.truncated
+        self.usage.count(reply)
         printable = "".join(c if c.isprintable() else " " for c in reply.text[: 8 * REPLY_TOKENS])
-        lines = list(sentences(printable))  # screened like a review's: a model may invent a health claim
+        (judged,) = self._reader.judge([split(printable)])  # a model may invent a health claim
+        lines = [each.text for each in judged if not (each.is_harmful or each.has("health"))]
         if reply.truncated and lines and not _SENTENCE_END.search(lines[-1]):
             lines.pop()
         return "\n".join(dict.fromkeys(clip(line, SUMMARY_CHARS) for line in lines))

@@ -10,6 +10,7 @@ from rexha_backend.llm.tokens import Tokens
 from rexha_backend.profiles.abstractive import ChatModel, LlmSummariser
 from rexha_backend.profiles.extractive import ExtractiveSummariser
 from rexha_backend.profiles.summariser import Summariser
+from rexha_backend.reading.reader import Reader
 from rexha_backend.settings import Settings
 
 TEMPLATE_TOKENS = 64  # what a chat template that we cannot see may add
@@ -60,13 +61,19 @@ class RemoteModel(Endpoint):
             return Reply("")
 
 
-def open_summariser(settings: Settings, stand_in: ChatModel | None = None) -> Summariser:
-    """`stand_in` answers in the model's place, under the model's recipe, for an estimate."""
-    if settings.summariser == "extractive":
-        return ExtractiveSummariser()
+def open_chat_model(settings: Settings, stand_in: ChatModel | None = None) -> tuple[ChatModel, str]:
+    """The `local` or `endpoint` model, or `stand_in` in its place, and its name in a recipe."""
     if settings.summariser == "local":
         name = settings.summariser_llm or settings.llm
-        return LlmSummariser(stand_in or LocalModel(name, settings), name, settings.summariser_context)
-    # The URL is no part of the recipe: moving a model to another port must not discard its summaries.
-    name, batch_size = f"endpoint:{settings.endpoint_model}", 16 * settings.endpoint_concurrency
-    return LlmSummariser(stand_in or RemoteModel(settings), name, settings.summariser_context, batch_size)
+        return stand_in or LocalModel(name, settings), name
+    # The URL is no part of the name: moving a model to another port must not discard its work.
+    return stand_in or RemoteModel(settings), f"endpoint:{settings.endpoint_model}"
+
+
+def open_summariser(settings: Settings, stand_in: ChatModel | None = None) -> Summariser:
+    if not settings.has_strong_writer:
+        return ExtractiveSummariser()
+    batch_size = 64 if settings.summariser == "local" else 16 * settings.endpoint_concurrency
+    return LlmSummariser(
+        *open_chat_model(settings, stand_in), settings.summariser_context, Reader(settings), batch_size
+    )

@@ -1,4 +1,4 @@
-"""What the aggregation tree asks of whatever writes its nodes."""
+"""What the paper's tree of summaries asks of whatever writes its nodes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
+
+from rexha_backend.llm.endpoint import Reply
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Job:
 
 
 class Usage(BaseModel):
-    """What a summariser has done. `calls` and the rest concern the LLM alone."""
+    """What a writer or a summariser has done. `nodes` are those of the paper's trees."""
 
     nodes: int = 0
     calls: int = 0
@@ -27,6 +29,12 @@ class Usage(BaseModel):
     truncated: int = 0
     fallbacks: int = 0
     seconds: float = 0.0
+
+    def count(self, reply: Reply) -> None:
+        self.calls += 1
+        self.prompt_tokens += reply.prompt_tokens
+        self.completion_tokens += reply.completion_tokens
+        self.truncated += reply.truncated
 
     @property
     def tokens(self) -> int:

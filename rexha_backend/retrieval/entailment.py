@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.special import erf, softmax
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import model_folder
@@ -14,31 +15,22 @@ from rexha_backend.settings import Settings
 
 LONGEST_PAIR = 128  # tokens
 
-_erf = np.vectorize(math.erf, otypes=[np.float32])
 HEAD_ACTIVATIONS = {
-    "deberta-v2": lambda x: x * (1 + _erf(x / math.sqrt(2))) / 2,
+    "deberta-v2": lambda x: x * (1 + erf(x / math.sqrt(2))) / 2,
     "distilbert": lambda x: np.maximum(x, 0),
 }
 
 
-class Entailment:
-    """A pair's score never depends on the pairs that come with it."""
+class PairClassifier:
+    """A pair's logits never depend on the pairs that come with it."""
 
-    def __init__(self, model: str | Path, settings: Settings) -> None:
-        folder = model_folder(model)
-        config = read_json(folder / "config.json")
-        labels = {name.lower(): int(label) for label, name in config.get("id2label", {}).items()}
-        if "entailment" not in labels:
-            raise InvalidInput(f"The verifier {model} has no label named 'entailment'.")
-        self._label = labels["entailment"]
-        self._activation = HEAD_ACTIVATIONS.get(config.get("model_type", ""), np.tanh)
-        self._bert = Bert(folder, settings, LONGEST_PAIR, first_token=True, head=True)
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        family = read_json(folder / "config.json").get("model_type", "")
+        self._activation = HEAD_ACTIVATIONS.get(family, np.tanh)
+        self._bert = Bert(folder, settings, LONGEST_PAIR, first_token=True, head=("head", "labels"))
 
-    def score(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """float32 [len(pairs)]: the probability that each (premise, claim) is an entailment.
-
-        A long premise loses its end. A claim too long to be read whole scores 0.
-        """
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> dict[tuple[str, str], np.ndarray]:
+        """By (premise, claim). A long premise loses its end. A claim that would is left out."""
         bert = self._bert
         # Truncation shortens the longer text first, so it never touches a claim within half of the room.
         room = (bert.longest - bert.tokenizer.num_special_tokens_to_add(is_pair=True)) // 2
@@ -49,12 +41,25 @@ class Entailment:
             and len(bert.tokenizer.encode(claim, add_special_tokens=False)) <= room
         ]
         vectors = bert.run([(bert.clip(premise), claim) for premise, claim in readable])
-        scores = dict(zip(readable, map(self._probability, vectors), strict=True))
-        return np.array([scores.get(pair, 0.0) for pair in pairs], np.float32)
+        return dict(zip(readable, map(self._classify, vectors), strict=True))
 
-    def _probability(self, vector: np.ndarray) -> float:
+    def _classify(self, vector: np.ndarray) -> np.ndarray:
         tables = self._bert.tables
         hidden = self._activation(tables["head_weight"] @ vector + tables["head_bias"])
-        logits = tables["labels_weight"] @ hidden + tables["labels_bias"]
-        odds = np.exp(logits - logits.max())
-        return odds[self._label] / odds.sum()
+        return tables["labels_weight"] @ hidden + tables["labels_bias"]
+
+
+class Entailment:
+    def __init__(self, model: str | Path, settings: Settings) -> None:
+        folder = model_folder(model)
+        config = read_json(folder / "config.json")
+        labels = {name.lower(): int(label) for label, name in config.get("id2label", {}).items()}
+        if "entailment" not in labels:
+            raise InvalidInput(f"The verifier {model} has no label named 'entailment'.")
+        self._label = labels["entailment"]
+        self._classifier = PairClassifier(folder, settings)
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """float32 [len(pairs)]: the probability that each (premise, claim) is an entailment, if it is read."""
+        logits = self._classifier.logits(pairs)
+        return np.array([softmax(logits[p])[self._label] if p in logits else 0 for p in pairs], np.float32)

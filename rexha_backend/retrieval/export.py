@@ -101,16 +101,13 @@ class _Writer:
 
 
 def write_export(
-    source: Path, folder: Path, longest: int, first_token: bool, head: bool, quantise: bool
+    source: Path, folder: Path, longest: int, first_token: bool, head: tuple[str, ...], quantise: bool
 ) -> None:
     """Fill `folder` with the graph, and with the tables that numpy applies before and after it."""
     model = Checkpoint(source)
     positions = model.positions()[:longest]
     tables = {"positions": positions, "segments": model.segments()}
-    if head:
-        tables |= {
-            f"{n}_{part}": model[f"{n}.{part}"] for n in ("head", "labels") for part in ("weight", "bias")
-        }
+    tables |= {f"{name}_{part}": model[f"{name}.{part}"] for name in head for part in ("weight", "bias")}
     np.savez(folder / "tables.npz", **tables)
     # Most of a small model's bytes. Kept out of the graph, it is mapped rather than loaded.
     np.save(folder / "words.npy", model["embeddings.word_embeddings.weight"].astype(np.float16))

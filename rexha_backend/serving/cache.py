@@ -14,7 +14,7 @@ from rexha_backend.store.database import stored_user_id
 from rexha_backend.store.schema import cached_explanations as table
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.types import Explanation, Query
-from rexha_backend.versions import active_version
+from rexha_backend.versions import PROMPT_RECIPE, active_version
 from rexha_backend.workspace import Workspace
 
 # The settings that shape a text, beyond those that the model version pins.
@@ -56,7 +56,9 @@ class Cache:
         self._capacity = workspace.settings.max_cached
         self._catalogue = catalogue
         self._policy = policy
-        self._recipe = version("rexha") + workspace.settings.model_dump_json(include=SHAPING)
+        self._recipe = (
+            f"{version('rexha')} {PROMPT_RECIPE} {workspace.settings.model_dump_json(include=SHAPING)}"
+        )
 
     def keys(self, queries: Sequence[Query]) -> list[Key | RexhaError]:
         shared = self._recipe + self._policy.revision()
@@ -98,6 +100,7 @@ class Cache:
                     "revision": key.revision,
                     "user_id": stored_user_id(conn, key.query.user_id),
                     "item_id": key.query.item_id,
+                    "linked_item_id": _linked_item(explanation),
                     # The caller's spelling of the id may be an e-mail address.
                     "explanation": explanation.model_copy(update={"user_id": ""}).model_dump_json(),
                 }
@@ -109,6 +112,13 @@ class Cache:
                 conn.execute(table.insert(), list(rows.values()))
                 newest = conn.execute(select(func.max(table.c.key))).scalar_one()
                 conn.execute(table.delete().where(table.c.key <= newest - self._capacity))
+
+
+def _linked_item(explanation: Explanation) -> str | None:
+    """The shopper's earlier item, if someone's review of it is quoted."""
+    claims = (claim for claim in explanation.claims if claim.about == "user")
+    cited = (explanation.evidence[at] for claim in claims for at in claim.evidence)
+    return next((evidence.item_id for evidence in cited if evidence.kind == "review"), None)
 
 
 def _digest(*parts: str) -> str:

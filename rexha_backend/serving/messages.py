@@ -1,11 +1,11 @@
 """The API's requests and responses. A test keeps their fields equal to the proto's."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, create_model, model_validator
 
 from rexha_backend.errors import InvalidInput, RexhaError
-from rexha_backend.types import MAX_ID_LENGTH, Explanation, ItemId, Query, Record
+from rexha_backend.types import MAX_ID_LENGTH, Evidence, Explanation, ItemId, Query, Record
 
 MAX_SLATE = 100
 MAX_MESSAGE_BYTES = 1 << 20
@@ -88,12 +88,24 @@ class Aspect(Record):
     criticised: int
 
 
+class Highlight(Record):
+    id: str
+    label: str
+    text: str
+    polarity: Literal["praise", "complaint"]
+    reviewers: int
+    evidence: tuple[Evidence, ...]
+
+
 class GetProfileResponse(Record):
     id: str
     title: str
     text: str
     reviews: int
     aspects: list[Aspect]
+    highlights: list[Highlight] = Field(description="The most important first.")
+    provisional: bool = Field(description="The highlights are still to be written.")
+    safety_review_ids: list[str] = Field(description="For the shop: reviews that report a danger.")
 
 
 class GetStatsRequest(Record):

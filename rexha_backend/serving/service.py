@@ -21,7 +21,7 @@ from rexha_backend.serving.profiles import read_profile
 from rexha_backend.serving.stages import Priority, Stages
 from rexha_backend.serving.statuses import public
 from rexha_backend.serving.threads import to_writer
-from rexha_backend.types import Explanation, Query
+from rexha_backend.types import Explanation
 from rexha_backend.workspace import Workspace
 
 MAX_CALLS = 1000
@@ -127,9 +127,7 @@ class Service:
 
     async def get_profile(self, call: Call, request: m.GetProfileRequest) -> m.GetProfileResponse:
         """What is known of one user or one item."""
-        if request.item_id:
-            await asyncio.to_thread(self._policy.check, Query(item_id=request.item_id))
-        return await asyncio.to_thread(read_profile, self.workspace.store, request)
+        return await asyncio.to_thread(read_profile, self.workspace.store, self._policy, request)
 
     async def get_stats(self, call: Call, request: m.GetStatsRequest) -> m.GetStatsResponse:
         """This server's queues, latency and fallback rate."""

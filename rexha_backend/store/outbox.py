@@ -58,10 +58,15 @@ def drop_cached(conn: Connection, entries: ColumnElement[bool]) -> None:
     """Delete the cached explanations of these entries' subjects, which may quote what has since gone."""
     of_user = select(outbox.c.subject_key).where(entries, outbox.c.kind == "user")
     of_item = select(outbox.c.subject_key).where(entries, outbox.c.kind == "item")
+    of_family = (
+        select(items.c.id)
+        .where(items.c.key.in_(of_item))
+        .union(select(items.c.id).where(items.c.parent_key.in_(of_item)))
+    )
     for column, ids in (
         (cached_explanations.c.user_id, select(users.c.id).where(users.c.key.in_(of_user))),
-        (cached_explanations.c.item_id, select(items.c.id).where(items.c.key.in_(of_item))),
-        (cached_explanations.c.item_id, select(items.c.id).where(items.c.parent_key.in_(of_item))),
+        (cached_explanations.c.item_id, of_family),
+        (cached_explanations.c.linked_item_id, of_family),
     ):
         conn.execute(delete(cached_explanations).where(column.in_(ids)))
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     ColumnElement,
     Float,
@@ -129,8 +130,19 @@ readings = Table(
     Column("recipe", String, nullable=False),
     Column("summary", Text, nullable=False),
     Column("opinions", JSON, nullable=False),
+    Column("vectors", LargeBinary, nullable=False),  # float16 [opinions, dimensions], of their spans
+    Column("delicate", Boolean, nullable=False),
 )
 
+workings = Table(
+    "workings",
+    metadata,
+    Column("kind", String, primary_key=True),  # "item"
+    Column("subject_key", Key, primary_key=True),
+    Column("content", Text, nullable=False),  # `highlights.workings.Workings` as JSON
+)
+
+# The trees of summaries, which only the paper's prompt needs.
 nodes = Table(
     "nodes",
     metadata,
@@ -150,8 +162,8 @@ profiles = Table(
     Column("subject_key", Key, primary_key=True),
     Column("revision", Integer, nullable=False),  # the subject's, when it was built
     Column("recipe", String, nullable=False),
-    Column("text", Text, nullable=False),  # the tree's root
-    Column("tally", Text, nullable=False),  # `profiles.aspects.Tally` as JSON
+    Column("text", Text, nullable=False),  # the highlights' summary, or the tree's root
+    Column("tally", Text, nullable=False),  # `highlights.highlight.Tally` as JSON
 )
 
 # float16 [1 + n, dimensions]. For a review: its summary alone. For a user or item: the mean of its
@@ -208,6 +220,7 @@ cached_explanations = Table(
     Column("revision", String, nullable=False),  # a digest of all else that the text depends on
     Column("user_id", String, nullable=False, index=True),
     Column("item_id", String, nullable=False, index=True),
+    Column("linked_item_id", String, index=True),  # another item, whose review it quotes
     Column("explanation", Text, nullable=False),  # as JSON
     sqlite_autoincrement=True,
 )

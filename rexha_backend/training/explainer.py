@@ -10,6 +10,7 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 from pydantic import BaseModel, Field
 from safetensors.torch import save_file
 
+from rexha_backend.adapters import TOKENIZER_FILES
 from rexha_backend.building import build, snapshot
 from rexha_backend.errors import NotReady
 from rexha_backend.evaluation.cases import reserved_pairs
@@ -31,6 +32,7 @@ from rexha_backend.versions import (
     GRAPH_FILE,
     LLM_FOLDER,
     PROJECTOR_FILE,
+    PROMPT_RECIPE,
     active_version,
     find_version,
     new_version,
@@ -43,8 +45,7 @@ CPU_PAIRS_A_MINUTE, GPU_PAIRS_A_MINUTE = 300, 20_000
 MIN_EXAMPLES = 8
 VALIDATION_SHARE, MIN_VALIDATION, MAX_VALIDATION = 0.02, 4, 1000
 
-EXAMPLES_FILE = "examples-2.safetensors"
-TOKENIZER_FILES = ["tokenizer*", "special_tokens_map.json", "chat_template.jinja"]
+EXAMPLES_FILE = "examples-3.safetensors"
 
 
 class TrainReport(BaseModel):
@@ -161,7 +162,9 @@ def _publish(
     settings = workspace.settings
     common = np.flatnonzero(~rare_tokens(training, model.vocab_size)).tolist()
     changes = {"llm": settings.llm, "prompt": settings.prompt, "trained": True, "reserved": targets.reserved}
-    with new_version(workspace, active_version(workspace), **changes, common_ids=common) as staging:
+    with new_version(
+        workspace, active_version(workspace), **changes, common_ids=common, prompt_recipe=PROMPT_RECIPE
+    ) as staging:
         shutil.copy(graph_file, staging / GRAPH_FILE)
         save_file(model.projector.state_dict(), staging / PROJECTOR_FILE)
         if settings.lora_rank:

@@ -22,7 +22,6 @@ MIN_VALIDATIONS = 3  # in a run; a longer one has one an epoch
 PATIENCE = 2  # validations in a row without a new best
 CHECKPOINT_SECONDS = 30.0
 CHECKPOINT_PAUSE = 30  # times the last checkpoint's duration, which for a whole model is seconds
-POOLED_BATCHES = 4
 LOSS_ROWS = 16  # so that a softmax over the vocabulary stays in the processor's cache
 
 
@@ -47,6 +46,7 @@ def fit(
     seconds: float,
     accelerator: Accelerator,
     checkpoint_file: Path,
+    pooled_batches: int = 4,
 ) -> Run:
     """Train for `settings.epochs` or `seconds`, whichever is less, and leave the best weights in `model`."""
     weights = trainable(model.to(accelerator.device).train())
@@ -58,7 +58,8 @@ def fit(
     batch_size = settings.batch_size * accelerator.num_processes
     num_steps = math.ceil(len(training) * settings.epochs / batch_size)
     num_validations = max(MIN_VALIDATIONS, settings.epochs)
-    batches = _batches([len(example.target_ids) for example in training], batch_size, settings.seed)
+    lengths = [len(example.target_ids) for example in training]
+    batches = _batches(lengths, batch_size, settings.seed, pooled_batches)
     for _ in range(run.steps):
         next(batches)
 
@@ -123,10 +124,10 @@ def token_losses(logits: torch.Tensor, targets: Sequence[np.ndarray]) -> torch.T
     )
 
 
-def _batches(lengths: Sequence[int], size: int, seed: int) -> Iterator[np.ndarray]:
+def _batches(lengths: Sequence[int], size: int, seed: int, pooled_batches: int) -> Iterator[np.ndarray]:
     """Full batches without end, so that no process ever has an empty share. Each has similar lengths."""
     random, sizes = np.random.default_rng(seed), np.array(lengths)
-    pool = size * min(max(len(lengths) // size, 1), POOLED_BATCHES)
+    pool = size * min(max(len(lengths) // size, 1), pooled_batches)
     waiting = np.empty(0, np.int64)
     while True:
         while len(waiting) < pool:

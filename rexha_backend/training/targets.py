@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rexha_backend.errors import RexhaError
+from rexha_backend.explain.check import checked
+from rexha_backend.explain.compose import style_of, word_plan
 from rexha_backend.explain.context import ContextStage
-from rexha_backend.explain.notes import Note, Plan, style_of
-from rexha_backend.explain.prompt import grounded_prompt, written_notes
-from rexha_backend.explain.wording import ALLOWED_WORDS, trace
+from rexha_backend.explain.plan import Note, Plan
+from rexha_backend.explain.prompt import EXAMPLES, can_generate, grounded_prompt, with_slots, written_notes
 from rexha_backend.llm.endpoint import Endpoint
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import Settings
 from rexha_backend.store.database import batched
 from rexha_backend.training.example import Example
-from rexha_backend.training.phrasing import phrase
 from rexha_backend.types import Query
 from rexha_backend.workspace import Workspace
 
@@ -30,17 +30,15 @@ MARGIN = 0.1  # how much nearer to the review a later note must be, to displace 
 MAX_REVIEW = 600  # characters embedded
 
 TEACHER = (
-    "Reword the notes as one or two fluent sentences for a shopper. 'You' is what the shopper praised in an "
-    "earlier purchase; the other notes are by one or several reviewers of this item. Say who holds each "
-    "opinion. Keep every word of each note. Besides articles, pronouns and conjunctions, use only forms of: "
-    f"{', '.join(ALLOWED_WORDS)}. Reply with the sentences alone."
+    "Tell a shopper the notes, in one sentence for each, as in the examples. Keep every word of each "
+    "note, and each slot in square brackets. Add nothing. Reply with the sentences alone."
 )
 
 
 class _Lesson(NamedTuple):
-    item_id: str
     plan: Plan
-    second: Note | None
+    told: Plan  # with only the notes that the target says
+    style: int
     embeddings: np.ndarray | None
 
 
@@ -62,33 +60,32 @@ def grounded_examples(snapshot: Workspace, reviews: Sequence[Any], tokens: Token
                     plan = context.plan(pair)
                 except RexhaError:  # on the block list
                     continue
-                if plan.notes and plan.notes[0].voice != "catalogue":
-                    second = _second_note(plan, f"{review.title} {review.text}", context.catalogue.encoder)
-                    lessons.append(_Lesson(review.item_id, plan, second, pair.embeddings))
+                if can_generate(plan):
+                    notes = _notes_to_tell(plan, f"{review.title} {review.text}", context.catalogue.encoder)
+                    told = plan.model_copy(update={"notes": notes})
+                    lessons.append(_Lesson(plan, told, style_of(review.item_id), pair.embeddings))
             for lesson, taught in zip(lessons, _taught(lessons, snapshot.settings), strict=True):
                 plan, soft = lesson.plan, lesson.embeddings is not None
-                texts = (taught, phrase(plan, lesson.second, style_of(lesson.item_id)))
-                if text := next((text for text in texts if trace(text, plan)), None):
-                    prompt = grounded_prompt(plan, lesson.item_id, tokens, trained=True, soft=soft)
+                texts = (taught, with_slots(word_plan(lesson.told, lesson.style).text, plan))
+                if text := next((text for text in texts if checked(text, plan, lambda _: [True])), None):
+                    prompt = grounded_prompt(plan, tokens, trained=True, soft=soft)
                     target = np.array(tokens.encode_answer(text), np.int32)
                     yield Example(prompt, target, lesson.embeddings, prompt[prompt < tokens.vocab_size])
 
 
-def _second_note(plan: Plan, review: str, encoder: Encoder) -> Note | None:
-    options = plan.notes[1:]
+def _notes_to_tell(plan: Plan, review: str, encoder: Encoder) -> tuple[Note, ...]:
+    lead, *options = plan.notes
     if len(options) < 2:
-        return options[0] if options else None
-    written, *notes = encoder.encode([review[:MAX_REVIEW], *(note.clause() for note in options)])
-    return options[int(np.argmax(np.array(notes) @ written - MARGIN * np.arange(len(options))))]
+        return plan.notes
+    written, *notes = encoder.encode([review[:MAX_REVIEW], *(note.statement for note in options)])
+    return lead, options[int(np.argmax(np.array(notes) @ written - MARGIN * np.arange(len(options))))]
 
 
 def _taught(lessons: Sequence[_Lesson], settings: Settings) -> list[str]:
     """The teacher's wording of each lesson, or "" where there is no teacher."""
     if not settings.teacher:
         return [""] * len(lessons)
-    chats = []
-    for item_id, plan, second, _ in lessons:
-        chosen = plan.model_copy(update={"notes": (plan.notes[0], *filter(None, [second]))})
-        chats.append([("system", TEACHER), ("user", written_notes(chosen, item_id))])
+    shown = [turn for example in EXAMPLES for turn in zip(("user", "assistant"), example, strict=True)]
+    chats = [[("system", TEACHER), *shown, ("user", written_notes(lesson.told))] for lesson in lessons]
     with Endpoint(settings) as endpoint:
         return [reply.text.strip() for reply in endpoint.complete_many(chats, settings.max_new_tokens)]

@@ -6,21 +6,23 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Options(_message.Message):
-    __slots__ = ("method", "personalise", "max_length", "recent_item_ids", "interests")
+    __slots__ = ("method", "personalise", "max_length", "recent_item_ids", "interests", "generate")
     METHOD_FIELD_NUMBER: _ClassVar[int]
     PERSONALISE_FIELD_NUMBER: _ClassVar[int]
     MAX_LENGTH_FIELD_NUMBER: _ClassVar[int]
     RECENT_ITEM_IDS_FIELD_NUMBER: _ClassVar[int]
     INTERESTS_FIELD_NUMBER: _ClassVar[int]
+    GENERATE_FIELD_NUMBER: _ClassVar[int]
     method: str
     personalise: bool
     max_length: int
     recent_item_ids: _containers.RepeatedScalarFieldContainer[str]
     interests: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, method: _Optional[str] = ..., personalise: bool = ..., max_length: _Optional[int] = ..., recent_item_ids: _Optional[_Iterable[str]] = ..., interests: _Optional[_Iterable[str]] = ...) -> None: ...
+    generate: bool
+    def __init__(self, method: _Optional[str] = ..., personalise: bool = ..., max_length: _Optional[int] = ..., recent_item_ids: _Optional[_Iterable[str]] = ..., interests: _Optional[_Iterable[str]] = ..., generate: bool = ...) -> None: ...
 
 class Explanation(_message.Message):
-    __slots__ = ("explanation_id", "user_id", "item_id", "text", "source", "method", "fit", "predicted_rating", "personalised", "claims", "evidence", "caveats", "model_version", "provisional", "notice")
+    __slots__ = ("explanation_id", "user_id", "item_id", "text", "source", "method", "fit", "predicted_rating", "personalised", "claims", "evidence", "caveats", "model_version", "provisional", "notice", "label")
     EXPLANATION_ID_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     ITEM_ID_FIELD_NUMBER: _ClassVar[int]
@@ -36,6 +38,7 @@ class Explanation(_message.Message):
     MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
     PROVISIONAL_FIELD_NUMBER: _ClassVar[int]
     NOTICE_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
     explanation_id: str
     user_id: str
     item_id: str
@@ -51,7 +54,8 @@ class Explanation(_message.Message):
     model_version: str
     provisional: bool
     notice: str
-    def __init__(self, explanation_id: _Optional[str] = ..., user_id: _Optional[str] = ..., item_id: _Optional[str] = ..., text: _Optional[str] = ..., source: _Optional[str] = ..., method: _Optional[str] = ..., fit: _Optional[str] = ..., predicted_rating: _Optional[float] = ..., personalised: bool = ..., claims: _Optional[_Iterable[_Union[Claim, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., caveats: _Optional[_Iterable[_Union[Caveat, _Mapping]]] = ..., model_version: _Optional[str] = ..., provisional: bool = ..., notice: _Optional[str] = ...) -> None: ...
+    label: str
+    def __init__(self, explanation_id: _Optional[str] = ..., user_id: _Optional[str] = ..., item_id: _Optional[str] = ..., text: _Optional[str] = ..., source: _Optional[str] = ..., method: _Optional[str] = ..., fit: _Optional[str] = ..., predicted_rating: _Optional[float] = ..., personalised: bool = ..., claims: _Optional[_Iterable[_Union[Claim, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., caveats: _Optional[_Iterable[_Union[Caveat, _Mapping]]] = ..., model_version: _Optional[str] = ..., provisional: bool = ..., notice: _Optional[str] = ..., label: _Optional[str] = ...) -> None: ...
 
 class Claim(_message.Message):
     __slots__ = ("about", "text", "evidence")
@@ -64,16 +68,24 @@ class Claim(_message.Message):
     def __init__(self, about: _Optional[str] = ..., text: _Optional[str] = ..., evidence: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Evidence(_message.Message):
-    __slots__ = ("kind", "id", "item_id", "quote")
+    __slots__ = ("kind", "id", "item_id", "quote", "rating", "time", "start", "end")
     KIND_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     ITEM_ID_FIELD_NUMBER: _ClassVar[int]
     QUOTE_FIELD_NUMBER: _ClassVar[int]
+    RATING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
     kind: str
     id: str
     item_id: str
     quote: str
-    def __init__(self, kind: _Optional[str] = ..., id: _Optional[str] = ..., item_id: _Optional[str] = ..., quote: _Optional[str] = ...) -> None: ...
+    rating: float
+    time: float
+    start: int
+    end: int
+    def __init__(self, kind: _Optional[str] = ..., id: _Optional[str] = ..., item_id: _Optional[str] = ..., quote: _Optional[str] = ..., rating: _Optional[float] = ..., time: _Optional[float] = ..., start: _Optional[int] = ..., end: _Optional[int] = ...) -> None: ...
 
 class Caveat(_message.Message):
     __slots__ = ("aspect", "text", "reviews", "of_reviews", "evidence")
@@ -184,18 +196,40 @@ class GetProfileRequest(_message.Message):
     def __init__(self, user_id: _Optional[str] = ..., item_id: _Optional[str] = ...) -> None: ...
 
 class GetProfileResponse(_message.Message):
-    __slots__ = ("id", "title", "text", "reviews", "aspects")
+    __slots__ = ("id", "title", "text", "reviews", "aspects", "highlights", "provisional", "safety_review_ids")
     ID_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     REVIEWS_FIELD_NUMBER: _ClassVar[int]
     ASPECTS_FIELD_NUMBER: _ClassVar[int]
+    HIGHLIGHTS_FIELD_NUMBER: _ClassVar[int]
+    PROVISIONAL_FIELD_NUMBER: _ClassVar[int]
+    SAFETY_REVIEW_IDS_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     text: str
     reviews: int
     aspects: _containers.RepeatedCompositeFieldContainer[Aspect]
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., text: _Optional[str] = ..., reviews: _Optional[int] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ...) -> None: ...
+    highlights: _containers.RepeatedCompositeFieldContainer[Highlight]
+    provisional: bool
+    safety_review_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., text: _Optional[str] = ..., reviews: _Optional[int] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., highlights: _Optional[_Iterable[_Union[Highlight, _Mapping]]] = ..., provisional: bool = ..., safety_review_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Highlight(_message.Message):
+    __slots__ = ("id", "label", "text", "polarity", "reviewers", "evidence")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    POLARITY_FIELD_NUMBER: _ClassVar[int]
+    REVIEWERS_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    label: str
+    text: str
+    polarity: str
+    reviewers: int
+    evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
+    def __init__(self, id: _Optional[str] = ..., label: _Optional[str] = ..., text: _Optional[str] = ..., polarity: _Optional[str] = ..., reviewers: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ...) -> None: ...
 
 class Aspect(_message.Message):
     __slots__ = ("name", "praised", "criticised")

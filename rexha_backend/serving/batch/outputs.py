@@ -61,7 +61,12 @@ def _write_parquet(path: Path, windows: Windows) -> None:
         "personalised": pa.bool_(),
         "provisional": pa.bool_(),
         "claims": pa.list_(pa.struct({"about": text, "text": text, "evidence": indexes})),
-        "evidence": pa.list_(pa.struct({"kind": text, "id": text, "item_id": text, "quote": text})),
+        "evidence": pa.list_(
+            pa.struct(
+                {"kind": text, "id": text, "item_id": text, "quote": text}
+                | {"rating": pa.float64(), "time": pa.float64(), "start": count, "end": count}
+            )
+        ),
         "caveats": pa.list_(
             pa.struct(
                 {"aspect": text, "text": text, "reviews": count, "of_reviews": count, "evidence": indexes}

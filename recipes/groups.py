@@ -1,0 +1,61 @@
+"""The examples of guides/writing.md: quotes, their statement, and which of them support it."""
+
+import json
+import re
+from functools import cache
+from typing import NamedTuple
+
+from recipes.common import DATA
+from recipes.sources import public_reviews, read_dmaste
+from rexha_backend.highlights.writer import NONE, Worded
+from rexha_backend.reading.opinions import Opinion
+
+_MARKED = re.compile(r"(~?)([^{}]*)\{([^{}]+)\}([^{}]*)")
+
+
+class Group(NamedTuple):
+    shown: list[Opinion]  # to the writer
+    worded: Worded
+    supporting: list[str]
+    others: list[str]  # sentences near the topic that do not support the statement
+    grade: str = "ship"
+
+
+def written_groups():
+    for file in sorted((DATA / "writer").glob("*.tsv")):
+        for line in filter(None, file.read_text("utf-8").splitlines()):
+            _, mark, quotes, statement, label, near_miss = [*line.split("\t"), "", ""][:6]
+            shown, supporting, others = [], [], [near_miss] if near_miss else []
+            for quote in quotes.split(" | "):
+                stray, before, span, after = _MARKED.fullmatch(quote).groups()
+                polarity = 1 if mark == "+" else -1
+                shown.append(Opinion(before + span + after, len(before), len(before + span), polarity))
+                (others if stray else supporting).append(shown[-1].quote)
+            yield Group(
+                shown, Worded() if statement == NONE else Worded(statement, label), supporting, others
+            )
+
+
+@cache
+def _texts(public, source):
+    if source.endswith("/train"):
+        reviews = read_dmaste(public / f"opinions/dmaste/{source}.txt")
+        return [" ".join(sentence.text for sentence in review) for review in reviews]
+    return public_reviews(public, source)
+
+
+def labelled_groups(public, file):
+    """A quote is `[source, row, start, end, span's start, span's end]`. The writer sees the first few."""
+    for line in file.read_text("utf-8").splitlines():
+        row = json.loads(line)
+        quotes = [
+            Opinion(_texts(public, source)[number][start:end], first, last, row["polarity"])
+            for source, number, start, end, first, last in row["quotes"]
+        ]
+        yield Group(
+            quotes[: row["shown"]],
+            Worded(row["statement"], row["label"]),
+            [each.quote for at, each in enumerate(quotes) if at in row["supporting"]],
+            [each.quote for at, each in enumerate(quotes) if at not in row["supporting"]],
+            row.get("grade", "ship"),
+        )

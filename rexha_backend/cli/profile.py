@@ -1,0 +1,42 @@
+"""`rexha profile`"""
+
+import argparse
+from contextlib import closing
+
+from rexha_backend.cli.explain import printable
+from rexha_backend.live.writes import check_ids
+from rexha_backend.plugins import load_policy
+from rexha_backend.serving.messages import GetProfileRequest, GetProfileResponse
+from rexha_backend.serving.profiles import read_profile
+from rexha_backend.versions import active_version
+from rexha_backend.workspace import Workspace
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument("--item", metavar="ID", help="an item's highlights")
+    subject.add_argument("--user", metavar="ID", help="a shopper's tastes")
+
+
+def run(args: argparse.Namespace) -> GetProfileResponse:
+    check_ids(args.user if args.item is None else args.item)
+    workspace = Workspace()
+    active_version(workspace)  # says so if nothing is built
+    with closing(load_policy(workspace)) as policy:
+        return read_profile(workspace.store, policy, GetProfileRequest(item_id=args.item, user_id=args.user))
+
+
+def render(profile: GetProfileResponse) -> str:
+    lines = [f"{profile.title or profile.id} ({profile.reviews:,} reviews)"]
+    lines.append(profile.text or "Nothing in its reviews is specific enough, and agreed on enough, to show.")
+    for each in profile.highlights:
+        lines += [
+            "",
+            f"{'+' if each.polarity == 'praise' else '-'} {each.label} ({each.reviewers:,}): {each.text}",
+        ]
+        lines += [f'    {evidence.id}: "{evidence.quote}"' for evidence in each.evidence]
+    if profile.safety_review_ids:
+        lines += ["", f"Reviews that report a danger: {', '.join(profile.safety_review_ids)}"]
+    if profile.provisional:
+        lines += ["", "Its highlights are still to be written. `rexha build` or a running server does that."]
+    return printable(lines)

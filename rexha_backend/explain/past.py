@@ -1,0 +1,28 @@
+"""The items that a shopper has rated, bought or just looked at."""
+
+from typing import Literal, NamedTuple
+
+from rexha_backend.explain.rating import GOOD, Scale, position
+from rexha_backend.explain.subjects import Profile
+from rexha_backend.knowrec.history import Purchase
+
+MOST_PAST = 20
+
+
+class PastItem(NamedTuple):
+    profile: Profile
+    kind: Literal["rated", "bought", "viewed"] | None  # None: there is no sign that they liked it
+    review_id: str
+    deed: str  # what stands as the quote
+
+    @classmethod
+    def viewed(cls, profile: Profile) -> "PastItem":
+        return cls(profile, "viewed", "fact-viewed", "viewed")
+
+    @classmethod
+    def of(cls, purchase: Purchase, profile: Profile, scale: Scale) -> "PastItem":
+        if purchase.rating is None:  # a review without a rating could say anything
+            return cls(profile, "bought" if purchase.wordless else None, purchase.review_id, "purchased")
+        liked = position(purchase.rating, scale) >= GOOD
+        deed = f"rated {purchase.rating:g} out of {scale[1]:g}"
+        return cls(profile, "rated" if liked else None, purchase.review_id, deed)

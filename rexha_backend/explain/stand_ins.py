@@ -1,0 +1,49 @@
+"""A profile of quotes for an item that has none yet: it is new, or an erasure has just withdrawn its own."""
+
+from dataclasses import replace
+from typing import Any
+
+from cachetools import TTLCache
+from sqlalchemy import Row
+
+from rexha_backend.building.readings import Readings
+from rexha_backend.building.subjects import load_owners
+from rexha_backend.explain.subjects import Profile
+from rexha_backend.highlights.checker import Checker
+from rexha_backend.highlights.commonness import UNMEASURED
+from rexha_backend.highlights.highlight import Tally
+from rexha_backend.highlights.items import Item, ItemHighlighter
+from rexha_backend.highlights.workings import Workings
+from rexha_backend.reading.opinions import UNREAD
+from rexha_backend.reading.reader import Reader
+from rexha_backend.retrieval.encoder import Encoder
+from rexha_backend.workspace import Workspace
+
+MOST_READ = 16  # reviews that a request reads for an item, which takes about half a second
+MOST_GROUPED = 300
+
+
+class StandIns:
+    def __init__(self, workspace: Workspace, checker: Checker) -> None:
+        self._store, reader = workspace.store, Reader(workspace.settings)
+        self._readings = Readings(workspace.store, reader, save=False)
+        self._highlighter = ItemHighlighter(reader, checker, writer=None)
+        self._tallies: TTLCache[tuple[Any, ...], Tally] = TTLCache(1000, 60)
+
+    def profile(self, unbuilt: Profile, row: Row[Any], encoder: Encoder) -> Profile:
+        """`row` has the item's revisions."""
+        if (tally := self._tallies.get(tuple(row))) is None:
+            self._tallies[tuple(row)] = tally = self._tally(unbuilt.family)
+        return replace(unbuilt, tally=tally, vectors=encoder.encode(tally.statements()))
+
+    def _tally(self, key: int) -> Tally:
+        with self._store.read() as conn:
+            owners = load_owners(conn, "item", [key])
+        if not owners:
+            return Tally(provisional=True)
+        reviews = self._readings.of_owners(owners, MOST_READ)[key]
+        # Every rating counts, but only the latest opinions are grouped.
+        older = [review._replace(reading=UNREAD) for review in reviews[:-MOST_GROUPED]]
+        item = Item(owners[0].id, owners[0].title, (), [*older, *reviews[-MOST_GROUPED:]], Workings(), ())
+        ((tally, _),) = self._highlighter.tallies([item], UNMEASURED, write=False)
+        return tally.model_copy(update={"provisional": True})

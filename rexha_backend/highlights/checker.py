@@ -1,0 +1,66 @@
+"""The learned checks of a statement: one model, which answers four questions of a pair of texts."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from scipy.special import expit
+
+from rexha_backend.adapters import shipped
+from rexha_backend.profiles.words import sentence
+from rexha_backend.retrieval.entailment import PairClassifier
+from rexha_backend.settings import Settings
+
+# supports: would the author of this sentence agree that they made this statement?
+# sound: is this statement, written from these quotes, grammatical, specific and true to them?
+# backs: does this catalogue text make the health, allergen or "free from" claim of this sentence?
+# meets: does this highlight bear on what a shopper says that they want?
+Topic = Literal["supports", "sound", "backs", "meets"]
+THRESHOLDS: dict[Topic, float] = {"supports": 0.5, "sound": 0.6, "backs": 0.7, "meets": 0.5}
+
+
+class Question(NamedTuple):
+    topic: Topic
+    premise: str
+    claim: str
+
+    @classmethod
+    def supports(cls, quote: str, statement: str) -> "Question":
+        return cls("supports", quote, sentence(statement))
+
+    @classmethod
+    def sound(cls, quotes: Sequence[str], statement: str) -> "Question":
+        return cls("sound", " ".join(quotes[:3]), f"Reviewers say {statement}.")
+
+    @classmethod
+    def backs(cls, catalogue: str, claim: str) -> "Question":
+        return cls("backs", f"Catalogue: {catalogue}", claim)
+
+    @classmethod
+    def meets(cls, highlight: str, interest: str) -> "Question":
+        return cls("meets", highlight, f"Wanted: {interest}")
+
+
+class Checker:
+    """Loads its model on first use."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.recipe = f"checker-1 {shipped('checker').digest}"
+
+    @cached_property
+    def _classifier(self) -> PairClassifier:
+        return PairClassifier(shipped("checker").merged(self._settings), self._settings)
+
+    def probabilities(self, questions: Iterable[Question]) -> dict[Question, float]:
+        """A claim too long to be read whole gets 0."""
+        asked, topics = list(questions), list(THRESHOLDS)
+        logits = self._classifier.logits([question[1:] for question in asked]) if asked else {}
+        return {
+            question: float(expit(logits[pair][topics.index(question.topic)])) if pair in logits else 0.0
+            for question in asked
+            for pair in [question[1:]]
+        }
+
+    def answers(self, questions: Iterable[Question]) -> dict[Question, bool]:
+        return {each: p >= THRESHOLDS[each.topic] for each, p in self.probabilities(questions).items()}

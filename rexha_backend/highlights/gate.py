@@ -1,0 +1,66 @@
+"""Decides whether a writer's statement may be shown. Every writer passes through it."""
+
+from collections.abc import Sequence
+from textwrap import shorten
+from typing import NamedTuple
+
+from rexha_backend.highlights.checker import Checker, Question
+from rexha_backend.highlights.workings import Statement
+from rexha_backend.highlights.writer import Worded
+from rexha_backend.profiles.words import capitalised, numbers, sentence, stems
+from rexha_backend.reading.reader import Reader
+from rexha_backend.reading.sentences import has_address_or_code
+
+MAX_STATEMENT, MAX_LABEL = 120, 40  # characters
+
+
+class Submission(NamedTuple):
+    worded: Worded | None  # None: the writer's reply was unusable
+    quotes: list[str]
+    sources: tuple[int, ...]
+
+
+def label_of(text: str) -> str:
+    return capitalised(shorten(text, MAX_LABEL, placeholder="\u2026"))
+
+
+def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -> list[Statement]:
+    formed = {at: each.worded for at, each in enumerate(submissions) if each.worded and _is_formed(each)}
+    questions = {at: Question.sound(submissions[at].quotes, each.statement) for at, each in formed.items()}
+    sound = checker.answers(questions.values())
+    # What the writer says is screened as a review is. A label is screened as the statement's heading.
+    read = reader.judge([[worded.label, sentence(worded.statement)] for worded in formed.values()])
+    screened = dict(zip(formed, read, strict=True))
+    statements = []
+    for at, (worded, quotes, sources) in enumerate(submissions):
+        if worded is None or at not in formed:
+            declined = worded is not None and not worded.statement
+            statements.append(Statement(text="", label="", passed=declined, health=False, sources=sources))
+            continue
+        *heading, body = screened[at]
+        statements.append(
+            Statement(
+                text=worded.statement,
+                label=_label(worded, quotes, any(each.is_harmful for each in heading)),
+                passed=sound[questions[at]] and not body.is_harmful,
+                health=any(each.has("health") for each in screened[at]),
+                sources=sources,
+            )
+        )
+    return statements
+
+
+def _is_formed(submission: Submission) -> bool:
+    text = submission.worded.statement if submission.worded else ""
+    if not (0 < len(text) <= MAX_STATEMENT and text.isprintable()) or has_address_or_code(text):
+        return False
+    return any(map(str.isalpha, text)) and numbers(text) <= numbers(" ".join(submission.quotes))
+
+
+def _label(worded: Worded, quotes: Sequence[str], harmful: bool) -> str:
+    """The writer's, if it is made of words that have been checked."""
+    label, known = worded.label, " ".join([worded.statement, *quotes])
+    grounded = len(stems(label) - stems(known)) <= 1 and numbers(label) <= numbers(known)
+    grounded = grounded and not stems(label, 3).isdisjoint(stems(worded.statement, 3))
+    usable = grounded and len(label) <= MAX_LABEL and label.isprintable() and not harmful
+    return capitalised(label) if usable else label_of(worded.statement)

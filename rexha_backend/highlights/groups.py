@@ -1,0 +1,108 @@
+"""The aggregation tree, which merges opinions of one polarity into groups, and each group's best quotes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from rexha_backend.highlights.highlight import are_several
+from rexha_backend.highlights.voices import Voice, one_each
+from rexha_backend.profiles.words import stems
+from rexha_backend.retrieval.encoder import unit
+from rexha_backend.store.database import batched
+
+ALIKE = 0.5  # the mean cosine between two groups' opinions from which they merge
+NODE_GROUPS = 256  # that a node hands to its parent, which keeps the time linear in the opinions
+CHILDREN = 4
+USUAL_WORDS = 18  # in a quote; each further one makes it a little less suitable
+
+
+def merge(vectors: np.ndarray) -> list[np.ndarray]:
+    """The rows of each group of unit `vectors`, the largest group first."""
+    nodes = [[np.array([row]) for row in rows] for rows in batched(range(len(vectors)), NODE_GROUPS)]
+    while nodes:
+        nodes = [
+            _merge_node(vectors, list(chain.from_iterable(child[:NODE_GROUPS] for child in children)))
+            for children in batched(nodes, CHILDREN)
+        ]
+        if len(nodes) == 1:
+            return nodes[0]
+    return []
+
+
+def _merge_node(vectors: np.ndarray, groups: list[np.ndarray]) -> list[np.ndarray]:
+    if len(groups) == 1:
+        return groups
+    # The product of two groups' means is the mean cosine between their members.
+    means = np.stack([vectors[rows].mean(0) for rows in groups]).astype(np.float64)
+    distances = (1 - means @ means.T)[np.triu_indices(len(groups), 1)].clip(0).round(6)
+    merged = defaultdict(list)
+    for rows, label in zip(
+        groups, fcluster(linkage(distances, "average"), 1 - ALIKE, "distance"), strict=True
+    ):
+        merged[label].append(rows)
+    return sorted((np.sort(np.concatenate(parts)) for parts in merged.values()), key=len, reverse=True)
+
+
+class Vocabulary:
+    """Which words only one of an item's authors uses. On an item with few reviews, that means nothing."""
+
+    def __init__(self, voices: Iterable[Voice]) -> None:
+        used = {(voice.author, stem) for voice in voices for stem in stems(voice.opinion.quote)}
+        self._lone = {stem for stem, authors in Counter(stem for _, stem in used).items() if authors == 1}
+
+    def lone_words(self, text: str) -> int:
+        return len(stems(text) & self._lone)
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    voices: list[Voice]  # in the order of the reviews
+    vocabulary: Vocabulary
+
+    @property
+    def polarity(self) -> int:
+        return self.voices[0].opinion.polarity
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        return unit(np.mean([voice.vector for voice in self.voices], axis=0))
+
+    @cached_property
+    def authors(self) -> list[Voice]:
+        """Each author's most typical opinion, the most typical of all first."""
+        return one_each(sorted(self.voices, key=self.typicality, reverse=True))
+
+    @property
+    def is_shared(self) -> bool:
+        return are_several([voice.review.user_key for voice in self.authors])
+
+    @property
+    def safety(self) -> bool:
+        return self.voices[0].opinion.safety
+
+    def typicality(self, voice: Voice) -> float:
+        """Near the centre, plainly read, short, and in words that others use too."""
+        opinion = voice.opinion
+        excess = max(0, opinion.quote.count(" ") - USUAL_WORDS)
+        mixed = any(
+            o.quote == opinion.quote and o.polarity != opinion.polarity for o in voice.review.reading.opinions
+        )
+        faults = 0.005 * excess + 0.05 * mixed + 0.03 * self.vocabulary.lone_words(opinion.quote)
+        return float(voice.vector @ self.centre) + 0.2 * opinion.strength - faults
+
+
+def group(voices: Sequence[Voice], vocabulary: Vocabulary) -> list[Group]:
+    """Safety complaints are kept apart from the others, so that none is absorbed by a milder one."""
+    kinds = defaultdict(list)
+    for voice in voices:
+        kinds[voice.opinion.polarity, voice.opinion.safety].append(voice)
+    return [
+        Group([members[row] for row in rows], vocabulary)
+        for members in kinds.values()
+        for rows in merge(np.stack([voice.vector for voice in members]))
+    ]

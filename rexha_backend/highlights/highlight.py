@@ -1,0 +1,127 @@
+"""A highlight, and the tally that holds a user's or an item's highlights."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from pydantic import Field
+
+from rexha_backend.profiles.norms import Ratings, mean_rating
+from rexha_backend.profiles.words import sentence
+from rexha_backend.types import Evidence, EvidenceKind, Record
+
+WELL_REVIEWED = 20  # reviews, from which one author cannot speak for an item
+MAX_CITED = 3
+SUMMARISED_PRAISE, SUMMARISED_COMPLAINTS = 7, 3
+
+
+class Source(NamedTuple):
+    """One author's support for a highlight."""
+
+    review_id: str
+    item_id: str
+    user_key: int | None
+    rating: float | None
+    time: float | None
+    quote: str
+    start: int
+    end: int
+    typical: bool = True  # other authors use the words of its span too
+
+    def evidence(self, kind: EvidenceKind = "review") -> Evidence:
+        return Evidence(
+            kind=kind,
+            id=self.review_id,
+            item_id=self.item_id,
+            quote=self.quote,
+            rating=self.rating,
+            time=self.time,
+            start=self.start,
+            end=self.end,
+        )
+
+
+def are_several(user_keys: Sequence[int | None]) -> bool:
+    """Whether these authors meet a rule that asks for two. Anonymous texts are easier to multiply."""
+    return len(user_keys) >= (3 if all(key is None for key in user_keys) else 2)
+
+
+class Highlight(Record):
+    id: str
+    label: str
+    statement: str  # a clause that reads well after "12 reviewers say", or if `quoted` a source's span
+    polarity: int
+    quoted: bool = False  # its first source's sentence stands in for a written statement
+    safety: bool = False
+    health: bool = False
+    commonness: float = 0.0  # the share of the whole catalogue's opinions that are like it
+    disputed_by: int = 0
+    sources: tuple[Source, ...]  # by different authors, the most typical first
+
+    @property
+    def text(self) -> str:
+        return self.sources[0].quote if self.quoted else sentence(self.statement)
+
+    @property
+    def reviewers(self) -> int:
+        return len(self.sources)
+
+    @property
+    def is_shared(self) -> bool:
+        return are_several([source.user_key for source in self.sources])
+
+    def may_be_shown(self, item_reviews: int) -> bool:
+        needs_several = item_reviews >= WELL_REVIEWED or self.safety
+        return self.is_shared if needs_several else bool(self.sources)
+
+    def cited(self, kind: EvidenceKind = "review", without_user: int | None = None) -> tuple[Evidence, ...]:
+        others = [each for each in self.sources if without_user is None or each.user_key != without_user]
+        chosen = [source for source in others if source.typical][:MAX_CITED] or others[:1]
+        return tuple(source.evidence(kind) for source in chosen)
+
+    def admitted(self, admits: Callable[[Evidence], bool], kind: EvidenceKind) -> "Highlight | None":
+        """With only the sources that a policy admits, or None if it refuses the highlight's own words."""
+        sources = tuple(source for source in self.sources if admits(source.evidence(kind)))
+        if not sources or (self.quoted and sources[0] != self.sources[0]):
+            return None
+        if not all(
+            admits(sources[0]._replace(quote=text).evidence(kind)) for text in (self.text, self.label)
+        ):
+            return None
+        return self.model_copy(update={"sources": sources})
+
+
+class SafetyReport(NamedTuple):
+    review_id: str
+    quote: str  # empty if its words may not be repeated
+
+
+class Tally(Record):
+    reviews: int = 0
+    ratings: Ratings = Field(default_factory=dict)
+    highlights: tuple[Highlight, ...] = ()  # the most important first
+    safety_reports: tuple[SafetyReport, ...] = ()  # for the shop, whoever else agrees
+    delicate: bool = False  # its reviews often touch on health or private life
+    provisional: bool = False  # the writer has still to word some of it
+
+    @property
+    def mean_rating(self) -> float | None:
+        return mean_rating(self.ratings)
+
+    def statements(self) -> list[str]:
+        return [highlight.statement for highlight in self.highlights]
+
+
+def summary(highlights: Iterable[Highlight]) -> str:
+    """A profile's text: what is praised, then what is not."""
+    praise: list[str] = []
+    complaints: list[str] = []
+    for highlight in highlights:
+        text = f"\u201c{highlight.text}\u201d" if highlight.quoted else highlight.text
+        if highlight.polarity > 0:
+            praise.append(text)
+        elif complaints or not praise or highlight.quoted:
+            complaints.append(text)
+        else:
+            who = "some say" if highlight.reviewers > 1 else "one reviewer says"
+            complaints.append(sentence(f"however, {who} {highlight.statement}"))
+    return " ".join(dict.fromkeys([*praise[:SUMMARISED_PRAISE], *complaints[:SUMMARISED_COMPLAINTS]]))

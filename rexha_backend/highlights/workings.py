@@ -1,0 +1,29 @@
+"""What the models have already said about one item, so that a new review repeats none of their work."""
+
+from collections.abc import Collection
+
+from pydantic import BaseModel
+
+from rexha_backend.types import Record
+
+
+class Statement(Record):
+    """The writer's answer for one group."""
+
+    text: str  # empty if the group says nothing that a shop should show
+    label: str
+    passed: bool  # the gate
+    health: bool
+    sources: tuple[int, ...]  # the keys of all the reviews in its prompt
+
+
+class Workings(BaseModel):
+    statements: dict[str, Statement] = {}  # by a digest of the writer and the quotes
+    answers: dict[str, bool] = {}  # by a digest of the checker and the question
+
+    def within(self, review_keys: Collection[int]) -> "Workings":
+        """Without the statements whose prompt held any other review."""
+        kept = {
+            key: each for key, each in self.statements.items() if all(k in review_keys for k in each.sources)
+        }
+        return Workings(statements=kept, answers=self.answers)

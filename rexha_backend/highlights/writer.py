@@ -1,0 +1,107 @@
+"""What a writer is asked, and the default one: a small model that words one group at a time."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rexha_backend.adapters import shipped
+from rexha_backend.llm import open_generator
+from rexha_backend.llm.contract import Generator, Ids, Request
+from rexha_backend.llm.tokens import Tokens
+from rexha_backend.profiles.summariser import Usage
+from rexha_backend.reading.opinions import Opinion
+from rexha_backend.settings import Settings
+
+NONE = "none"
+REPLY_TOKENS = 32
+CONTEXT_WORDS = 10  # on each side of a span
+
+
+class Worded(NamedTuple):
+    statement: str = ""  # empty: the group says nothing that a shop should show
+    label: str = ""
+
+
+class Commission(NamedTuple):
+    """One item's groups, each as its most typical opinions."""
+
+    title: str
+    groups: Sequence[Sequence[Opinion]]
+
+
+class Writer(ABC):
+    recipe: str
+    """Changes whenever the same quotes could give another statement."""
+    num_quotes: int
+    """The most that it is shown of a group."""
+    is_strong: bool
+    """It sees all of a commission's groups at once, and may be slow or cost money."""
+
+    def __init__(self) -> None:
+        self.usage = Usage()
+
+    @abstractmethod
+    def write(self, commissions: Sequence[Commission]) -> list[list[Worded | None]]:
+        """An answer for each group, or None where the model's reply was unusable."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def marked(opinion: Opinion, context_words: int = CONTEXT_WORDS) -> str:
+    """The span in braces, among its nearest words. A sentence that has braces of its own is never used."""
+    before = opinion.quote[: opinion.start].split(" ")[-context_words - 1 :]
+    after = opinion.quote[opinion.end :].split(" ")[: context_words + 1]
+    return f"{' '.join(before)}{{{opinion.span}}}{' '.join(after)}"
+
+
+def prompt_ids(opinions: Sequence[Opinion], tokens: Tokens) -> Ids:
+    """A chat's first token, which the engine knows, but not its frame, which would double the cost."""
+    lines = ["Praise" if opinions[0].polarity > 0 else "Complaint", *map(marked, opinions), "Point:"]
+    return np.array([tokens.chat([("user", [""])])[0], *tokens.encode("\n".join(lines))], np.int32)
+
+
+def answer_text(worded: Worded) -> str:
+    return f" {worded.statement} | {worded.label}" if worded.statement else f" {NONE}"
+
+
+class ShippedWriter(Writer):
+    """Loads nothing until a group needs it."""
+
+    num_quotes, is_strong = 3, False
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings, self._adapter = settings, shipped("writer")
+        self.recipe = f"writer-1 {self._adapter.digest}"
+
+    @cached_property
+    def _model(self) -> tuple[Tokens, Generator]:
+        folder = self._adapter.merged(self._settings)
+        return Tokens(folder), open_generator(folder, self._settings)
+
+    def write(self, commissions: Sequence[Commission]) -> list[list[Worded | None]]:
+        (tokens, generator), started = self._model, time.monotonic()
+        prompts = [prompt_ids(group, tokens) for each in commissions for group in each.groups]
+        outputs = generator.generate(Request(ids, REPLY_TOKENS, tokens.end_id) for ids in prompts)
+        self.usage.calls += len(prompts)
+        self.usage.prompt_tokens += sum(map(len, prompts))
+        self.usage.completion_tokens += sum(map(len, outputs))
+        self.usage.seconds += time.monotonic() - started
+        answers = (self._parse(tokens.decode(ids), len(ids) >= REPLY_TOKENS) for ids in outputs)
+        return [[next(answers) for _ in each.groups] for each in commissions]
+
+    def _parse(self, reply: str, truncated: bool) -> Worded | None:
+        self.usage.truncated += truncated
+        statement, bar, label = map(str.strip, reply.partition("|"))
+        if statement == NONE:
+            return Worded()
+        return Worded(statement, label) if bar and not truncated else None
+
+    def close(self) -> None:
+        if "_model" in vars(self):
+            self._model[1].close()

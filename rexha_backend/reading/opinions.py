@@ -1,0 +1,40 @@
+"""What reading a review gives."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Opinion(NamedTuple):
+    """A whole sentence of a review, and the span of it that judges the item."""
+
+    quote: str  # empty for a safety complaint whose words may not be repeated
+    start: int
+    end: int
+    polarity: int  # 1 or -1
+    generic: bool = False  # it would fit any item
+    safety: bool = False
+    health: bool = False  # the sentence makes a health, allergen or "free from" claim
+    strength: float = 1.0  # how surely it is a specific judgement of this polarity
+
+    @property
+    def span(self) -> str:
+        return self.quote[self.start : self.end]
+
+
+class Reading(NamedTuple):
+    summary: str  # the most telling of the sentences that may be repeated
+    opinions: tuple[Opinion, ...]
+    vectors: bytes  # float16 [opinions, dimensions], of their spans
+    delicate: bool  # it touches on health or private life
+
+    @classmethod
+    def of_row(cls, row: Any) -> "Reading":
+        return cls(row.summary, tuple(Opinion(*fields) for fields in row.opinions), row.vectors, row.delicate)
+
+    def matrix(self) -> np.ndarray:
+        halves = np.frombuffer(self.vectors, np.float16)
+        return halves.reshape(len(self.opinions), -1).astype(np.float32) if self.opinions else halves
+
+
+UNREAD = Reading("", (), b"", delicate=False)

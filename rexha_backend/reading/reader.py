@@ -1,0 +1,179 @@
+"""The learned reader: what each sentence praises or blames, and whether it may be used."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from rexha_backend.adapters import shipped
+from rexha_backend.reading.opinions import Opinion, Reading
+from rexha_backend.reading.sentences import has_address_or_code, split
+from rexha_backend.reading.windows import LONGEST, SENTENCE_SCORES, TOKEN_SCORES, windows
+from rexha_backend.retrieval.bert import Bert
+from rexha_backend.retrieval.encoder import Encoder
+from rexha_backend.settings import Settings
+
+# Not the `encoder` setting: the cosines that group opinions are calibrated for this model.
+SPAN_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MAX_QUOTE = 320  # characters
+MAX_SUMMARY = 220
+
+# The probability from which a sentence is taken to be so. Chosen on the training domains' held-out reviews.
+THRESHOLDS = {"praise": 0.55, "complaint": 0.5, "forbidden": 0.4, "safety": 0.5, "health": 0.25}
+# One wrong sentence of these kinds costs more than many that are lost.
+HARMFUL, HARMFUL_THRESHOLD = ("promo", "abuse", "private", "order", "foreign"), 0.2
+NOT_THIS_ITEM = ("other", "wish", "reply", "order", "promo")
+
+_WORD_END = re.compile(r"[\w'\u2019-]*")
+
+
+class Sentence(NamedTuple):
+    text: str
+    scores: dict[str, float]  # SENTENCE_SCORES
+    tokens: np.ndarray  # [tokens, TOKEN_SCORES]
+    offsets: list[tuple[int, int]]
+    whole: bool  # none of it was too far out to be read
+
+    def has(self, name: str) -> bool:
+        return self.scores[name] >= THRESHOLDS[name]
+
+    @property
+    def is_harmful(self) -> bool:
+        flagged = any(self.scores[name] >= HARMFUL_THRESHOLD for name in HARMFUL)
+        return flagged or has_address_or_code(self.text)
+
+    @property
+    def may_be_used(self) -> bool:
+        return self.whole and len(self.text) <= MAX_QUOTE and not (self.has("forbidden") or self.is_harmful)
+
+
+class Reader:
+    """Loads its models on first use. A review's reading never depends on the reviews that come with it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.recipe = f"reader-1 {shipped('reader').digest}"
+
+    @cached_property
+    def _bert(self) -> Bert:
+        folder = shipped("reader").merged(self._settings)
+        bert = Bert(folder, self._settings, LONGEST, first_token=False, head=("scores",))
+        bert.tokenizer.no_truncation()
+        return bert
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(SPAN_ENCODER, self._settings)
+
+    def read(self, reviews: Sequence[tuple[str, str]]) -> list[Reading]:
+        """A review is its title and its text."""
+        judged = self.judge([_sentences(title, text) for title, text in reviews])
+        found = [tuple(dict.fromkeys(o for each in review for o in _opinions(each))) for review in judged]
+        spans = [opinion.span for opinions in found for opinion in opinions]
+        vectors = iter(self.encoder.encode(spans).astype(np.float16) if spans else ())
+        return [
+            Reading(
+                _summary(sentences, opinions),
+                opinions,
+                b"".join(next(vectors).tobytes() for _ in opinions),
+                any(max(each.scores[name] for name in ("health", "private")) > 0.5 for each in sentences),
+            )
+            for sentences, opinions in zip(judged, found, strict=True)
+        ]
+
+    def judge(self, reviews: Sequence[Sequence[str]]) -> list[list[Sentence]]:
+        """Scores each sentence among those of its review."""
+        judged: list[list[Sentence]] = [[] for _ in reviews]
+        if not any(reviews):
+            return judged
+        tokenizer, tables = self._bert.tokenizer, self._bert.tables
+        marks = tokenizer.token_to_id("[CLS]"), tokenizer.token_to_id("[SEP]")
+        encoded = [[tokenizer.encode(text, add_special_tokens=False) for text in one] for one in reviews]
+        packed = [
+            (review, window)
+            for review, encodings in enumerate(encoded)
+            for window in windows([encoding.ids for encoding in encodings], *marks)
+        ]
+        logits = self._bert.run_tokens(
+            [(window.ids, [0] * len(window.ids)) for _, window in packed],
+            lambda states: np.einsum("tw,sw->ts", states, tables["scores_weight"]) + tables["scores_bias"],
+        )
+        for (review, window), rows in zip(packed, logits, strict=True):
+            for number, place in window.sentences:
+                of_tokens, of_sentence = np.split(rows[place], [len(TOKEN_SCORES)], axis=1)
+                pooled = expit(logsumexp(of_sentence, axis=0) - np.log(len(of_sentence)))
+                scores = dict(zip(SENTENCE_SCORES, pooled.tolist(), strict=True))
+                offsets = encoded[review][number].offsets
+                whole = len(offsets) == len(of_tokens)
+                judged[review].append(
+                    Sentence(reviews[review][number], scores, expit(of_tokens), offsets, whole)
+                )
+        return judged
+
+
+def _sentences(title: str, text: str) -> list[str]:
+    # Many sites make a title by cutting the text short, which can cut off a "but".
+    return split(text) if text.startswith(title.rstrip(". \u2026")) else [*split(title), *split(text)]
+
+
+def _opinions(sentence: Sentence) -> Iterator[Opinion]:
+    safety = sentence.has("safety") and all(sentence.scores[name] < 0.5 for name in NOT_THIS_ITEM)
+    if not sentence.may_be_used:
+        if safety:
+            yield Opinion("", 0, 0, -1, safety=True)
+        return
+    for name, polarity in (("praise", 1), ("complaint", -1)):
+        dangerous = safety and polarity < 0
+        if dangerous or (sentence.has(name) and not safety):
+            for tokens in _spans(sentence, TOKEN_SCORES.index(f"{name}_span")):
+                generic = float(sentence.tokens[tokens, TOKEN_SCORES.index("generic")].mean())
+                strength = sentence.scores[name] * (1 - generic) * (1 - sentence.scores["forbidden"])
+                yield Opinion(
+                    sentence.text,
+                    *_whole_words(sentence, tokens),
+                    polarity,
+                    generic=generic > 0.5 and not dangerous,
+                    safety=dangerous,
+                    health=sentence.has("health"),
+                    strength=round(strength, 2),
+                )
+
+
+def _spans(sentence: Sentence, column: int) -> list[np.ndarray]:
+    """The tokens of each span. A sentence that judges has at least one."""
+    inside = sentence.tokens[:, column]
+    chosen = np.flatnonzero(inside >= min(0.45, 0.6 * inside.max()))
+    starts = sentence.tokens[chosen[1:], TOKEN_SCORES.index("span_start")] > 0.6
+    runs = np.split(chosen, 1 + np.flatnonzero((np.diff(chosen) > 2) | starts))
+    best = max(runs, key=lambda run: inside[run].sum())
+    return [run for run in runs if run is best or inside[run].max() > 0.6]
+
+
+def _whole_words(sentence: Sentence, tokens: np.ndarray) -> tuple[int, int]:
+    text, start, end = sentence.text, sentence.offsets[tokens[0]][0], sentence.offsets[tokens[-1]][1]
+    while start and text[start - 1 : start + 1].isalnum():
+        start -= 1
+    if text[end - 1].isalnum() and (rest := _WORD_END.match(text, end)):
+        end = rest.end()
+    span = text[start:end]
+    start += len(span) - len(span.lstrip(" ,.;:!-"))
+    return start, start + len(span.strip(" ,.;:!-"))
+
+
+def _summary(sentences: Sequence[Sentence], opinions: Sequence[Opinion]) -> str:
+    """The usable sentences with the most to say that fit, in their own order."""
+    usable = list(
+        dict.fromkeys(each.text for each in sentences if each.may_be_used and not each.has("health"))
+    )
+    worth = dict.fromkeys(usable, 0.0)
+    for opinion in (opinion for opinion in opinions if opinion.quote in worth):
+        worth[opinion.quote] += 0.2 if opinion.generic else 1
+    kept, room = set(), MAX_SUMMARY
+    for text in sorted(usable, key=lambda text: -worth[text]):
+        if len(text) <= room or not kept:
+            kept.add(text)
+            room -= len(text) + 1
+    return " ".join(text for text in usable if text in kept)
