@@ -3,7 +3,6 @@
 import json
 import threading
 from concurrent.futures import Future
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from rexha_backend.serving.triton.model import (
     response,
     text,
 )
+from rexha_backend.serving.triton.senders import Senders
 from rexha_backend.versions import active_version
 
 CANCELLATION_CHECK_SECONDS = 0.2
@@ -29,7 +29,7 @@ class GeneratorModel:
     def initialize(self, _arguments: dict[str, str]) -> None:
         self._workspace = open_workspace(background=True)
         self.stage = GenerateStage(self._workspace)
-        self._senders: dict[Future[Ids], Any] = {}
+        self._senders = Senders()
         self._closed = threading.Event()
         self._watcher = threading.Thread(target=self._drop_cancelled, daemon=True)
         self._watcher.start()
@@ -44,8 +44,8 @@ class GeneratorModel:
             except Exception as error:
                 _send(sender, failure(error))
             else:
-                self._senders[future] = sender
-                future.add_done_callback(partial(self._reply, sender))
+                self._senders.add(future, sender)
+                future.add_done_callback(self._reply)
 
     def finalize(self) -> None:
         self._closed.set()
@@ -68,8 +68,8 @@ class GeneratorModel:
             ),
         )
 
-    def _reply(self, sender: Any, future: Future[Ids]) -> None:
-        del self._senders[future]
+    def _reply(self, future: Future[Ids]) -> None:
+        sender = self._senders.take(future)
         if future.cancelled():
             _send(sender, cancellation())
         elif error := future.exception():
@@ -86,9 +86,7 @@ class GeneratorModel:
     def _drop_cancelled(self) -> None:
         # Triton has no callback for this.
         while not self._closed.wait(CANCELLATION_CHECK_SECONDS):
-            for future, sender in list(self._senders.items()):
-                if not future.done() and sender.is_cancelled():
-                    future.cancel()
+            self._senders.cancel_abandoned()
 
 
 def _send(sender: Any, reply: Any) -> None:
