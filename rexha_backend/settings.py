@@ -48,6 +48,9 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = Field(None, description="A SQLAlchemy URL. Default: SQLite.")
     milvus_uri: SecretStr | None = Field(None, description="A Milvus server. Default: Milvus Lite.")
     broker_url: SecretStr | None = Field(None, description="A Redis URL for Celery. Default: no server.")
+    erasures_file: Path | None = Field(
+        None, description="Where erasures are also kept. Default: `erasures.jsonl` in the workspace."
+    )
     worker: bool = Field(True, description="`rexha serve` also runs a worker.")
     rating_scale: tuple[float, float] | None = Field(
         None, description="The worst and best rating. Default: inferred from the ratings."
@@ -61,6 +64,9 @@ class Settings(BaseSettings):
     encoder: str = Field("sentence-transformers/all-MiniLM-L6-v2", description="The sentence encoder.")
     verifier: str = Field("cross-encoder/nli-deberta-v3-xsmall", description="The entailment model.")
     engine: Literal["onnx", "transformers"] = Field("onnx", description="What runs the language model.")
+    gpu_cache_share: float = Field(
+        0.75, gt=0, lt=1, description="Share of free GPU memory for the `transformers` engine's cache."
+    )
 
     # Profiles
     summariser: Literal["extractive", "local", "endpoint"] = Field(
@@ -78,6 +84,11 @@ class Settings(BaseSettings):
     endpoint_key: SecretStr | None = Field(None, description="The endpoint's bearer token.")
     endpoint_concurrency: int = Field(4, ge=1, le=256, description="Most endpoint calls in flight.")
     endpoint_timeout: float = Field(120, gt=0, description="Seconds to wait for one reply.")
+    endpoint_reasoning_tokens: int | None = Field(
+        None,
+        ge=1,
+        description="Tokens allowed for reasoning. Default: 4,096, once the model is seen to reason.",
+    )
 
     # Explanations
     prompt: Literal["grounded", "paper"] = Field("grounded", description="The generator's prompt.")
@@ -127,6 +138,9 @@ class Settings(BaseSettings):
     max_waiting: int = Field(256, ge=100, description="Uncached pairs that callers may be waiting for.")
     max_background: int = Field(256, ge=0, description="Pairs still to be generated after their deadline.")
     max_cached: int = Field(1_000_000, ge=0, description="Explanations kept in the cache.")
+    idle_timeout: float = Field(
+        60, gt=0, description="Seconds that a call waits for its caller to send or read."
+    )
     log_level: Literal["debug", "info", "warning"] = Field("info", description="`info` logs every call.")
     plugins: tuple[str, ...] = Field((), description="Plugins to enable, besides keys and the block list.")
     calls_per_minute: int = Field(6000, ge=1, description="The `rate_limit` plugin's limit for each key.")
@@ -137,6 +151,13 @@ class Settings(BaseSettings):
         if scale and not -math.inf < scale[0] < scale[1] < math.inf:
             raise ValueError("the worst rating must be below the best")
         return scale
+
+    @field_validator("triton_url")
+    @classmethod
+    def _check_address(cls, address: str | None) -> str | None:
+        if address and address.lower().startswith(("http://", "https://", "grpc://", "tcp://")):
+            raise ValueError("give HOST:PORT, without a scheme such as http://")
+        return address
 
     @model_validator(mode="before")
     @classmethod

@@ -36,6 +36,7 @@ def test_a_variable_beats_the_file_which_beats_the_preset(tmp_path, monkeypatch)
         ("epochs = 0", "epochs"),
         ("epochs 5", "line 1"),
         ("rating_scale = [5, 5]", "below"),
+        ('triton_url = "http://triton:8001"', "HOST:PORT"),
     ],
 )
 def test_a_bad_file_names_its_fault(tmp_path, monkeypatch, line, named):
