@@ -97,11 +97,8 @@ class Deployment:
         return None
 
     def _holder(self) -> psutil.Process | None:
-        port = int((self.workspace.path / "milvus" / "address").read_text().rpartition(":")[2] or 0)
-        for process in filter(None, (self._server, self._worker())):
-            if any(c.status == "LISTEN" and c.laddr.port == port for c in process.net_connections()):
-                return process
-        return None
+        pid = int((self.workspace.path / "milvus" / "address").read_text().rpartition(":")[2] or 0)
+        return next((one for one in (self._server, self._worker()) if one and one.pid == pid), None)
 
     def call(self, method: str, request: Any) -> Any:
         """Repeat a call until the server acknowledges it."""

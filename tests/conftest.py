@@ -1,7 +1,6 @@
 """Fixtures shared by every package's tests."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from rexha_backend.settings import load_settings
 from rexha_backend.workspace import Workspace
+from tests.copies import copy_workspace
 
 hypothesis_settings.register_profile("rexha", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("rexha")
@@ -46,7 +46,7 @@ def sample_workspace(tmp_path_factory: pytest.TempPathFactory) -> Workspace:
 def own_workspace(sample_workspace: Workspace, tmp_path: Path) -> Workspace:
     """A private copy of `sample_workspace`."""
     folder = tmp_path / "own-workspace"
-    shutil.copytree(sample_workspace.path, folder, symlinks=True)
+    copy_workspace(sample_workspace, folder)
     return workspace_at(folder)
 
 

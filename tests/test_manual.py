@@ -9,6 +9,7 @@ import pytest
 
 from rexha_backend import sample
 from rexha_backend.cli import main
+from tests.copies import copy_workspace
 
 ROOT = Path(__file__).parents[1]
 STAND_INS = {"USER": "u01", "ITEM": "hush-grinder", "/backups/monday": "monday", "12": "1"}
@@ -23,7 +24,7 @@ def blocks(page, language):
 @pytest.fixture(autouse=True)
 def folder(sample_workspace, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(sample_workspace.path, "rexha-workspace")
+    copy_workspace(sample_workspace, "rexha-workspace")
     shutil.copy(sample.FOLDER / "reviews.csv", ".")
     shutil.copy(sample.FOLDER / "items.csv", "products.csv")
     Path("pairs.csv").write_text("user_id,item_id\nu01,hush-grinder\n")

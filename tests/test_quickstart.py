@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from rexha_backend import from_tables, sample
+from tests.copies import copy_workspace
 
 ROOT = Path(__file__).parents[1]
 
@@ -17,7 +18,7 @@ def folder(sample_workspace, tmp_path, monkeypatch):
     """The examples' workspaces start from the built sample, which spares building it twice more."""
     monkeypatch.chdir(tmp_path)
     for name in ("rexha-workspace", "implicit-workspace"):
-        shutil.copytree(sample_workspace.path, name)
+        copy_workspace(sample_workspace, name)
 
 
 def test_the_manuals_code_runs(capsys):

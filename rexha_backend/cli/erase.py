@@ -1,10 +1,10 @@
 """`rexha erase`"""
 
 import argparse
+from pathlib import Path
 
-from rexha_backend.errors import Unavailable
-from rexha_backend.live.erasure import Receipt, erase, receipt
-from rexha_backend.live.runner import finish
+from rexha_backend.live.erasure import Receipt, erase, export_erasures, receipt
+from rexha_backend.live.runner import Unfinished, finish
 from rexha_backend.workspace import Workspace
 
 
@@ -14,10 +14,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument("--item", metavar="ID", help="with its variants and reviews; the id is barred for good")
     what.add_argument("--review", metavar="ID")
     what.add_argument("--receipt", metavar="N", type=int, help="print an earlier receipt")
+    what.add_argument("--export", metavar="FILE", type=Path, help="write all erasures so far, for a restore")
 
 
-def run(args: argparse.Namespace) -> Receipt:
+def run(args: argparse.Namespace) -> Receipt | None:
     workspace = Workspace()
+    if args.export:
+        export_erasures(workspace, args.export)
+        return None
     if args.receipt is not None:
         return receipt(workspace, args.receipt)
     if args.user is not None:
@@ -30,10 +34,10 @@ def run(args: argparse.Namespace) -> Receipt:
         )
     try:
         finish(workspace, issued.job)
-    except Unavailable as error:
+    except Unfinished as error:
         issued = receipt(workspace, issued.id)
         if not issued.complete:
-            raise
+            raise Unfinished(f"Receipt {issued.id}: erased, but not yet purged. {error}") from None
         issued.notes.append(str(error))  # a profile awaits its rebuild, but the content is gone
         return issued
     return receipt(workspace, issued.id)

@@ -7,7 +7,7 @@ from typing import Any
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.evaluation.results import METRIC_NAMES, RANKING_NAMES, Table
-from rexha_backend.workspace import Workspace
+from rexha_backend.workspace import Workspace, private_file
 
 COLUMN = 26
 
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> dict[str, Any]:
     }
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
-        (folder / name).write_text(content, encoding="utf-8")
+        private_file(folder / name).write_text(content, encoding="utf-8")
     summary = {name: value for name, value in evaluation if name != "examples"}
     return summary | {"files": [folder / name for name in files]}
 

@@ -19,9 +19,12 @@ def add_no_wait(parser: argparse.ArgumentParser) -> None:
 def follow(workspace: Workspace, args: argparse.Namespace, written: Written) -> Written:
     """Bring the profiles up to date here, so that the command needs no worker."""
     if written.job and not args.no_wait:
-        from rexha_backend.live.runner import finish
+        from rexha_backend.live.runner import Unfinished, finish
 
-        finish(workspace, written.job)
+        try:
+            finish(workspace, written.job)
+        except Unfinished as error:
+            written.problems.append(str(error))
     return written
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Table, exists, func, select
 
 from rexha_backend.live.jobs import Backlog, backlog
 from rexha_backend.store.database import count_totals, rating_scale
+from rexha_backend.store.identity import identity_of
 from rexha_backend.store.schema import facts, items, profiles, users
 from rexha_backend.versions import current_version
 from rexha_backend.workspace import Workspace
@@ -15,6 +16,7 @@ from rexha_backend.workspace import Workspace
 
 class Status(BaseModel):
     workspace: Path
+    identity: str | None = None
     reviews: int = 0
     users: int = 0
     items: int = 0
@@ -38,6 +40,7 @@ def run(args: argparse.Namespace) -> Status:
     with workspace.store.read() as conn:
         return Status(
             workspace=workspace.path,
+            identity=identity_of(conn),
             **count_totals(conn),
             facts=conn.execute(select(func.count()).select_from(facts)).scalar_one(),
             rating_scale=rating_scale(conn, workspace.settings),
@@ -62,6 +65,7 @@ def render(status: Status) -> str:
     lines = [f"Workspace: {status.workspace}"]
     if not status.items and not status.model_version:
         return f"{lines[0]}\nIt is empty. Next: rexha ingest REVIEWS"
+    lines.append(f"Identity: {status.identity}")
     lines.append(
         f"Store: {status.reviews:,} reviews, {status.users:,} users, {status.items:,} items, "
         f"{status.facts:,} facts"

@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import ColumnElement, Connection, exists, select
 
@@ -22,7 +20,7 @@ from rexha_backend.ingest.supplied import read_profiles, read_references
 from rexha_backend.ingest.tables import Source, Table, open_table
 from rexha_backend.ingest.times import DateOrder
 from rexha_backend.store import schema
-from rexha_backend.store.database import Store, batched, count_totals, get_meta, set_meta
+from rexha_backend.store.database import NAMELESS, Store, batched, count_totals, get_meta, set_meta
 from rexha_backend.store.facts import FactWriter
 from rexha_backend.store.tombstones import Tombstones
 from rexha_backend.store.writer import Writer
@@ -77,8 +75,7 @@ def ingest(
     ]
     with ExitStack() as stack:
         if dry_run and not workspace.exists:
-            scratch = Path(stack.enter_context(TemporaryDirectory()))
-            store = stack.enter_context(closing(Store(scratch / "store.sqlite")))
+            store = stack.enter_context(closing(Store(NAMELESS)))
         else:
             store = workspace.store
         conn = stack.enter_context(store.write_in_bulk() if totals else store.write())

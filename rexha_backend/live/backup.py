@@ -7,7 +7,7 @@ from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Table, delete, func, select
 
 from rexha_backend.building import build
@@ -28,9 +28,10 @@ from rexha_backend.store.database import (
     stream_rows,
     upsert,
 )
+from rexha_backend.store.erasure_file import KEPT, adopt_erasures, keep_erasures, read_erasures
+from rexha_backend.store.identity import SALT, identity, identity_of, renew_identity
 from rexha_backend.store.outbox import last_job
 from rexha_backend.store.schema import (
-    erasures,
     items,
     outbox,
     removed_items,
@@ -49,7 +50,7 @@ MANIFEST = "backup.json"
 LEFT_OUT = {schema.cached_explanations, schema.indexed}
 # Going back must not revive a revoked key, lift a block, or rewrite the record of what was shown.
 NEVER_ROLLED_BACK = {schema.api_keys, schema.blocks, schema.audit_log}
-META_NEVER_ROLLED_BACK = ("blocks_revision", "triton_secret")
+META_NEVER_ROLLED_BACK = ("blocks_revision", "triton_secret", SALT)
 TABLES = schema.metadata.sorted_tables
 
 
@@ -58,6 +59,7 @@ class Backup(BaseModel):
     users: int
     items: int
     model_version: str | None
+    identity: str | None = Field(None, description="The workspace's. Backups of release 0.2.0 have none.")
 
 
 class Restored(Backup):
@@ -83,9 +85,7 @@ def backup(workspace: Workspace, folder: Path) -> Backup:
         (staging := Path(scratch) / "backup").mkdir(mode=0o700)
         active = current_version(workspace)
         for version in list_versions(workspace):
-            shutil.copytree(
-                version.path, staging / "versions" / version.id, ignore=shutil.ignore_patterns(".*")
-            )
+            _copy_version(version.path, staging / "versions" / version.id)
         with (
             closing(Store(staging / STORE_FILE)) as copy,
             copy.write() as target,
@@ -94,36 +94,63 @@ def backup(workspace: Workspace, folder: Path) -> Backup:
             for table in TABLES:
                 if table not in LEFT_OUT:
                     _copy(source, target, table)
-            made = Backup(**count_totals(target), model_version=active.id if active else None)
+            version_id = active.id if active else None
+            made = Backup(**count_totals(target), model_version=version_id, identity=identity_of(source))
         (staging / MANIFEST).write_text(made.model_dump_json(indent=2))
         staging.replace(folder)
     return made
 
 
-def restore(workspace: Workspace, folder: Path, replace: bool = False) -> Restored:
-    """Fill an empty workspace, or with `replace` take this one back. What it has erased stays erased."""
+def restore(
+    workspace: Workspace,
+    folder: Path,
+    replace: bool = False,
+    erasures: Path | None = None,
+    no_erasures: bool = False,
+) -> Restored:
+    """Fill an empty workspace, or with `replace` take this one back. What was erased stays erased.
+
+    Only the workspace that made the backup knows what it erased later. Any other needs its file of
+    `erasures`, or `no_erasures` to go on without.
+    """
     folder = folder.expanduser()
     if not ((folder / MANIFEST).is_file() and (folder / STORE_FILE).is_file()):
         raise InvalidInput(f"{folder} is not a folder that `rexha backup` wrote.")
+    made = Backup.model_validate_json((folder / MANIFEST).read_text())
+    version_id = made.model_version
     with read_unchanged(folder / STORE_FILE) as source:
-        version_id = Backup.model_validate_json((folder / MANIFEST).read_text()).model_version
+        later = read_erasures(erasures, source) if erasures else []
         with workspace.store.write() as conn, instead_of(workspace, "build"):
             same = _check_target(source, conn, replace)
+            if not (erasures or no_erasures or (same and _made_here(made, conn))):
+                raise InvalidInput(
+                    "This workspace cannot know what was erased after the backup, and would bring it back. "
+                    "Add --erasures FILE, which is erasures.jsonl in the original workspace unless "
+                    "`erasures_file` named another. If nothing was erased since, add --no-erasures."
+                )
             _copy_versions(folder / "versions", versions_folder(workspace))
             _replace_rows(source, conn, same)
+            adopt_erasures(conn, later)
             removal = _erase_again(source, conn)
             scrub(removal, workspace.settings)
+            keep_erasures(conn, workspace.erasures_file)
     if version_id:
         activate(workspace, version_id)
     finish(workspace, removal.writer.outbox.job)
     if version_id:
         build(workspace, version_id=version_id)
     again = {name: removal.counts[name] for name in ("reviews", "users", "items")}
-    return Restored(**workspace.store.totals(), model_version=version_id, erased_again=again)
+    store = workspace.store
+    return Restored(**store.totals(), model_version=version_id, identity=identity(store), erased_again=again)
+
+
+def _made_here(made: Backup, conn: Connection) -> bool:
+    """Of a store with the backup's secret: whether it is the original, and not a copy."""
+    return made.identity == identity_of(conn) if made.identity else get_meta(conn, SALT) is None
 
 
 def _check_target(source: Connection, conn: Connection, replace: bool) -> bool:
-    """Whether the backup was made of this very store."""
+    """Whether the backup was made of this store, or of one that shares its origin."""
     same = get_meta(source, "secret") == get_meta(conn, "secret")
     used = any(count_totals(conn).values()) or last_erasure(conn)
     if used and not same:
@@ -135,17 +162,25 @@ def _check_target(source: Connection, conn: Connection, replace: bool) -> bool:
     return same
 
 
+def _copy_version(source: Path, target: Path) -> None:
+    """Without its modes: the source may be read-only, and the copy must not be."""
+    for file in source.rglob("*"):
+        if file.is_file() and not file.name.startswith("."):
+            (copy := target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+
+
 def _copy_versions(source: Path, target: Path) -> None:
     for version in source.glob("*"):
         if not (target / version.name).exists():
             staging = target / ".staging" / version.name
-            shutil.copytree(version, staging, dirs_exist_ok=True)
+            _copy_version(version, staging)
             staging.rename(target / version.name)
 
 
 def _replace_rows(source: Connection, conn: Connection, same: bool) -> None:
     kept = {name: get_meta(conn, name) for name in META_NEVER_ROLLED_BACK if same}
-    job, merged = max(last_job(source), last_job(conn)), (erasures, tombstones)
+    job, merged = max(last_job(source), last_job(conn)), (schema.erasures, tombstones)
     replaced = [
         table for table in TABLES if table not in merged and not (same and table in NEVER_ROLLED_BACK)
     ]
@@ -160,16 +195,20 @@ def _replace_rows(source: Connection, conn: Connection, same: bool) -> None:
     for table in merged:
         _copy(source, conn, table, skip=conn.scalars(select(table.c[0])))
     conn.execute(outbox.update().values(lease=None, leased_until=0.0))
+    # Erasures are about to be numbered afresh, so the file of them is brought up to date from the first.
+    conn.execute(delete(schema.meta).where(schema.meta.c.name.in_([SALT, KEPT])))
     for name, value in (kept | {"last_job": job}).items():
         if value is not None:
             set_meta(conn, name, value)
+    if not same:
+        renew_identity(conn)
 
 
 def _erase_again(source: Connection, conn: Connection) -> Removal:
     """Apply the tombstones that the backup does not have."""
     removal = Removal(conn)
     erased = select(tombstones.c.mark, tombstones.c.erasure_key).where(tombstones.c.erasure_key.is_not(None))
-    newer = {mark for mark, _ in set(conn.execute(erased)) - set(source.execute(erased))}
+    newer = dict(set(conn.execute(erased)) - set(source.execute(erased)))
     if not newer:
         return removal
     for kind, table, erase in (
@@ -180,6 +219,7 @@ def _erase_again(source: Connection, conn: Connection) -> Removal:
         for id_ in source.scalars(select(table.c.id)):
             if removal.tombstones.mark(kind, id_) in newer:
                 erase(id_)
+    _erase_audit_rows(removal, newer)
     for keys in batched(source.scalars(select(reviews.c.key))):
         batch = stored_reviews(conn, reviews.c.key.in_(keys))
         removal.reviews(list(compress(batch, removal.tombstones.reviews(batch))))
@@ -187,3 +227,13 @@ def _erase_again(source: Connection, conn: Connection) -> Removal:
         keys = [row.key for row in compress(rows, removal.tombstones.reviews(rows))]
         removal.references_from(removal.forget(removed_reviews.c.key.in_(keys)))
     return removal
+
+
+def _erase_audit_rows(removal: Removal, erasure_keys: dict[str, int]) -> None:
+    """Those from before each erasure. An erased user may have come back since."""
+    conn, log = removal.conn, schema.audit_log
+    times = {row.key: row.receipt["erased_at"] for row in conn.execute(select(schema.erasures))}
+    for kind, column in (("user", log.c.user_id), ("item", log.c.item_id)):
+        for id_ in conn.scalars(select(column).distinct()).all():
+            if key := erasure_keys.get(removal.tombstones.mark(kind, id_)):
+                removal.rows(log, column == id_, log.c.time <= times[key])

@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, true
 
 from rexha_backend.building.subjects import TABLES, load_owners
-from rexha_backend.errors import InvalidInput, NotFound
+from rexha_backend.errors import InvalidInput, NotFound, NotReady
 from rexha_backend.live.refresh import shared_version
 from rexha_backend.live.removal import Removal, parent_id, stored_reviews, with_variants
 from rexha_backend.live.writes import check_ids
 from rexha_backend.settings import Settings
 from rexha_backend.store import schema
 from rexha_backend.store.database import batched, stored_user_id, upsert
+from rexha_backend.store.erasure_file import keep_erasures, lines
 from rexha_backend.store.outbox import FRESH, drop_cached
 from rexha_backend.store.schema import (
     addresses,
@@ -33,7 +35,7 @@ from rexha_backend.store.schema import (
 from rexha_backend.store.tombstones import DISTINCTIVE_CHARS, last_erasure
 from rexha_backend.types import Subject
 from rexha_backend.versions import list_versions
-from rexha_backend.workspace import Workspace
+from rexha_backend.workspace import Workspace, private_file
 
 Erasable = Literal["user", "item", "review"]
 
@@ -91,6 +93,7 @@ def erase(workspace: Workspace, kind: Erasable, id_: str) -> Receipt:
             notes=_notes(workspace.settings),
         )
         conn.execute(insert(erasures).values(key=number, subject=subject, receipt=issued.model_dump()))
+        keep_erasures(conn, workspace.erasures_file)
     return issued
 
 
@@ -99,6 +102,16 @@ def receipt(workspace: Workspace, receipt_id: int) -> Receipt:
         if not 0 < receipt_id <= last_erasure(conn):
             raise NotFound(f"There is no receipt {receipt_id}.")
         return _load(conn, receipt_id)
+
+
+def export_erasures(workspace: Workspace, file: Path) -> None:
+    """Write a new file with every erasure so far, as `restore` takes it."""
+    if not workspace.exists:
+        raise NotReady(f"There is no workspace at {workspace.path}.")
+    if (file := file.expanduser()).exists():
+        raise InvalidInput(f"{file} already exists. Name a new file.")
+    with workspace.store.read() as conn:
+        private_file(file).write_bytes(b"".join(lines(conn)))
 
 
 def _load(conn: Connection, receipt_id: int) -> Receipt:

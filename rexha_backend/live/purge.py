@@ -13,7 +13,7 @@ from rexha_backend.graph import Embeddings, load_interactions
 from rexha_backend.live.locks import Postponed, instead_of
 from rexha_backend.live.refresh import Refresher, shared_version
 from rexha_backend.retrieval.index import Index
-from rexha_backend.store.database import Store
+from rexha_backend.store.database import Store, reporting_outages
 from rexha_backend.store.schema import audit_log, erasures, indexed, items, reviews, users
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.versions import list_versions, versions_folder
@@ -98,7 +98,7 @@ def _rewrite_file(store: Store) -> None:
     """SQLite zeroes the rows that it deletes, but not the copies that moving them between pages left."""
     if store.engine.dialect.name != "sqlite":
         return
-    with store.engine.connect() as conn:
+    with reporting_outages(), store.engine.connect() as conn:
         conn.exec_driver_sql("VACUUM")
         # Waiting for a reader holds up every writer, so it is better to come back later.
         conn.detach()

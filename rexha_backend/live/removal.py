@@ -1,11 +1,12 @@
 """Taking reviews, users and items out of the store, for both deletion and erasure."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, tuple_
 
+from rexha_backend.plugins.blocklist import forget_blocks
 from rexha_backend.store import schema
 from rexha_backend.store.database import batched, upsert
 from rexha_backend.store.schema import (
@@ -67,7 +68,14 @@ class Removal:
         in_use = {self.tombstones.id_mark(review) for review in stored_reviews(self.conn, sharing)}
         gone = self.conn.execute(delete(removed_reviews).where(condition).returning(removed_reviews)).all()
         self.marks |= {mark for review in gone for mark in self.tombstones.review_marks(review)} - in_use
+        self._unblock(review.id for review in gone)
         return gone
+
+    def _unblock(self, review_ids: Iterable[str]) -> None:
+        """Unless the id has passed to a review that stays."""
+        for ids in batched(review_ids):
+            staying = self.conn.scalars(select(reviews.c.id).where(reviews.c.id.in_(ids)))
+            forget_blocks(self.conn, "review", set(ids) - set(staying))
 
     def references_from(self, gone: Sequence[Any]) -> None:
         """A pair's reference explanation is written from its review."""
@@ -133,5 +141,7 @@ class Removal:
         self.marks.update(self.tombstones.mark("item", id_) for id_ in self.conn.scalars(known))
         self._forget_references(removed_references.c.item_id.in_(ids))
         # The items' own tombstones keep their reviews out.
-        self.conn.execute(delete(removed_reviews).where(removed_reviews.c.item_id.in_(ids)))
+        gone = delete(removed_reviews).where(removed_reviews.c.item_id.in_(ids))
+        self._unblock(self.conn.scalars(gone.returning(removed_reviews.c.id)).all())
+        forget_blocks(self.conn, "item", ids)
         return ids

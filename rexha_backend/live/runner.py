@@ -102,7 +102,7 @@ class Runner:
     def finish(self, job: int | None = None) -> None:
         """Do a job's tasks, or all of them, and wait for those that workers have taken.
 
-        A task that fails stays in the outbox. The others are still done, and then Unavailable is raised.
+        A task that fails stays in the outbox. The others are still done, and then Unfinished is raised.
         """
         own = outbox.c.kind != "graph" if job is None else queue.of_job(job)
         if shared_version(self.workspace) is None:  # the first build will make the profiles
@@ -122,10 +122,7 @@ class Runner:
                 time.sleep(POLL_SECONDS)
         self.run("graph", [0])
         if failure:
-            raise Unavailable(
-                f"The change is stored, but the work that follows it failed: {failure} "
-                "A worker will try again, as will `rexha jobs --run`."
-            )
+            raise _unfinished(failure)
 
     def close(self) -> None:
         self.refresher.close()
@@ -137,10 +134,26 @@ class Runner:
         self.close()
 
 
+class Unfinished(Unavailable):
+    """A write has committed, and only the work that follows it has failed."""
+
+
+def _unfinished(reason: str) -> Unfinished:
+    return Unfinished(
+        f"The change is stored, but the work that follows it failed: {reason.rstrip('.')}. "
+        "A worker will try again, as will `rexha jobs --run`."
+    )
+
+
 def finish(workspace: Workspace, job: int | None = None) -> None:
     """`Runner.finish`, for a caller with one job."""
-    with Runner(workspace) as runner:
-        runner.finish(job)
+    try:
+        with Runner(workspace) as runner:
+            runner.finish(job)
+    except Unfinished:
+        raise
+    except (Unavailable, OSError) as error:  # on a full disk, not even a task's lease can be written
+        raise _unfinished(str(error)) from None
 
 
 def spread_build(workspace: Workspace) -> None:

@@ -95,7 +95,7 @@ def delete(
         found = {review.id for review in gone}
         problems = [f"There is no review {id_!r}." for id_ in review_ids if id_ not in found]
         problems += [
-            f"{id_!r} has no such {name!r}."
+            f"{id_!r} has no such {name[:MAX_ID_LENGTH]!r}."
             for id_, name, value in facts
             if not _delete_fact(removal.writer, id_, name, value)
         ]

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 
 from rexha_backend.errors import Forbidden, InvalidInput, NotFound
 from rexha_backend.plugins.base import Plugin, withheld
-from rexha_backend.store.database import Store, set_meta, upsert
+from rexha_backend.store.database import Store, batched, set_meta, upsert
 from rexha_backend.store.schema import blocks, items, meta
 from rexha_backend.types import MAX_ID_LENGTH, Evidence, Explanation, Query
 from rexha_backend.workspace import Workspace
@@ -88,10 +88,21 @@ def update_blocks(store: Store, add: Entries, remove: Entries) -> dict[Kind, lis
             for value in values:
                 if not conn.execute(blocks.delete().filter_by(**_entry(kind, value))).rowcount:
                     raise NotFound(f"The {kind} {value!r} is not on the block list.")
-        listed = _list(conn)
-        # A digest, so that undoing a change makes the texts cached before it valid again.
-        digest = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
-        set_meta(conn, _REVISION, digest if any(listed.values()) else "")
+        return _revise(conn)
+
+
+def forget_blocks(conn: Connection, kind: Kind, ids: Iterable[str]) -> None:
+    """Take erased ids off the list. Their tombstones keep them out from now on."""
+    of_kind = blocks.delete().filter_by(kind=kind)
+    if sum(conn.execute(of_kind.where(blocks.c.value.in_(part))).rowcount for part in batched(ids)):
+        _revise(conn)
+
+
+def _revise(conn: Connection) -> dict[Kind, list[str]]:
+    listed = _list(conn)
+    # A digest, so that undoing a change makes the texts cached before it valid again.
+    digest = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
+    set_meta(conn, _REVISION, digest if any(listed.values()) else "")
     return listed
 
 

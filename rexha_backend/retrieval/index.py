@@ -134,7 +134,8 @@ class Index:
         schema.add_field("vector", DataType.FLOAT_VECTOR, dim=self.dimensions)
         kind = "FLAT" if self._milvus.is_lite else "AUTOINDEX"
         index = MilvusClient.prepare_index_params("vector", index_type=kind, metric_type="IP")
-        self._call("create_collection", schema=schema)
+        # By default a server's searches may lag a write by seconds, and a text made then would be cached.
+        self._call("create_collection", schema=schema, consistency_level="Strong")
         self._call("create_index", index, sync=False)
         self._call("load_collection")  # for readers who had loaded the one that was dropped
         keys, _ = self._differences(encoder_key)

@@ -1,9 +1,14 @@
 """The connection to Milvus: a cluster by URI, or Milvus Lite shared by the workspace's processes."""
 
 import logging
+import os
+import re
+import secrets
 import threading
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import grpc
@@ -11,24 +16,32 @@ from filelock import FileLock, Timeout
 from pymilvus import MilvusClient, MilvusException
 
 from rexha_backend.errors import Unavailable
+from rexha_backend.store.identity import identity
 from rexha_backend.workspace import Workspace
 
 CONNECT_SECONDS = 5
 HANDOVER_SECONDS = 120
-# Lite's server hangs up on a client that pings every 10 s, as pymilvus does. Loopback needs no pings.
+# Lite's server hangs up on a client that pings every 10 s, as pymilvus does. A socket needs no pings.
 LITE_CHANNEL = {"grpc.enable_http_proxy": 0, "grpc.keepalive_time_ms": 2**31 - 1}
+# A socket's path has about 100 bytes at most, and gRPC reads it as a URI.
+FITS_AN_ADDRESS = re.compile(r"[\w./-]{1,75}", re.ASCII)
 
 # Its failures reach callers as Unavailable. It would also print each one with a traceback.
 logging.getLogger("pymilvus").setLevel(logging.CRITICAL)
 
 
 class Lite:
-    """Whoever holds the folder's lock serves it from threads of its own process, so none outlives it."""
+    """Whoever holds the folder's lock serves it from threads of its own process, so none outlives it.
+
+    Lite has no authentication, so it listens on a socket inside the folder. Exactly those who can read its
+    files can then reach it, from any network namespace.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._running: ExitStack | None = None
-        self._uri = ""
+        self._shortcut: TemporaryDirectory[str] | None = None
+        self._socket = ""
 
     def _gate(self) -> FileLock:
         # Held while a server starts or stops, so that the published address is never seen stale.
@@ -41,25 +54,44 @@ class Lite:
                 try:
                     self._start()
                 except Timeout:
-                    return (self.folder / "address").read_text()
-        return self._uri
+                    return self._address((self.folder / "address").read_text())
+        return self._address(self._socket)
+
+    def _address(self, socket: str) -> str:
+        if FITS_AN_ADDRESS.fullmatch(str(self.folder)):
+            return f"unix:{self.folder / socket}"
+        if self._shortcut is None:
+            self._shortcut = TemporaryDirectory(prefix="rexha-", dir="/tmp")  # TMPDIR may be long too
+            Path(self._shortcut.name, "milvus").symlink_to(self.folder)
+        return f"unix:{self._shortcut.name}/milvus/{socket}"
 
     def _start(self) -> None:
         with ExitStack() as stack:
             stack.enter_context(FileLock(self.folder / "holder.lock", blocking=False, thread_local=False))
             from milvus_lite.adapter.grpc.server import start_server_in_thread
 
-            server, database, port = start_server_in_thread(str(self.folder / "data"), host="127.0.0.1")
+            self._remove_sockets()
+            # A new name tells clients of a new holder. Lite appends ":PORT", which here is the holder's pid.
+            name, pid = f"socket-{secrets.token_hex(4)}", os.getpid()
+            server, database, _ = start_server_in_thread(str(self.folder / "data"), self._address(name), pid)
+            stack.callback(self._remove_sockets)
             stack.callback(database.close)
             stack.callback(lambda: server.stop(grace=2).wait())
-            self._uri = f"http://127.0.0.1:{port}"
-            (self.folder / "address").write_text(self._uri)
+            self._socket = f"{name}:{pid}"
+            (self.folder / "address").write_text(self._socket)
             self._running = stack.pop_all()
+
+    def _remove_sockets(self) -> None:
+        for socket in self.folder.glob("socket-*"):
+            socket.unlink(missing_ok=True)
 
     def close(self) -> None:
         if self._running is not None:
             with self._gate(), self._running:
                 self._running = None
+        if self._shortcut is not None:
+            self._shortcut.cleanup()
+            self._shortcut = None
 
 
 class Milvus:
@@ -70,6 +102,8 @@ class Milvus:
         cluster = workspace.settings.milvus_uri
         self._server = cluster.get_secret_value() if cluster else Lite(self.folder)
         self.is_lite = not cluster
+        # A server may also hold the collections of this workspace's copies, whose versions are the same.
+        self._suffix = cache(lambda: f"_{identity(workspace.store)}" if cluster else "")
         self._lock = threading.Lock()
         self._client: MilvusClient | None = None
         self._uri = ""
@@ -95,6 +129,7 @@ class Milvus:
 
     def call(self, method: str, collection: str, *args: Any, **options: Any) -> Any:
         """Call a method of MilvusClient. It must be safe to repeat, as it is when the holder has changed."""
+        collection += self._suffix()
         try:
             client = self._connect()
             try:
@@ -105,9 +140,16 @@ class Milvus:
                     raise
                 return self._send(successor, method, collection, args, options)
         except (MilvusException, grpc.RpcError, OSError) as error:
-            # The client's own message can quote the URI, and with it a password.
-            reason = error if self.is_lite else f"{type(error).__name__}; check `milvus_uri`"
-            raise Unavailable(f"Milvus is unavailable: {reason}") from None
+            raise Unavailable(f"Milvus is unavailable: {self._without_password(str(error))}") from None
+
+    def _without_password(self, message: str) -> str:
+        """The client's messages can quote the URI."""
+        if isinstance(self._server, Lite):
+            return message
+        credentials = self._server.rpartition("@")[0].split("//", 1)[-1]
+        for secret in filter(None, (self._server, credentials, credentials.partition(":")[2])):
+            message = message.replace(secret, "***")
+        return message
 
     def _send(self, client: MilvusClient, method: str, collection: str, args: tuple, options: dict) -> Any:
         if method in ("search", "query") and collection not in self._loaded:

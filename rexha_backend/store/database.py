@@ -1,10 +1,12 @@
 """Transactions on the system of record, which behave alike on SQLite and PostgreSQL."""
 
 import hmac
+import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +24,7 @@ T = TypeVar("T")
 
 WRITE_WAIT_SECONDS = 600  # a large ingest is one transaction, and other writers queue behind it
 WRITER_LOCK = 0x7265786861  # "rexha", as a PostgreSQL advisory lock
+NAMELESS = "sqlite:///file:?uri=true"  # a file for one connection, which not even a kill leaves behind
 HASHED = "email-"  # begins the stored form of an address
 EMAIL = re.compile(r"[^@\s<>(),;:\"]{1,64}@[^@\s<>(),;:\"]{1,255}\.[^\W\d_]{2,63}")
 
@@ -59,12 +62,9 @@ class Store:
 
     @contextmanager
     def _transaction(self, on_sqlite: str, on_postgresql: str) -> Iterator[Connection]:
-        try:
-            with self.engine.begin() as conn:
-                conn.exec_driver_sql(on_sqlite if conn.dialect.name == "sqlite" else on_postgresql)
-                yield conn
-        except OperationalError as error:
-            raise Unavailable(f"The store is unavailable: {error.orig}") from error
+        with reporting_outages(), self.engine.begin() as conn:
+            conn.exec_driver_sql(on_sqlite if conn.dialect.name == "sqlite" else on_postgresql)
+            yield conn
 
     def user_key(self, conn: Connection, user_id: str) -> int | None:
         """The key of a user named by id or by e-mail address."""
@@ -78,6 +78,15 @@ class Store:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+@contextmanager
+def reporting_outages() -> Iterator[None]:
+    """Such as a full disk, or a database server that is down."""
+    try:
+        yield
+    except OperationalError as error:
+        raise Unavailable(f"The store is unavailable: {error.orig}") from error
 
 
 @contextmanager
@@ -97,9 +106,7 @@ def read_unchanged(file: Path) -> Iterator[Connection]:
 
 def _open_engine(location: str | Path) -> Engine:
     try:
-        url = (
-            URL.create("sqlite", database=str(location)) if isinstance(location, Path) else make_url(location)
-        )
+        url = _sqlite_url(location) if isinstance(location, Path) else make_url(location)
     except (ArgumentError, ValueError):
         raise InvalidInput("database_url should look like postgresql://USER:PASSWORD@HOST/NAME.") from None
     backend = url.get_backend_name()
@@ -107,7 +114,7 @@ def _open_engine(location: str | Path) -> Engine:
     options = {"hide_parameters": True, "max_overflow": 60}
     if backend == "sqlite":
         engine = create_engine(url, connect_args={"timeout": WRITE_WAIT_SECONDS}, **options)
-        event.listen(engine, "connect", _configure_sqlite)
+        event.listen(engine, "connect", partial(_configure_sqlite, writable=url.query.get("mode") != "ro"))
         return engine
     if backend not in ("postgresql", "postgres"):
         raise InvalidInput(f"database_url names {backend}, but the store runs on SQLite or PostgreSQL.")
@@ -117,10 +124,21 @@ def _open_engine(location: str | Path) -> Engine:
         raise InvalidInput("PostgreSQL needs its driver: install rexha with the `postgres` extra.") from None
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+def _sqlite_url(file: Path) -> URL:
+    if not file.exists() or (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)):
+        return URL.create("sqlite", database=str(file))
+    # Even a reader must create the log's index, unless a log is there already or it is told to expect none.
+    immutable = "0" if Path(f"{file}-wal").exists() else "1"
+    query = {"uri": "true", "mode": "ro", "immutable": immutable}
+    return URL.create("sqlite", database=file.absolute().as_uri(), query=query)
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object, writable: bool) -> None:
     connection.isolation_level = None  # the driver's own BEGIN would skip reads and DDL
+    if writable:
+        connection.executescript("PRAGMA journal_mode=WAL")
     connection.executescript(
-        "PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; "
+        "PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; "
         "PRAGMA cache_size=-32768; PRAGMA journal_size_limit=67108864"
     )
 
@@ -132,6 +150,7 @@ def hash_email(secret: str, address: str) -> str:
 
 def stored_user_id(conn: Connection, user_id: str) -> str:
     """A caller's user id as the store spells it, which differs for an e-mail address."""
+    user_id = user_id.replace("\0", "\ufffd")  # PostgreSQL's text cannot hold it
     return hash_email(get_meta(conn, "secret"), user_id) if EMAIL.fullmatch(user_id.strip()) else user_id
 
 

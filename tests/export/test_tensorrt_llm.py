@@ -31,6 +31,7 @@ from rexha_backend.settings import load_settings
 from rexha_backend.training.explainer import train_explainer
 from rexha_backend.versions import activate, active_version, list_versions
 from rexha_backend.workspace import Workspace
+from tests.copies import copy_workspace
 
 # Unverified, the random model's own text is served, so any change to its input shows.
 SETTINGS = {"verify": False, "max_new_tokens": 24, "threads": 1, "worker": False}
@@ -41,7 +42,7 @@ BUILD_ENGINE = Path(__file__).parents[2] / "build/build_engine.sh"
 def trained(
     sample_workspace: Workspace, tiny_llama: Path, tmp_path_factory: pytest.TempPathFactory
 ) -> Workspace:
-    folder = shutil.copytree(sample_workspace.path, tmp_path_factory.mktemp("trained") / "w", symlinks=True)
+    folder = copy_workspace(sample_workspace, tmp_path_factory.mktemp("trained") / "w")
     workspace = Workspace(load_settings(workspace=folder, llm=str(tiny_llama), epochs=1, **SETTINGS))
     train_explainer(workspace, max_pairs=20)
     return workspace

@@ -1,11 +1,10 @@
-import shutil
-
 import pytest
 
 from rexha_backend.building import build
 from rexha_backend.ingest import ingest
 from rexha_backend.settings import load_settings
 from rexha_backend.workspace import Workspace
+from tests.copies import copy_workspace
 from tests.knowrec.tiny import chairs, write_bart
 
 DESCRIBED = 50
@@ -48,7 +47,7 @@ def untrained(tmp_path_factory, tiny_bart, tiny_llama):
 
 
 def copy_of(workspace, folder):
-    shutil.copytree(workspace.path, folder, symlinks=True)
+    copy_workspace(workspace, folder)
     return Workspace(workspace.settings.model_copy(update={"workspace": folder}))
 
 

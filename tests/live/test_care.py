@@ -52,7 +52,7 @@ def test_a_backup_moves_a_catalogue_to_postgresql_and_back(
     runner.finish(erase(own_workspace, "review", "r1").job)
     backup(own_workspace, tmp_path / "first")
     moved = with_settings(workspace, database_url=postgres_url)
-    restore(moved, tmp_path / "first")
+    restore(moved, tmp_path / "first", no_erasures=True)
     assert rows(moved, reviews) == rows(own_workspace, reviews)
     assert profile(moved, "steel-press") == profile(own_workspace, "steel-press")
     assert write(moved).job  # new keys follow the restored ones
@@ -61,7 +61,7 @@ def test_a_backup_moves_a_catalogue_to_postgresql_and_back(
     with pytest.raises(NotReady, match="same workspace folder"):
         erase(with_settings(moved, workspace=tmp_path / "elsewhere"), "user", "ann")
     backup(moved, tmp_path / "second")
-    restore(own_workspace, tmp_path / "second", replace=True)
+    restore(own_workspace, tmp_path / "second", replace=True, erasures=moved.erasures_file)
     assert MARKER in profile(own_workspace)
 
 

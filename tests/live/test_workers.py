@@ -9,7 +9,7 @@ from sqlalchemy import delete
 
 from benchmarks import services
 from benchmarks.services import until
-from rexha_backend.errors import InvalidInput, NotFound
+from rexha_backend.errors import InvalidInput, NotFound, Unavailable
 from rexha_backend.live import jobs, queue
 from rexha_backend.live.backup import backup, restore
 from rexha_backend.live.doctor import examine
@@ -51,7 +51,7 @@ def test_two_workers_share_a_catalogue_over_redis(
         space = with_settings(
             workspace, **urls, llm=str(tiny_llama), verify=False, max_new_tokens=2, threads=1
         )
-        restore(space, tmp_path / "backup")
+        restore(space, tmp_path / "backup", no_erasures=True)
         with new_version(space, active_version(space), llm=str(tiny_llama)) as staging:
             pass
         activate(space, staging.name)
@@ -105,3 +105,12 @@ def test_a_broker_must_be_redis(workspace):
         make_app(with_settings(workspace, broker_url="amqp://127.0.0.1"))
     with pytest.raises(InvalidInput, match="needs Redis"):
         next(explain_on_workers(workspace, []))
+
+
+def test_a_batch_says_that_no_worker_answers(workspace, monkeypatch, caplog):
+    for name, value in (("QUIET_SECONDS", 0.1), ("ANSWER_SECONDS", 0.2), ("ATTEMPTS", 1)):
+        monkeypatch.setattr(f"rexha_workers.batch.{name}", value)
+    with services.redis(workspace.settings) as redis, pytest.raises(Unavailable, match="No worker"):
+        space = with_settings(workspace, broker_url=f"redis://127.0.0.1:{redis.port}/0")
+        next(explain_on_workers(space, [Query(item_id="mug")]))
+    assert "Is `rexha worker` running" in caplog.text

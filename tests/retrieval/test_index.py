@@ -1,19 +1,20 @@
 import shutil
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from urllib.parse import urlparse
 
 import numpy as np
+import psutil
 import pytest
 
+from benchmarks import services
 from rexha_backend.errors import Unavailable
 from rexha_backend.retrieval import cells, milvus
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.retrieval.index import Index
-from rexha_backend.retrieval.milvus import Lite, Milvus
+from rexha_backend.retrieval.milvus import Milvus
+from rexha_backend.serving.children import environment_for
 from rexha_backend.settings import load_settings
 from rexha_backend.store.database import upsert
 from rexha_backend.store.schema import vectors
@@ -120,13 +121,32 @@ def test_a_killed_holder_leaves_no_server_and_is_replaced(workspace, index):
             uri = holder.stdout.readline().strip()
             put(workspace, {70: 70})
             assert index.sync("e") == 1
-            assert (workspace.path / "milvus/address").read_text() == uri
+            assert uri.endswith(f":{holder.pid}")
+            assert not psutil.Process(holder.pid).net_connections("tcp")
         finally:
             holder.kill()
-    assert urlparse(uri).hostname == "127.0.0.1"
-    with pytest.raises(ConnectionRefusedError):
-        socket.create_connection(("127.0.0.1", urlparse(uri).port))
     assert nearest(index, 70, 2) == [70, 2]
+    index.close()
+    assert not list(workspace.path.rglob("socket-*"))
+
+
+@pytest.mark.parametrize("name", ["w", "a long name, with 100% of it odd? " * 4])
+def test_lite_is_private_and_is_reached_from_another_network_namespace(tmp_path_factory, name):
+    isolated = ["unshare", "--map-root-user", "--net"]
+    if not shutil.which("unshare") or subprocess.run([*isolated, "true"]).returncode:
+        pytest.skip("needs user namespaces")
+    (folder := tmp_path_factory.mktemp("n") / name).mkdir(mode=0o755)
+    workspace = Workspace(load_settings(workspace=folder))
+    put(workspace, {1: 1})
+    code = (
+        "from rexha_backend.retrieval.milvus import Milvus, Workspace;"
+        "print(Milvus(Workspace()).call('has_collection', 'reviews'))"
+    )
+    with Index(workspace, "reviews", 16) as index:
+        index.sync("e")
+        command = [*isolated, sys.executable, "-c", code]
+        assert subprocess.check_output(command, env=environment_for(workspace.settings)).strip() == b"True"
+    assert folder.stat().st_mode & 0o777 == 0o700
 
 
 def test_a_call_survives_the_holder_leaving_in_the_middle(workspace, index, monkeypatch):
@@ -143,15 +163,25 @@ def test_a_call_survives_the_holder_leaving_in_the_middle(workspace, index, monk
         assert nearest(other, 70) == [70]
 
 
-def test_a_server_by_uri(tmp_path, monkeypatch):
+def test_copies_of_a_workspace_keep_apart_on_one_server(tmp_path, monkeypatch):
     monkeypatch.setattr(milvus, "CONNECT_SECONDS", 1)
-    with closing(Lite(tmp_path / "server")) as server:
-        uri = server.uri().replace("//", "//name:secret@")
+    with services.milvus(load_settings(), tmp_path / "server") as server:
+        uri = f"http://name:secret@127.0.0.1:{server.port}"
         workspace = Workspace(load_settings(workspace=tmp_path / "workspace", milvus_uri=uri))
         put(workspace, {1: 1, 2: 2})
-        with Index(workspace, "reviews", 16) as index:
-            assert index.sync("e") == 2
-            assert nearest(index, 2) == [2]
+        workspace.store.close()
+        copy = Workspace(
+            load_settings(workspace=shutil.copytree(workspace.path, tmp_path / "c"), milvus_uri=uri)
+        )
+        put(workspace, {3: 3})
+        with Index(workspace, "reviews", 16) as index, Index(copy, "reviews", 16) as other:
+            assert (index.sync("e"), other.sync("e")) == (3, 2)
+            assert nearest(index, 3) == [3] != nearest(other, 3)
+        with (
+            Index(workspace, "missing", 16) as missing,
+            pytest.raises(Unavailable, match=r"not (found|exist)"),
+        ):
+            nearest(missing, 2)
     assert not (workspace.path / "milvus/data").exists()
     with pytest.raises(Unavailable) as caught:
         nearest(index, 2)

@@ -1,6 +1,5 @@
 """A copy of the sample with a tiny model, and a real server on Triton that most tests share."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from rexha_backend.store.schema import items, reviews, users
 from rexha_backend.versions import activate, active_version, new_version
 from rexha_backend.workspace import Workspace
 from rexha_client import Client
+from tests.copies import copy_workspace
 
 # Unverified, the random model's noise is served as `generated`, which tells it apart from a fallback.
 NOISE = {"verify": False, "max_new_tokens": 8, "threads": 1}
@@ -36,7 +36,7 @@ def new_shop(
 ) -> Callable[[], Shop]:
     def copy() -> Shop:
         folder = tmp_path_factory.mktemp("shop") / "workspace"
-        shutil.copytree(sample_workspace.path, folder, symlinks=True)
+        copy_workspace(sample_workspace, folder)
         workspace = Workspace(load_settings(workspace=folder, llm=str(tiny_llama), **NOISE))
         with new_version(workspace, active_version(workspace), llm=str(tiny_llama)) as staging:
             pass

@@ -17,6 +17,7 @@ from rexha_backend.live.erasure import erase
 from rexha_backend.serving import batch
 from rexha_backend.serving.batch import run_batch
 from rexha_backend.serving.batch.erasures import Erasures, watch_erasures
+from rexha_backend.serving.batch.journal import open_journal
 from rexha_backend.serving.batch.outputs import writer_for
 from rexha_backend.serving.children import environment_for
 from rexha_backend.serving.messages import Options
@@ -255,3 +256,14 @@ def test_a_run_that_cannot_publish_stops_cleanly_and_resumes(pairs, tmp_path, fa
         run_batch(pairs, output, Options(), explain, Steady())
     assert not output.exists() and not (tmp_path / "out.jsonl.writing").exists()
     assert run_batch(pairs, output, Options(), echo).resumed == 4
+
+
+def test_a_batchs_files_are_private_unless_the_last_output_was_shared(tmp_path):
+    (pairs := tmp_path / "pairs.csv").write_text("user_id,item_id\n")
+    output = tmp_path / "out.jsonl"
+    for mode in (0o600, 0o640):
+        with open_journal(output, pairs, "", "") as journal:
+            assert (tmp_path / "out.jsonl.partial").stat().st_mode & 0o777 == 0o600
+            journal.publish(lambda path: writer_for(output)(path, []), lambda: 0)
+        assert output.stat().st_mode & 0o777 == mode
+        output.chmod(0o640)

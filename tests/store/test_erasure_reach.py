@@ -189,6 +189,6 @@ def test_a_read_only_backup_of_the_first_schema_is_restored_and_left_as_it_is(wo
     (folder / STORE_FILE).chmod(0o400)
     folder.chmod(0o500)
     before = folder.stat().st_mtime_ns, (folder / STORE_FILE).read_bytes()
-    assert restore(workspace, folder).reviews == 1
+    assert restore(workspace, folder, no_erasures=True).reviews == 1
     assert (folder.stat().st_mtime_ns, (folder / STORE_FILE).read_bytes()) == before
     folder.chmod(0o700)

@@ -3,7 +3,7 @@
 from celery import Celery
 
 from rexha_backend.errors import InvalidInput
-from rexha_backend.store.tombstones import Tombstones
+from rexha_backend.store.identity import identity
 from rexha_backend.workspace import Workspace
 
 REFRESH, EXPLAIN = "rexha.refresh", "rexha.explain"
@@ -34,9 +34,8 @@ def make_app(workspace: Workspace) -> Celery:
     url = workspace.settings.broker_url.get_secret_value()
     if not url.startswith(("redis://", "rediss://")):
         raise InvalidInput("broker_url should look like redis://:PASSWORD@HOST:6379/0.")
-    with workspace.store.read() as conn:
-        # Keys mean something only in their own store, so catalogues that share a Redis must not mix.
-        options = {"global_keyprefix": f"rexha:{Tombstones(conn).mark('broker')[:12]}:"}
+    # Keys mean something only in their own store, so workspaces that share a Redis must not mix.
+    options = {"global_keyprefix": f"rexha:{identity(workspace.store)}:"}
     app.conf.update(
         broker_url=url,
         # kombu never frees a prefetch slot whose acknowledgement failed to reach Redis, so an outage

@@ -1,8 +1,12 @@
 """`rexha batch --workers`: explanations made by whichever workers listen on Redis."""
 
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from celery.exceptions import TimeoutError as NoAnswer
 from celery.result import AsyncResult
@@ -20,7 +24,10 @@ from rexha_workers.app import EXPLAIN, RESULT_SECONDS, make_app
 CHUNK = 32
 CHUNKS_AHEAD = 64  # the most workers that one batch keeps busy
 ANSWER_SECONDS = 120
+QUIET_SECONDS = 15
 ATTEMPTS = 3
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -47,7 +54,7 @@ def explain_on_workers(workspace: Workspace, queries: Iterable[Query]) -> Iterat
         timeouts = 0
         while timeouts < ATTEMPTS:
             try:
-                answers = chunk.result.get(ANSWER_SECONDS, propagate=False, disable_sync_subtasks=False)
+                answers = _wait(chunk.result)
             except NoAnswer:
                 timeouts += 1
             else:
@@ -72,6 +79,14 @@ def explain_on_workers(workspace: Workspace, queries: Iterable[Query]) -> Iterat
                 yield from receive(sent.popleft())
         except (OperationalError, RedisError):
             raise Unavailable("Redis is unavailable. Check `broker_url`.") from None
+
+
+def _wait(result: AsyncResult) -> Any:
+    get = partial(result.get, propagate=False, disable_sync_subtasks=False)
+    with suppress(NoAnswer):
+        return get(QUIET_SECONDS)
+    log.warning("No worker has answered yet. Is `rexha worker` running, with the same settings?")
+    return get(ANSWER_SECONDS - QUIET_SECONDS)
 
 
 def _decode(query: Query, answer: dict) -> Explanation | RexhaError:

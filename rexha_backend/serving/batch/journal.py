@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -12,6 +13,7 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from rexha_backend.errors import InvalidInput, Unavailable
+from rexha_backend.workspace import private_file
 
 MOST_PASSES = 3
 
@@ -52,7 +54,7 @@ class Journal:
         try:
             for _ in range(MOST_PASSES):
                 checked = last_erasure()
-                write(staging)
+                write(private_file(staging))
                 with staging.open("rb") as written:
                     os.fsync(written.fileno())
                 if last_erasure() == checked:  # an erasure may overtake the rows already written
@@ -62,6 +64,8 @@ class Journal:
                     f"Erasures overtook the output {MOST_PASSES} times while it was written. "
                     "Pause them, and run the same command again to resume."
                 )
+            if self._output.exists():  # whoever was allowed to read the last output may read this one
+                shutil.copymode(self._output, staging)
             staging.replace(self._output)
         finally:
             staging.unlink(missing_ok=True)
@@ -75,7 +79,7 @@ def open_journal(output: Path, pairs: Path, sheet: str, options: str) -> Iterato
     header = json.dumps({"pairs": digest, "sheet": sheet, "options": options})
     lock = FileLock(_beside(output, "lock"), blocking=False)
     try:
-        with lock, _beside(output, "partial").open("a+b") as file:
+        with lock, private_file(_beside(output, "partial")).open("a+b") as file:
             yield Journal(file, output, header.encode() + b"\n")
     except Timeout:
         raise InvalidInput(f"Another run is writing {output}.") from None
