@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import traceback
 from datetime import UTC, datetime
 
@@ -24,6 +25,8 @@ class JsonFormatter(logging.Formatter):
 
 
 def log_as_json(level: str) -> None:
+    # A bar would break the lines. The hub's client reads this when it is imported, here and in children.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, nullcontext, suppress
 from functools import partial
+from subprocess import DEVNULL
 from typing import Any
 
 import uvicorn
@@ -68,7 +69,7 @@ class Server:
         self._health = health.aio.HealthServicer()
         self._stack = AsyncExitStack()
         self._triton: Supervised | None = None
-        self._triton_address: str | None = None
+        self._triton_address: Callable[[], str | None] = lambda: None
         self._draining = False
 
     async def run(self, announce: Callable[[Addresses], None]) -> None:
@@ -98,7 +99,8 @@ class Server:
             await self._readiness.set(True)
             self._in_background(self._readiness.keep_probing(self._hung))
             if settings.worker:
-                worker = partial(Child, [*REXHA, "worker"], environment_for(settings))
+                # Its log is on standard error. Standard output has only Celery's "Warm shutdown".
+                worker = partial(Child, [*REXHA, "worker"], environment_for(settings), stdout=DEVNULL)
                 await self._supervise(Supervised("worker", worker, self._metrics))
 
             http_server = self._http_server(service)
@@ -111,7 +113,7 @@ class Server:
                     Addresses(
                         address=address(settings.host, port),
                         http_address=f"{scheme}://{address(settings.host, http_port)}",
-                        triton_address=self._triton_address,
+                        triton_address=self._triton_address(),
                     )
                 )
                 await asyncio.shield(http)
@@ -139,11 +141,11 @@ class Server:
 
         if settings.triton_url:
             stages = TritonStages(settings.triton_url, triton_secret(self._workspace.store))
-            self._triton_address = settings.triton_url
             self._in_background(stages.connect_when_ready())
         else:
             self._triton = triton = SupervisedTriton(self._workspace, self._metrics, self._lost)
-            stages, self._triton_address = triton.stages, triton.address
+            stages = triton.stages
+        self._triton_address = lambda: stages.address
         self._stack.push_async_callback(stages.close)
         return stages
 

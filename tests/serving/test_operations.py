@@ -16,7 +16,7 @@ from tritonclient.utils import InferenceServerException
 from rexha_backend.cli import main
 from rexha_backend.plugins.keys import create_key
 from rexha_backend.serving.server import Server
-from rexha_backend.serving.triton.process import triton_secret
+from rexha_backend.serving.triton.process import library_path, triton_secret
 from rexha_client import Client, TritonKey
 from tests.serving.helpers import eventually, metric, strings
 
@@ -49,6 +49,17 @@ def test_a_killed_child_is_replaced_and_no_call_fails(client, server, shop, vict
     eventually(lambda: httpx.get(f"{server.http_address}/readyz").status_code == 200)
 
 
+def test_shared_memory_is_private_and_is_no_file(client, server, shop):
+    assert client.explain(shop.users[0], shop.items[:1]).explanations
+    [triton] = [child for child in family(server) if child.name() == "tritonserver"]
+    pools = [fd for fd in Path(f"/proc/{triton.pid}/fd").iterdir() if "/dev/shm/" in os.path.realpath(fd)]
+    assert [(fd.stat().st_mode & 0o777, fd.stat().st_nlink) for fd in pools] == [(0o600, 0)] * 4
+
+
+def test_an_images_own_libraries_come_before_the_systems():
+    assert library_path("/usr/local/cuda/compat/lib").startswith("/usr/local/cuda/compat/lib:")
+
+
 def test_the_first_key_closes_tritons_port_and_kill_9_leaves_nothing_behind(new_shop):
     shop = new_shop()
     inputs = strings(user_id="", item_id=shop.items[0])
@@ -73,10 +84,28 @@ def test_the_first_key_closes_tritons_port_and_kill_9_leaves_nothing_behind(new_
         children = family(server)
         flags = [flag for child in children for flag in child.cmdline() if "--backend-directory" in flag]
         scratch = Path(flags[0].partition("=")[2])
-        assert len(children) >= 4 and list(Path("/dev/shm").glob(f"{scratch.name}*"))
+        assert len(children) >= 4 and scratch.exists()
         os.kill(server.pid, signal.SIGKILL)
         eventually(lambda: not running(children))
         assert not scratch.exists() and not list(Path("/dev/shm").glob(f"{scratch.name}*"))
+
+
+def test_with_keys_triton_has_no_port_unless_one_is_asked_for(new_shop):
+    shop = new_shop()
+
+    def listening():
+        with suppress(psutil.NoSuchProcess):
+            servers = [child for child in family(server) if child.name() == "tritonserver"]
+            return [c.laddr for one in servers for c in one.net_connections("all") if c.laddr]
+        return []
+
+    with shop.launch(triton_port=None) as server:
+        key = create_key(shop.workspace.store, "shop", "read")
+        socket = Path(eventually(lambda: [place for place in listening() if isinstance(place, str)])[0])
+        assert set(listening()) == {str(socket)} and socket.parent.stat().st_mode & 0o777 == 0o700
+        with Client(server.address, key=key, timeout=120) as client:
+            assert client.explain("", shop.items[:1]).explanations[0].source == "generated"
+    assert not socket.parent.exists()
 
 
 def test_sigterm_drains(new_shop):

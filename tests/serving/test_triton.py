@@ -1,6 +1,7 @@
 """Triton's own protocol, from a stock client."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,8 +10,20 @@ from tritonclient.grpc import InferenceServerClient, InferInput
 from tritonclient.utils import InferenceServerException
 
 from rexha_backend.explain.explainer import Explainer
+from rexha_backend.serving.triton.process import built_in_repository
 from rexha_backend.types import Explanation, Query
+from rexha_client import Client
 from tests.serving.helpers import eventually, strings
+
+SILENT_GENERATOR = """
+import numpy as np
+from rexha_backend.serving.triton.model import response
+
+class TritonPythonModel:
+    def execute(self, requests):
+        nothing = {"output_ids": np.empty((1, 0), np.int32), "sequence_length": np.zeros(1, np.int32)}
+        return [response(nothing) for _ in requests]
+"""
 
 
 @pytest.fixture
@@ -78,3 +91,17 @@ def test_errors_keep_their_status_and_name_no_file(triton, values, status, words
 def test_protocols_that_write_files_are_closed_even_without_keys(triton):
     with pytest.raises(InferenceServerException, match="restricted"):
         triton.get_log_settings()
+
+
+def test_a_text_that_ends_at_once_passes_through_an_ensemble(shop, tmp_path):
+    """TensorRT-LLM gives an empty tensor when the end token comes first, as this generator does."""
+    repository = shutil.copytree(built_in_repository(), tmp_path / "repository")
+    (repository / "generator/1/model.py").write_text(SILENT_GENERATOR)
+    with (
+        shop.launch(model_repository=repository) as server,
+        InferenceServerClient(server.triton_address) as triton,
+        Client(server.address, timeout=120) as client,
+    ):
+        direct = explain(triton, user_id="silent", item_id=shop.items[0])
+        [served] = client.explain("silent", shop.items[:1]).explanations
+    assert served.text == direct.text and direct.source != "generated" and not served.provisional

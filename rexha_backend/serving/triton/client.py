@@ -5,8 +5,10 @@ of reach until the generator had finished, and a cancellation would not reach th
 """
 
 import asyncio
+import logging
 import re
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,7 @@ from rexha_client import TritonKey
 
 ATTEMPTS = 3
 RESTART_SECONDS = 90
+REMIND_SECONDS = 30
 _OURS = re.compile(rf"({'|'.join(HTTP_CODES)}): (.*)", re.DOTALL)
 _GENERATED = ("output_ids", "sequence_length")
 _KNOWREC_INPUTS = {"knowrec_ids", "knowrec_output_len", "model_version"}
@@ -35,14 +38,27 @@ _CHANNEL = [
 
 Arrays = Mapping[str, np.ndarray]  # with the batch axis
 
+log = logging.getLogger(__name__)
+
 
 class TritonStages:
     def __init__(self, address: str, secret: str) -> None:
-        self._client = InferenceServerClient(address, channel_args=_CHANNEL)
-        self._client.register_plugin(TritonKey(secret))
+        self.address, self._secret = address, secret
+        self._client = self._open()
         self._generator_inputs: set[str] = set()
         self.up = asyncio.Event()
         """Calls wait while this is clear, so a restart delays them without failing them."""
+
+    def _open(self) -> InferenceServerClient:
+        client = InferenceServerClient(self.address, channel_args=_CHANNEL)
+        client.register_plugin(TritonKey(self._secret))
+        return client
+
+    def move_to(self, address: str) -> None:
+        if address != self.address:
+            self.address = address
+            # Calls that are still on the old channel end by themselves, and closing it would cancel them.
+            self._client = self._open()
 
     async def connect(self) -> bool:
         """Whether Triton has loaded the ensemble."""
@@ -57,7 +73,11 @@ class TritonStages:
         return True
 
     async def connect_when_ready(self) -> None:
-        while not await self.connect():
+        for second in count():
+            if await self.connect():
+                return
+            if second % REMIND_SECONDS == 0:
+                log.warning("Waiting for Triton at %s to serve the `rexha` ensemble.", self.address)
             await asyncio.sleep(1)
 
     async def prepare(self, query: Query, priority: Priority) -> Plan:

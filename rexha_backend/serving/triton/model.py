@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import psutil
 import triton_python_backend_utils as pb_utils
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.serving.logs import log_as_json
 from rexha_backend.serving.statuses import public
+from rexha_backend.serving.triton import SCRATCH_PREFIX
 from rexha_backend.workspace import Workspace
 
 In = TypeVar("In")
@@ -29,9 +32,17 @@ _CODES = {
 def open_workspace(background: bool = False) -> Workspace:
     if background:
         os.nice(10)  # these stages fill every core, and deadlines wait for the context stage
+    _unlink_pool()
     workspace = Workspace()
     log_as_json(workspace.settings.log_level)
     return workspace
+
+
+def _unlink_pool() -> None:
+    """Triton and this stub both have their shared memory open by now, so it need no longer be a file."""
+    for file in psutil.Process().open_files():
+        if file.path.startswith(f"/dev/shm/{SCRATCH_PREFIX}"):
+            Path(file.path).unlink(missing_ok=True)
 
 
 def inputs(request: Any) -> Tensors:

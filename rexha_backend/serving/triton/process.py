@@ -16,6 +16,7 @@ from typing import IO
 
 from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.serving.children import Child, environment_for
+from rexha_backend.serving.triton import SCRATCH_PREFIX, private
 from rexha_backend.store.database import Store, get_meta, set_meta
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
@@ -52,15 +53,16 @@ def triton_secret(store: Store) -> str:
     return secret
 
 
-def start_triton(workspace: Workspace, host: str, port: int, restricted: bool) -> Child:
+def start_triton(workspace: Workspace, host: str, port: int, restricted: bool, *leftovers: Path) -> Child:
     """Start the server without waiting for it. With `restricted`, inference needs the secret too."""
     settings = workspace.settings
     repository = settings.model_repository or built_in_repository()
     if not (repository / "rexha" / "config.pbtxt").is_file():
         raise InvalidInput(f"{repository} is not a model repository with the `rexha` ensemble.")
     protocols = ",".join(_PRIVATE + _PUBLIC * restricted)
-    scratch = Path(tempfile.mkdtemp(prefix="rexha-triton-"))
+    scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX))
     command = [
+        *(sys.executable, "-I", private.__file__),
         *([str(settings.triton_binary)] if settings.triton_binary else _bundled(scratch)),
         f"--model-repository={repository.absolute()}",
         f"--grpc-address={host}",
@@ -74,13 +76,19 @@ def start_triton(workspace: Workspace, host: str, port: int, restricted: bool) -
         "--log-warning=false",
     ]
     environment = environment_for(settings)
-    # Without this, the stubs load the system's libpython in place of this Python's.
-    libraries = [sysconfig.get_config_var("LIBDIR"), os.environ.get("LD_LIBRARY_PATH")]
-    environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
-    leftovers = [scratch, Path("/dev/shm", f"{scratch.name}-")]
+    environment["LD_LIBRARY_PATH"] = library_path(os.environ.get("LD_LIBRARY_PATH", ""))
+    leftovers += (scratch, Path("/dev/shm", f"{scratch.name}-"))
     child = Child(command, environment, leftovers, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     threading.Thread(target=_relay, args=[child.process.stdout], daemon=True).start()
     return child
+
+
+def library_path(inherited: str) -> str:
+    """With this Python's libraries, or the stubs would load the system's libpython.
+
+    They come last: they may be the system's, whose libcuda must not hide an image's compatibility layer.
+    """
+    return os.pathsep.join(filter(None, [inherited, sysconfig.get_config_var("LIBDIR")]))
 
 
 def _relay(output: IO[bytes]) -> None:

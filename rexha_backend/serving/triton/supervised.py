@@ -1,14 +1,17 @@
 """Triton as a supervised child of the server."""
 
 import asyncio
+import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 
 from rexha_backend.errors import RexhaError
 from rexha_backend.plugins.keys import keys_required
 from rexha_backend.serving.children import Child, address, listen
 from rexha_backend.serving.metrics import Metrics
 from rexha_backend.serving.supervisor import STOP_SECONDS, WATCH_SECONDS, Supervised
+from rexha_backend.serving.triton import SCRATCH_PREFIX
 from rexha_backend.serving.triton.client import TritonStages
 from rexha_backend.serving.triton.process import STUB, USUAL_PORT, start_triton, triton_secret
 from rexha_backend.workspace import Workspace
@@ -24,8 +27,9 @@ class SupervisedTriton(Supervised):
         self._restricted = False
         with listen(HOST, workspace.settings.triton_port, USUAL_PORT) as reserved:
             self._port = reserved.getsockname()[1]
-        self.address = address(HOST, self._port)
-        self.stages = TritonStages(self.address, triton_secret(workspace.store))
+        # Not under TMPDIR, which may be too long for a socket's address.
+        self._folder = Path("/tmp", SCRATCH_PREFIX + secrets.token_hex(8))
+        self.stages = TritonStages(address(HOST, self._port), triton_secret(workspace.store))
 
     async def start(self) -> None:
         await super().start()
@@ -52,4 +56,14 @@ class SupervisedTriton(Supervised):
 
     def _spawn_triton(self) -> Child:
         self._restricted = keys_required(self._workspace.store)
-        return start_triton(self._workspace, HOST, self._port, self._restricted)
+        if not self._restricted or self._workspace.settings.triton_port is not None:
+            return start_triton(self._workspace, HOST, self._port, self._restricted)
+        # Triton takes its secret as an argument, which every local user can read. So no port is safe.
+        self._folder.mkdir(mode=0o700)
+        socket = f"unix:{self._folder}/grpc"
+        self.stages.move_to(f"{socket}:{self._port}")  # Triton appends the port to any address
+        try:
+            return start_triton(self._workspace, socket, self._port, True, self._folder)
+        except BaseException:
+            self._folder.rmdir()
+            raise
