@@ -6,16 +6,19 @@ from collections.abc import AsyncGenerator, AsyncIterator
 
 from rexha_backend.plugins import Call
 from rexha_backend.serving.answers import Answer, Answers
+from rexha_backend.serving.idle import waiting_for_client
 from rexha_backend.serving.messages import BulkExplainRequest, StreamExplainResponse, query_for
 from rexha_backend.serving.stages import Priority
+from rexha_backend.settings import Settings
 
 CHUNK = 32
 """Pairs that start together, which costs the context stage a quarter of what one at a time does."""
 
 
 async def answer_in_order(
-    answers: Answers, call: Call, requests: AsyncIterator[BulkExplainRequest], window: int
+    answers: Answers, call: Call, requests: AsyncIterator[BulkExplainRequest], settings: Settings
 ) -> AsyncGenerator[StreamExplainResponse, None]:
+    window = 2 * settings.max_generating
     # Reading stops while the inbox is full, and flow control then holds the client back.
     inbox: asyncio.Queue[BulkExplainRequest | Exception | None] = asyncio.Queue(CHUNK)
 
@@ -33,7 +36,8 @@ async def answer_in_order(
         while started or not ended:
             # Wait for input only when nothing is owed: a client may want an answer before it sends more.
             while not ended and len(started) <= window and not (started and inbox.empty()):
-                entries = [await inbox.get(), *(inbox.get_nowait() for _ in range(inbox.qsize()))]
+                async with waiting_for_client(settings.idle_timeout):
+                    entries = [await inbox.get(), *(inbox.get_nowait() for _ in range(inbox.qsize()))]
                 if fault := next((entry for entry in entries if isinstance(entry, Exception)), None):
                     raise fault
                 ended = entries[-1] is None

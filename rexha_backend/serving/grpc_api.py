@@ -1,12 +1,15 @@
 """The service over gRPC, with standard health checks and reflection."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 import grpc
 from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
@@ -15,12 +18,14 @@ from rexha.v1 import explainer_pb2
 from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.plugins import Call
 from rexha_backend.serving.children import address
+from rexha_backend.serving.idle import waiting_for_client
 from rexha_backend.serving.messages import MAX_MESSAGE_BYTES
 from rexha_backend.serving.methods import METHODS, Method
 from rexha_backend.serving.service import Service
 from rexha_backend.settings import Settings
 
 SERVICE = explainer_pb2.DESCRIPTOR.services_by_name["Explainer"]
+LARGE_BYTES = 1 << 14  # a larger message may take long enough to convert to stall other calls
 
 
 def create_server(service: Service, health_service: health.aio.HealthServicer) -> tuple[grpc.aio.Server, int]:
@@ -59,11 +64,25 @@ def _handler(service: Service, method: Method) -> grpc.RpcMethodHandler:
         GetMessageClass(described.output_type),
     )
 
-    async def unary(message: Any, context: grpc.aio.ServicerContext) -> Any:
+    idle_seconds = service.workspace.settings.idle_timeout
+
+    async def read_one(incoming: AsyncIterator[bytes]) -> Any:
+        async with waiting_for_client(idle_seconds):
+            data = await anext(incoming, None)
+        if data is None:
+            raise InvalidInput("The call has no request message.")
+        return method.parse(await _fields(request_type, data))
+
+    async def read_each(incoming: AsyncIterator[bytes]) -> AsyncIterator[Any]:
+        # The service checks each pair, so that a bad one fails alone and the stream goes on.
+        async for data in incoming:
+            yield method.request.model_construct(**await _fields(request_type, data))
+
+    async def unary(incoming: Any, context: grpc.aio.ServicerContext) -> Any:
         call = _call(method, context)
         try:
             with service.handling(call):
-                response = await method.handler(service, call, method.parse(_fields(message)))
+                response = await method.handler(service, call, await read_one(incoming))
                 return response_type(**response.model_dump())
         except RexhaError as error:
             await context.abort(grpc.StatusCode[error.status], str(error))
@@ -72,21 +91,18 @@ def _handler(service: Service, method: Method) -> grpc.RpcMethodHandler:
         call = _call(method, context)
         try:
             with service.handling(call):
-                request = (
-                    _unchecked(method, incoming) if method.reads_stream else method.parse(_fields(incoming))
-                )
+                request = read_each(incoming) if method.reads_stream else await read_one(incoming)
                 async with aclosing(method.handler(service, call, request)) as responses:
                     async for response in responses:
-                        await context.write(response_type(**response.model_dump()))
+                        async with waiting_for_client(idle_seconds):
+                            await context.write(response_type(**response.model_dump()))
         except RexhaError as error:
             await context.abort(grpc.StatusCode[error.status], str(error))
 
-    codecs = request_type.FromString, response_type.SerializeToString
-    if method.reads_stream:
-        return grpc.stream_stream_rpc_method_handler(stream, *codecs)
+    # On the wire, one request is a stream of one. Taken as such, it is read only once its key has passed.
     if method.writes_stream:
-        return grpc.unary_stream_rpc_method_handler(stream, *codecs)
-    return grpc.unary_unary_rpc_method_handler(unary, *codecs)
+        return grpc.stream_stream_rpc_method_handler(stream, None, response_type.SerializeToString)
+    return grpc.stream_unary_rpc_method_handler(unary, None, response_type.SerializeToString)
 
 
 def _call(method: Method, context: grpc.aio.ServicerContext) -> Call:
@@ -95,11 +111,10 @@ def _call(method: Method, context: grpc.aio.ServicerContext) -> Call:
     return Call(method.name, method.scope, headers, None if remaining is None else time.time() + remaining)
 
 
-async def _unchecked(method: Method, messages: AsyncIterator[Any]) -> AsyncIterator[Any]:
-    # The service checks each pair, so that a bad one fails alone and the stream goes on.
-    async for message in messages:
-        yield method.request.model_construct(**_fields(message))
-
-
-def _fields(message: Any) -> dict[str, Any]:
-    return MessageToDict(message, preserving_proto_field_name=True)
+async def _fields(message_type: Any, data: bytes) -> dict[str, Any]:
+    try:
+        message = message_type.FromString(data)
+    except DecodeError:
+        raise InvalidInput(f"The message is not a valid {message_type.DESCRIPTOR.name}.") from None
+    convert = partial(MessageToDict, message, preserving_proto_field_name=True)
+    return await asyncio.to_thread(convert) if len(data) > LARGE_BYTES else convert()

@@ -2,52 +2,42 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, suppress
+from functools import partial
 from importlib.metadata import version
 from ipaddress import ip_address
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, StreamingResponse
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import BaseModel
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, WrapValidator
+from starlette.exceptions import HTTPException
 
-from rexha_backend.errors import Forbidden, InvalidInput, RexhaError
+from rexha_backend.errors import Forbidden, InvalidInput, NotFound
 from rexha_backend.plugins import Call, Scope
 from rexha_backend.plugins.keys import keys_required
 from rexha_backend.serving import console
-from rexha_backend.serving.messages import MAX_MESSAGE_BYTES
-from rexha_backend.serving.methods import METHODS, Method
+from rexha_backend.serving.http_gate import Failure, Gate, HungUp
+from rexha_backend.serving.methods import METHODS, Method, refusing_invalid
 from rexha_backend.serving.service import Service
-from rexha_backend.serving.statuses import HTTP_CODES
 from rexha_backend.types import describe
 
 LINES = "application/x-ndjson"
 Timeout = Annotated[int | None, Query(ge=1, le=86_400_000, description="The call's deadline.")]
-
-
-class Fault(BaseModel):
-    status: str
-    message: str
-
-
-class Failure(BaseModel):
-    error: Fault
-
-    @classmethod
-    def of(cls, error: RexhaError) -> "Failure":
-        return cls(error=Fault(status=error.status, message=str(error)))
+_TIMEOUT: TypeAdapter[int | None] = TypeAdapter(Timeout)
+_BY_PATH = {method.path: method for method in METHODS}
+_NOT_JSON = "Send the header `content-type: application/json`."
 
 
 def create_app(service: Service, is_ready: Callable[[], bool]) -> FastAPI:
     # The interactive pages are off, because they load scripts from another site.
     app = FastAPI(title="Rexha", version=version("rexha"), docs_url=None, redoc_url=None)
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_MESSAGE_BYTES)
-    app.exception_handler(RexhaError)(_failure)
+    app.add_middleware(Gate, service=service, call_of=partial(_posted_call, service))
+    app.exception_handler(HTTPException)(_unrouted)
     app.exception_handler(RequestValidationError)(_invalid)
     for method in METHODS:
         lines: dict[Any, Any] = {200: {"description": "One JSON object a line.", "content": {LINES: {}}}}
@@ -64,8 +54,9 @@ def create_app(service: Service, is_ready: Callable[[], bool]) -> FastAPI:
 
     def guard(scope: Scope) -> Callable[[Request], Awaitable[None]]:
         async def check(request: Request) -> None:
-            with service.handling(_call(service, request, request.scope["route"].name, scope)):
-                pass
+            if request.method != "POST":  # the gate has checked that
+                with service.handling(_call(service, request, request.scope["route"].name, scope)):
+                    pass
 
         return check
 
@@ -95,67 +86,51 @@ def is_loopback(host: str) -> bool:
 
 
 def _endpoint(service: Service, method: Method) -> Callable[..., Awaitable[Response]]:
-    async def endpoint(body: Any, request: Request, timeout_ms: Timeout = None) -> Response:
-        call = _call(service, request, method.name, method.scope, timeout_ms)
-        answer = _stream if method.writes_stream else _unary
-        return await _unless_disconnected(request, answer(service, method, call, body))
+    model: Any = method.request
+    shape: Any = Annotated[list[model], Field(fail_fast=True)] if method.reads_stream else model
+    adapter = TypeAdapter(shape)
 
-    endpoint.__annotations__["body"] = list[method.request] if method.reads_stream else method.request  # type: ignore[name-defined]
+    async def endpoint(body: Any, request: Request, timeout_ms: Timeout = None) -> Response:
+        if isinstance(body, bytes):
+            raise InvalidInput(_NOT_JSON)
+        # From the bytes, because this parser refuses half a surrogate pair, which no store can hold.
+        with refusing_invalid():
+            parsed = adapter.validate_json(await request.body())
+        answer = _stream if method.writes_stream else _unary
+        return await _unless_disconnected(request, answer(service, method, request.state.call, parsed))
+
+    # For the schema alone: FastAPI would list every fault of a body, however many it has.
+    endpoint.__annotations__["body"] = Annotated[shape, WrapValidator(lambda value, _validate: value)]
     return endpoint
 
 
 async def _unary(service: Service, method: Method, call: Call, body: BaseModel) -> Response:
-    with service.handling(call):
-        response = await method.handler(service, call, body)
+    response = await method.handler(service, call, body)
     return Response(response.model_dump_json(), media_type="application/json")
 
 
 async def _stream(service: Service, method: Method, call: Call, body: Any) -> Response:
-    lines: asyncio.Queue[str | RexhaError | None] = asyncio.Queue(1)
-
     async def each() -> AsyncIterator[BaseModel]:
         for entry in body:
             yield entry
 
-    async def produce() -> None:
-        # One task holds the plugins' context from start to end, whichever task sends the lines.
-        try:
-            with service.handling(call):
-                async with aclosing(
-                    method.handler(service, call, each() if method.reads_stream else body)
-                ) as parts:
-                    async for part in parts:
-                        await lines.put(part.model_dump_json())
-        except RexhaError as error:
-            await lines.put(error)
-        await lines.put(None)
-
-    async def send(line: str | RexhaError | None) -> AsyncIterator[str]:
-        while line is not None:
-            yield (line if isinstance(line, str) else Failure.of(line).model_dump_json()) + "\n"
-            line = await lines.get()
-
-    producer = asyncio.create_task(produce())
-    try:
-        first = await lines.get()  # until a line has gone, an error can still set the status
-        if isinstance(first, RexhaError):
-            raise first
-    except BaseException:
-        producer.cancel()
-        raise
-    return _Lines(send(first), producer)
+    parts = method.handler(service, call, each() if method.reads_stream else body)
+    return _Lines(await anext(parts, None), parts)  # until a line has gone, an error can set the status
 
 
 class _Lines(StreamingResponse):
-    def __init__(self, content: AsyncIterator[str], producer: asyncio.Task[None]) -> None:
-        super().__init__(content, media_type=LINES)
-        self._producer = producer
+    def __init__(self, first: BaseModel | None, rest: AsyncGenerator[BaseModel, None]) -> None:
+        super().__init__(self._lines(first), media_type=LINES)
+        self._rest = rest
+
+    async def _lines(self, part: BaseModel | None) -> AsyncIterator[str]:
+        while part is not None:
+            yield part.model_dump_json() + "\n"
+            part = await anext(self._rest, None)
 
     async def __call__(self, *arguments: Any) -> None:
-        try:
+        async with aclosing(self._rest):
             await super().__call__(*arguments)
-        finally:
-            self._producer.cancel()
 
 
 async def _unless_disconnected(request: Request, work: Awaitable[Response]) -> Response:
@@ -163,27 +138,40 @@ async def _unless_disconnected(request: Request, work: Awaitable[Response]) -> R
     tasks = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        return tasks[0].result() if tasks[0].done() else Response(status_code=499)
+        if not tasks[0].done():
+            raise HungUp("The caller hung up.")
+        return tasks[0].result()
     finally:
         for task in tasks:
             task.cancel()
 
 
-def _call(
-    service: Service, request: Request, name: str, scope: Scope = "read", timeout_ms: int | None = None
-) -> Call:
+def _posted_call(service: Service, request: Request) -> Call:
+    """What is not one of the API's calls can only be the console's, and needs its scope."""
+    method = _BY_PATH.get(request.scope["path"])
+    call = _call(service, request, *((method.name, method.scope) if method else ("Console", "admin")))
+    with suppress(ValidationError):  # the route reports it
+        if timeout_ms := _TIMEOUT.validate_python(request.query_params.get("timeout_ms")):
+            call.deadline = time.time() + timeout_ms / 1000
+    return call
+
+
+def _call(service: Service, request: Request, name: str, scope: Scope) -> Call:
     # Without keys, a web page could otherwise reach this server by pointing its own name at loopback.
     if not is_loopback(request.url.hostname or "") and not keys_required(service.workspace.store):
         raise Forbidden("A server without API keys answers only to localhost. See `rexha keys`.")
-    return Call(name, scope, dict(request.headers), time.time() + timeout_ms / 1000 if timeout_ms else None)
+    return Call(name, scope, dict(request.headers))
 
 
-async def _failure(_request: Request, error: RexhaError) -> Response:
-    headers = {"UNAUTHENTICATED": {"www-authenticate": "Bearer"}}.get(error.status)
-    return JSONResponse(Failure.of(error).model_dump(), HTTP_CODES.get(error.status, 500), headers)
+async def _unrouted(_request: Request, error: HTTPException) -> Response:
+    if error.status_code == 404:
+        raise NotFound("There is no such path. /openapi.json lists the calls.")
+    if error.status_code == 400:
+        raise InvalidInput("The body cannot be read as JSON.")
+    return JSONResponse(Failure.of(InvalidInput(error.detail)).model_dump(), error.status_code, error.headers)
 
 
-async def _invalid(request: Request, error: RequestValidationError) -> Response:
+async def _invalid(request: Request, error: RequestValidationError) -> NoReturn:
     if "json" not in request.headers.get("content-type", "json" if request.method == "GET" else ""):
-        return await _failure(request, InvalidInput("Send the header `content-type: application/json`."))
-    return await _failure(request, InvalidInput(describe(error)))  # type: ignore[arg-type]
+        raise InvalidInput(_NOT_JSON)
+    raise InvalidInput(describe(error))  # type: ignore[arg-type]

@@ -1,7 +1,8 @@
 """The API's calls. gRPC and HTTP both take their routes from this table."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
@@ -15,6 +16,8 @@ from rexha_backend.serving import messages as m
 from rexha_backend.serving import writes
 from rexha_backend.serving.service import Service
 from rexha_backend.types import describe
+
+MOST_DESCRIBED = 5000
 
 
 class Method(NamedTuple):
@@ -42,10 +45,20 @@ class Method(NamedTuple):
         return inspect.isasyncgenfunction(self.handler)
 
     def parse(self, fields: dict[str, Any]) -> BaseModel:
-        try:
+        with refusing_invalid():
             return self.request.model_validate(fields)
-        except ValidationError as error:
-            raise InvalidInput(describe(error)) from None
+
+
+@contextmanager
+def refusing_invalid() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        # Describing a fault costs ten times what finding it does.
+        many = error.error_count() > MOST_DESCRIBED
+        raise InvalidInput(
+            f"{error.error_count():,} fields are invalid." if many else describe(error)
+        ) from None
 
 
 METHODS = [

@@ -110,8 +110,8 @@ class Service:
             raise Overloaded(f"At most {MAX_BULK_STREAMS} bulk streams run at once.")
         self._bulk_streams += 1
         try:
-            window = 2 * self.workspace.settings.max_generating
-            async with aclosing(answer_in_order(self._answers, call, requests, window)) as responses:
+            settings = self.workspace.settings
+            async with aclosing(answer_in_order(self._answers, call, requests, settings)) as responses:
                 async for response in responses:
                     yield response
         finally:

@@ -11,10 +11,12 @@ HTTP_CODES = {
     "NOT_FOUND": 404,
     "FAILED_PRECONDITION": 409,
     "RESOURCE_EXHAUSTED": 429,
+    "CANCELLED": 499,
     "INTERNAL": 500,
     "UNAVAILABLE": 503,
     "DEADLINE_EXCEEDED": 504,
 }
+MAX_ERROR_BYTES = 2000  # gRPC may spell each with three, in metadata of 8 KiB at most
 _KINDS = {kind.status: kind for kind in RexhaError.__subclasses__()} | {RexhaError.status: RexhaError}
 _UNAVAILABLE = "A service behind this server is unavailable. Try again shortly."
 
@@ -29,6 +31,10 @@ def public(error: BaseException) -> RexhaError:
     if error.status == "UNAVAILABLE" and str(error) != _UNAVAILABLE:
         log.warning("%s", error)
         return from_status(error.status, _UNAVAILABLE)
+    # A message can repeat a caller's own words, such as the name of an unknown field.
+    message = str(error).encode(errors="replace")
+    if (shown := message[:MAX_ERROR_BYTES].decode(errors="ignore")) != str(error):
+        return from_status(error.status, shown)
     return error
 
 

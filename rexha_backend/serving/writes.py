@@ -1,15 +1,27 @@
 """The calls that change the catalogue. Each commits at once, and leaves a job for the workers."""
 
 import asyncio
-from typing import Self
+from typing import Annotated, Self, TypeVar
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from rexha_backend.live import erasure, jobs, writes
 from rexha_backend.plugins import Call
 from rexha_backend.serving.service import Service
 from rexha_backend.serving.threads import to_writer
 from rexha_backend.types import ItemId, Record
+
+T = TypeVar("T")
+
+
+def _refuse_boolean(value: object) -> object:
+    if isinstance(value, bool):  # pydantic would read true as 1
+        raise ValueError("give a number, not true or false")
+    return value
+
+
+Number = Annotated[T, BeforeValidator(_refuse_boolean)]
+Rows = Annotated[tuple[T, ...], Field(max_length=writes.MOST_ROWS)]
 
 
 class Review(Record):
@@ -18,8 +30,8 @@ class Review(Record):
     item_id: str = ""
     title: str | None = None
     text: str | None = None
-    rating: float | None = None
-    time: str | float | None = None
+    rating: Number[float | None] = None
+    time: Number[str | float | None] = None
 
 
 class Item(Record):
@@ -36,24 +48,24 @@ class Fact(Record):
 
 
 class WriteRequest(Record):
-    reviews: tuple[Review, ...] = ()
-    items: tuple[Item, ...] = ()
-    facts: tuple[Fact, ...] = ()
+    reviews: Rows[Review] = ()
+    items: Rows[Item] = ()
+    facts: Rows[Fact] = ()
 
 
 class DeleteRequest(Record):
-    review_ids: tuple[str, ...] = ()
-    item_ids: tuple[str, ...] = ()
-    facts: tuple[Fact, ...] = ()
+    review_ids: Rows[str] = ()
+    item_ids: Rows[str] = ()
+    facts: Rows[Fact] = ()
 
 
 class RebuildRequest(Record):
-    user_ids: tuple[str, ...] = ()
-    item_ids: tuple[str, ...] = ()
+    user_ids: Rows[str] = ()
+    item_ids: Rows[str] = ()
 
 
 class GetJobRequest(Record):
-    job: int = 0
+    job: Number[int] = 0
 
 
 class EraseRequest(Record):
@@ -69,7 +81,7 @@ class EraseRequest(Record):
 
 
 class GetReceiptRequest(Record):
-    id: int
+    id: Number[int]
 
 
 async def write(service: Service, call: Call, request: WriteRequest) -> writes.Written:

@@ -9,6 +9,8 @@ from rexha_backend.serving.methods import METHODS
 from rexha_backend.types import Explanation
 from tests.serving.helpers import eventually
 
+JSON = {"content-type": "application/json"}
+
 
 @pytest.fixture
 def http(server):
@@ -40,16 +42,37 @@ def test_streams_are_json_lines(http, shop):
         ({"content": "{", "headers": {"content-type": "application/json"}}, 400, "JSON"),
         ({"content": '{"item_ids": ["a"]}', "headers": {"content-type": "text/plain"}}, 400, "content-type"),
         ({"json": {"item_ids": ["a" * MAX_MESSAGE_BYTES]}}, 413, "Too Large"),
+        ({"content": b"\xff{", "headers": JSON}, 400, "JSON"),
+        ({"content": "[" * 100_000, "headers": JSON}, 400, "JSON"),
+        ({"content": '{"item_ids": ["\\ud800"]}', "headers": JSON}, 400, "JSON"),
+        ({"json": {"item_ids": ["a"]}, "params": {"timeout_ms": "soon"}}, 400, "timeout_ms"),
         ({"json": {"item_ids": ["a"]}, "headers": {"host": "shop.example"}}, 403, "localhost"),
     ],
 )
 def test_refusals(http, arguments, code, words):
     response = http.post("/v1/explain", **arguments)
     assert (response.status_code, words in response.text) == (code, True), response.text
+    assert response.json()["error"].keys() == {"status", "message"}
+
+
+def test_a_wrong_path_or_verb_gets_the_same_kind_of_body(http):
+    responses = http.post("/v1/nothing"), http.get("/v1/explain"), http.get("/nothing")
+    assert [(r.status_code, r.json()["error"]["status"]) for r in responses] == [
+        (404, "NOT_FOUND"),
+        (405, "INVALID_ARGUMENT"),
+        (404, "NOT_FOUND"),
+    ]
+
+
+@pytest.mark.parametrize("field", ["rating", "time"])
+def test_true_is_not_a_number(http, shop, field):
+    response = http.post("/v1/write", json={"reviews": [{"item_id": shop.items[0], field: True}]})
+    assert response.status_code == 400 and field in response.text
 
 
 def test_openapi_readiness_and_stats(http, client, shop):
     assert {method.path for method in METHODS} <= http.get("/openapi.json").json()["paths"].keys()
+    assert "ExplainRequest" in http.get("/openapi.json").json()["components"]["schemas"]
     # Readiness is that of the latest probe, on a server that other tests share.
     assert eventually(lambda: http.get("/readyz").status_code == 200)
     client.explain("", shop.items[:1])
