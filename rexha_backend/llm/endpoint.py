@@ -1,24 +1,26 @@
 """A client for the chat completions of an OpenAI-compatible endpoint."""
 
-import random
-import threading
-import time
+import json
+import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
 from rexha_backend.errors import InvalidInput, Unavailable
 from rexha_backend.settings import Settings
 
+if TYPE_CHECKING:
+    from openai import APIStatusError
+
 Turns = Sequence[tuple[str, str]]  # (role, content)
 
 ATTEMPTS = 6
-FIRST_BACKOFF_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 300  # a longer Retry-After means a spent quota, which the user should hear about
-_TRANSIENT = {408, 409, 425, 429, 500, 502, 503, 504, 529}
+REASONING_TOKENS = 4096
+# A chat template may write the opening tag itself, and a reply that was cut short lacks the closing one.
+_THOUGHTS = re.compile(r"\A.*</think>|\A\s*<think>.*", re.DOTALL)
 
 
 class Refused(InvalidInput):
@@ -35,10 +37,21 @@ class Reply:
     completion_tokens: int = 0
 
 
+@dataclass(frozen=True)
+class _Dialect:
+    """What this model takes. No API tells, so it is learnt from the first replies."""
+
+    limit: str = "max_tokens"  # some servers ignore its successor in silence, so it is tried first
+    greedy: bool = True
+    reasoning_tokens: int = 0
+
+
 class Endpoint:
-    """Greedy completions, at most `endpoint_concurrency` at a time. Safe to share between threads."""
+    """Completions, greedy where the model allows, at most `endpoint_concurrency` at a time. Thread-safe."""
 
     def __init__(self, settings: Settings) -> None:
+        import openai  # it takes most of a second, which those who use no endpoint are spared
+
         if not settings.endpoint_url or not settings.endpoint_model:
             raise InvalidInput("Set endpoint_url and endpoint_model to use an OpenAI-compatible endpoint.")
         try:
@@ -50,16 +63,20 @@ class Endpoint:
         self._key = settings.endpoint_key.get_secret_value().strip() if settings.endpoint_key else ""
         if not (self._key.isascii() and self._key.isprintable()):
             raise InvalidInput("endpoint_key has characters that an HTTP header cannot hold.")
-        self.model = settings.endpoint_model
-        self._url = url.copy_with(path=url.path.rstrip("/") + "/chat/completions")
-        self._client = httpx.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=httpx.Timeout(settings.endpoint_timeout, connect=10),
-            limits=httpx.Limits(max_connections=settings.endpoint_concurrency),
+        self.model, self._host = settings.endpoint_model, url.host
+        self._client = openai.OpenAI(
+            base_url=str(url.copy_with(query=None)),
+            default_query=dict(url.params),
+            api_key=self._key or "none",
+            timeout=openai.Timeout(settings.endpoint_timeout, connect=10),
+            max_retries=ATTEMPTS - 1,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),  # reviews go to this host alone
         )
+        # The OPENAI_* variables belong to an account that need not be this endpoint's.
+        unsent = ["OpenAI-Organization", "OpenAI-Project", *([] if self._key else ["Authorization"])]
+        self._headers = dict.fromkeys(unsent, openai.omit)
         self._pool = ThreadPoolExecutor(settings.endpoint_concurrency, "endpoint")
-        self._closed = threading.Event()
-        self._resume_at = 0.0  # shared, so that one Retry-After pauses every thread
+        self._dialect = _Dialect(reasoning_tokens=settings.endpoint_reasoning_tokens or 0)
 
     def complete(self, turns: Turns, max_tokens: int) -> Reply:
         return self.complete_many([turns], max_tokens)[0]
@@ -69,7 +86,6 @@ class Endpoint:
         return list(self._pool.map(lambda turns: self.ask(turns, max_tokens), conversations))
 
     def close(self) -> None:
-        self._closed.set()
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._client.close()
 
@@ -80,67 +96,87 @@ class Endpoint:
         self.close()
 
     def ask(self, turns: Turns, max_tokens: int) -> Reply:
-        """One call with its retries, on the caller's thread and outside the concurrency bound."""
-        body = {
-            "model": self.model,
-            "messages": [{"role": role, "content": content} for role, content in turns],
-            "max_tokens": max_tokens,
-            "temperature": 0,
-        }
-        fault, retry_at = "it was closed", 0.0
-        for attempt in range(ATTEMPTS):
-            if not self._wait_until(retry_at):
-                break
+        """One call with its retries, on the caller's thread and outside the concurrency bound.
+
+        `max_tokens` is for the answer. A model that reasons gets more, and its reasoning is left out.
+        """
+        import openai
+
+        dialect = self._dialect
+        while True:  # each turn of the loop changes one part of the dialect for good
             try:
-                response = self._client.post(self._url, json=body)
-            except httpx.RequestError as error:
-                fault = type(error).__name__
+                reply, reasoned = _parse(self._send(turns, max_tokens, dialect))
+            except openai.APIStatusError as error:
+                if (adapted := _adapt(dialect, error)) == dialect:
+                    raise self._describe(error) from None
+                dialect = adapted
+            except openai.APIConnectionError as error:
+                raise self._silent(type(error).__name__) from None
             else:
-                if response.is_success:
-                    return _parse(response)
-                fault = self._note_refusal(response)
-            retry_at = time.monotonic() + FIRST_BACKOFF_SECONDS * 2**attempt * random.uniform(1, 1.5)
-        raise Unavailable(f"The endpoint at {self._url.host} did not answer in {ATTEMPTS} tries: {fault}.")
+                if not (reasoned and reply.truncated and not dialect.reasoning_tokens):
+                    break
+                dialect = replace(dialect, reasoning_tokens=REASONING_TOKENS)
+        if dialect != _Dialect():
+            self._dialect = dialect
+        # Cut short with no sign of where its reasoning ends, the text may be all reasoning.
+        unfinished = dialect.reasoning_tokens and reply.truncated and not reasoned
+        return replace(reply, text="") if unfinished else reply
 
-    def _wait_until(self, moment: float) -> bool:
-        while (delay := max(moment, self._resume_at) - time.monotonic()) > 0:
-            if self._closed.wait(delay):
-                break
-        return not self._closed.is_set()
+    def _send(self, turns: Turns, max_tokens: int, dialect: _Dialect) -> str:
+        options: dict[str, Any] = {
+            "messages": [{"role": role, "content": content} for role, content in turns],
+            dialect.limit: max_tokens + dialect.reasoning_tokens,
+        }
+        if dialect.greedy:
+            options["temperature"] = 0
+        create = self._client.chat.completions.with_raw_response.create
+        return create(model=self.model, extra_headers=self._headers, **options).text
 
-    def _note_refusal(self, response: httpx.Response) -> str:
-        """Raise if trying again is pointless; otherwise obey Retry-After and describe the fault."""
-        status = f"HTTP {response.status_code}"
-        if response.status_code not in _TRANSIENT:
-            detail = response.text.replace(self._key, "***") if self._key else response.text
-            raise Refused(f"The endpoint refused the request with {status}: {detail[:300]!r}")
-        wait = retry_after(response.headers.get("Retry-After", ""))
-        if wait > LONGEST_WAIT_SECONDS:
-            raise Unavailable(f"The endpoint answered {status} and asks for a wait of {wait:.0f} s.")
-        self._resume_at = max(self._resume_at, time.monotonic() + wait)
-        return status
+    def _describe(self, error: "APIStatusError") -> Exception:
+        status = f"HTTP {error.status_code}"
+        if error.status_code in (408, 409, 429) or error.status_code >= 500:  # those that the client retries
+            wait = error.response.headers.get("Retry-After", "")[:40]
+            return self._silent(f"{status}, with Retry-After {wait}" if wait else status)
+        detail = error.response.text.replace(self._key, "***") if self._key else error.response.text
+        return Refused(f"The endpoint refused the request with {status}: {detail[:300]!r}")
+
+    def _silent(self, fault: str) -> Unavailable:
+        return Unavailable(f"The endpoint at {self._host} did not answer in up to {ATTEMPTS} tries: {fault}.")
 
 
-def retry_after(header: str) -> float:
-    """Seconds to wait, from a number or an HTTP date; 0 when the header is neither."""
+def _adapt(dialect: _Dialect, error: "APIStatusError") -> _Dialect:
+    """Without what the error objects to. Only some servers fill in `param`, so the words count too."""
+    if error.status_code not in (400, 422):
+        return dialect
+    if "max_completion_tokens" in error.message and re.search(
+        "unsupported|not supported", error.message, re.I
+    ):
+        allowance = dialect.reasoning_tokens or REASONING_TOKENS
+        dialect = replace(dialect, limit="max_completion_tokens", reasoning_tokens=allowance)
+    return replace(dialect, greedy=False) if "temperature" in error.message else dialect
+
+
+def _parse(text: str) -> tuple[Reply, bool]:
+    """The reply, and whether the model is seen to have reasoned first."""
     try:
-        return max(0.0, float(header))
-    except ValueError:
-        try:
-            return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-        except ValueError:
-            return 0.0
-
-
-def _parse(response: httpx.Response) -> Reply:
-    try:
-        body = response.json()
+        body = json.loads(text)
         choice, usage = body["choices"][0], body.get("usage") or {}
-        return Reply(
-            text=(choice["message"].get("content") or "").strip(),
+        message = choice["message"]
+        content = message.get("content") or ""
+        chunks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+        answer, tags = _THOUGHTS.subn("", "".join(part["text"] for part in chunks if part["type"] == "text"))
+        signs = (
+            tags,
+            any(part["type"] == "thinking" for part in chunks),
+            message.get("reasoning_content") or message.get("reasoning"),
+            (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
+        )
+        reply = Reply(
+            text=answer.strip(),
             truncated=choice.get("finish_reason") == "length",
             prompt_tokens=int(usage.get("prompt_tokens") or 0),
             completion_tokens=int(usage.get("completion_tokens") or 0),
         )
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InvalidInput("The endpoint's answer is not a chat completion. Check endpoint_url.") from None
+    return reply, any(signs)
