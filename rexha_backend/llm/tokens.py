@@ -1,13 +1,13 @@
-"""Text to token ids and back, without transformers. Text never turns into a special or soft token."""
+"""Text to token ids and back, without torch. Text never turns into a special or soft token."""
 
 import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any
 
 import numpy as np
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import TemplateError
 from tokenizers import AddedToken, Tokenizer
 
 from rexha_backend.errors import InvalidInput
@@ -17,12 +17,13 @@ from rexha_backend.llm.contract import Ids
 Part = str | int
 Turn = tuple[str, Sequence[Part]]
 
-# Unicode noncharacters. MARK holds the place of a special or soft token while a prompt is tokenised
-# in one piece, and CONTENT the place of a turn's text while the chat template is rendered.
-MARK, CONTENT = "\ufdd0", "\ufdd1"
-UNREADABLE = re.compile(f"[{MARK}\ud800-\udfff]")
-BASE_TEMPLATE = (
-    "{{ bos_token }}{% for m in messages %}{{ m.role }}:\n{{ m.content }}\n\n{% endfor %}assistant:\n"
+# Unicode noncharacters. MARK holds the place of a special or soft token while a prompt is tokenised in one
+# piece. While the chat template is rendered, a soft token is its number between two MARKs, and LITERAL
+# comes before text that only spells a special token.
+MARK, LITERAL = "\ufdd0", "\ufdd1"
+UNREADABLE = re.compile(f"[{MARK}{LITERAL}\ud800-\udfff]")
+BASE_TEMPLATE = (  # Jinja drops the last line break
+    "{{ bos_token }}{% for m in messages %}{{ m.role }}:\n{{ m.content }}\n\n{% endfor %}assistant:\n\n"
 )
 
 
@@ -43,17 +44,23 @@ class Tokens:
         self._tokenizer.add_tokens([AddedToken(MARK, normalized=False)])
         self._mark_id = self._tokenizer.token_to_id(MARK)
 
-        self._names = {name: _spelling(options.get(name)) for name in ("bos_token", "eos_token")}
-        template_file = folder / "chat_template.jinja"
-        template = (
-            template_file.read_text("utf-8") if template_file.exists() else options.get("chat_template")
+        specials = sorted((t for t in added.values() if t.special), key=lambda token: -len(token.content))
+        # "(?!)" never matches, for a tokenizer without special tokens.
+        self._spelt = re.compile(f"(?={'|'.join(re.escape(token.content) for token in specials) or '(?!)'})")
+        self._marked = re.compile(
+            "|".join([f"{MARK}\\d+{MARK}", f"{LITERAL}.", *map(_pattern, specials)]), re.S
         )
-        self._template: str = template or BASE_TEMPLATE
-        self._frames: dict[tuple[str, ...], list[list[Part]]] = {}
+
+        self._names = {
+            name: _spelling(token)
+            for name, token in options.items()
+            if name.endswith("_token") and isinstance(token, str | dict)
+        }
+        self._template = _template(folder, options)
 
         self.vocab_size: int = config["vocab_size"]
         self.context_length: int = config["max_position_embeddings"]
-        self.end_id: int | None = self._tokenizer.token_to_id(self._names["eos_token"])
+        self.end_id: int | None = self._tokenizer.token_to_id(self._names.get("eos_token", ""))
 
     def encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(UNREADABLE.sub("", text), add_special_tokens=False).ids
@@ -68,39 +75,56 @@ class Tokens:
 
     def chat(self, turns: Sequence[Turn]) -> Ids:
         """A prompt that ends where the assistant starts. An int k in a turn is soft token k."""
-        frame = self._frame(tuple(role for role, _ in turns))
-        parts = list(frame[0])
-        for (_, content), closing in zip(turns, frame[1:], strict=True):
-            parts += [part if isinstance(part, str) else self.vocab_size + part for part in content]
-            parts += closing
-        text = "".join(UNREADABLE.sub("", part) if isinstance(part, str) else MARK for part in parts)
+        marked: list[int] = []
+
+        def mark(match: re.Match[str]) -> str:
+            found = match[0]
+            if found[0] == LITERAL:
+                return found[1]
+            soft = found[0] == MARK
+            marked.append(self.vocab_size + int(found[1:-1]) if soft else self._special_id(found))
+            return MARK
+
+        text = self._marked.sub(mark, self._render(turns))
         ids = np.array(self._tokenizer.encode(text, add_special_tokens=False).ids, np.int32)
-        ids[ids == self._mark_id] = [part for part in parts if not isinstance(part, str)]
+        ids[ids == self._mark_id] = marked
         return ids
 
-    def _frame(self, roles: tuple[str, ...]) -> list[list[Part]]:
-        """The text and special ids that the chat template puts before, between and after the turns."""
-        if roles not in self._frames:
-            jinja = ImmutableSandboxedEnvironment(
-                trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=self._template == BASE_TEMPLATE
+    def _special_id(self, found: str) -> int:
+        return self._special[found if found in self._special else found.strip()]
+
+    def _render(self, turns: Sequence[Turn]) -> str:
+        """With the real texts, since a template may trim, move, repeat or drop any of them."""
+        from transformers.utils.chat_template_utils import render_jinja_template
+
+        messages = [{"role": role, "content": self._content(parts)} for role, parts in turns]
+        try:
+            [rendered], _ = render_jinja_template(
+                [messages], chat_template=self._template, add_generation_prompt=True, **self._names
             )
-            rendered = jinja.from_string(self._template).render(
-                messages=[{"role": role, "content": CONTENT} for role in roles],
-                add_generation_prompt=True,
-                raise_exception=_refuse,
-                **self._names,
-            )
-            special = "|".join(map(re.escape, sorted(self._special, key=len, reverse=True)))
-            self._frames[roles] = [
-                [self._special.get(piece, piece) for piece in re.split(f"({special})", between)]
-                for between in rendered.split(CONTENT)
-            ]
-        return self._frames[roles]
+        except TemplateError as error:
+            raise InvalidInput(f"The model's chat template refuses this prompt: {error}") from None
+        return rendered
+
+    def _content(self, parts: Sequence[Part]) -> str:
+        pieces = (UNREADABLE.sub("", p) if isinstance(p, str) else f"{MARK}{p}{MARK}" for p in parts)
+        return self._spelt.sub(LITERAL, "".join(pieces))
 
 
-def _spelling(token: str | dict[str, str] | None) -> str:
-    return token["content"] if isinstance(token, dict) else token or ""
+def _pattern(token: AddedToken) -> str:
+    """A special token, with the white space that it swallows."""
+    return r"\s*" * token.lstrip + re.escape(token.content) + r"\s*" * token.rstrip
 
 
-def _refuse(message: str) -> NoReturn:
-    raise InvalidInput(f"The model's chat template refuses this prompt: {message}")
+def _spelling(token: str | dict[str, str]) -> str:
+    return token["content"] if isinstance(token, dict) else token
+
+
+def _template(folder: Path, options: dict[str, Any]) -> str:
+    file = folder / "chat_template.jinja"
+    template = file.read_text("utf-8") if file.exists() else options.get("chat_template")
+    if isinstance(template, list):
+        template = {entry["name"]: entry["template"] for entry in template}
+    if isinstance(template, dict) and not (template := template.get("default")):
+        raise InvalidInput("The model has several chat templates, and none is named `default`.")
+    return template or BASE_TEMPLATE
