@@ -8,8 +8,8 @@ usage() { echo "usage: $0 EXPORT [fp16|fp8]" >&2; exit 2; }
 export_dir=$(realpath "$1")
 precision=${2:-fp16}
 examples=${TRTLLM_EXAMPLES:-/app/examples}
-# The container's own Python has TensorRT-LLM. Rexha's environment, first on PATH, does not.
-python=${TRTLLM_PYTHON:-/usr/bin/python3}
+# The image's own environment has TensorRT-LLM. Rexha's environment, first on PATH, does not.
+python=${TRTLLM_PYTHON:-/opt/venv-tritonserver/bin/python3}
 max_tokens=${MAX_TOKENS:-4096}
 max_batch_size=64 # as in the generator's config.pbtxt
 

@@ -1,8 +1,6 @@
 # Use after compose.yaml. Triton, the worker and one-off commands get the first GPU.
 x-gpu: &gpu
   image: rexha:gpu
-  build:
-    dockerfile: build/Dockerfile.gpu
   deploy:
     resources:
       reservations:
@@ -11,6 +9,9 @@ x-gpu: &gpu
 services:
   triton:
     <<: *gpu
+    build:
+      context: ..
+      dockerfile: build/Dockerfile.gpu
     ulimits: { memlock: -1, stack: 67108864 }
   worker: *gpu
   cli:

@@ -3,9 +3,7 @@ name: rexha
 
 x-rexha: &rexha
   image: rexha:cpu
-  build:
-    context: ..
-    dockerfile: build/Dockerfile.cpu
+  pull_policy: never # `api` builds it. Services that build one tag at once collide.
   init: true
   restart: unless-stopped
   stop_grace_period: 45s
@@ -31,6 +29,9 @@ x-patience: &patience
 services:
   api:
     <<: *rexha
+    build:
+      context: ..
+      dockerfile: build/Dockerfile.cpu
     command: [rexha, serve, --host, 0.0.0.0, --http-port, "8080"]
     environment:
       <<: *settings
@@ -72,6 +73,7 @@ services:
 
   postgres:
     image: postgres:17.6-bookworm
+    shm_size: 1gb # parallel queries and vacuums exhaust Docker's 64 MB
     restart: unless-stopped
     environment:
       POSTGRES_USER: rexha
@@ -100,10 +102,11 @@ services:
       DEPLOY_MODE: STANDALONE
       ETCD_USE_EMBED: "true"
       ETCD_DATA_DIR: /var/lib/milvus/etcd
+      ETCD_CONFIG_PATH: /milvus/configs/embedEtcd.yaml
       COMMON_STORAGETYPE: local
       COMMON_SECURITY_AUTHORIZATIONENABLED: "true"
       COMMON_SECURITY_DEFAULTROOTPASSWORD: ${MILVUS_PASSWORD:?set it in build/.env}
-    volumes: ["milvus:/var/lib/milvus"]
+    volumes: ["milvus:/var/lib/milvus", "./etcd.yaml:/milvus/configs/embedEtcd.yaml:ro"]
     depends_on:
       milvus-volume: { condition: service_completed_successfully }
     healthcheck:

@@ -25,7 +25,10 @@ def available() -> bool:
         return False
     import cupy
 
-    return cupy.cuda.is_available()
+    try:
+        return cupy.cuda.is_available()
+    except RuntimeError:  # before CuPy 14, this is how it reports a machine without a driver
+        return False
 
 
 def compile_options(width: int) -> tuple[str, ...]:

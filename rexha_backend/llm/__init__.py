@@ -21,4 +21,4 @@ def open_generator(model: str | Path, settings: "Settings") -> Generator:
     from rexha_backend.hub import model_folder
     from rexha_backend.llm.torch_engine import TorchEngine
 
-    return Scheduler(TorchEngine.load(model_folder(model), settings.threads))
+    return Scheduler(TorchEngine.load(model_folder(model), settings.threads, settings.gpu_cache_share))

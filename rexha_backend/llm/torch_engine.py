@@ -15,33 +15,37 @@ from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.contract import Ids
 from rexha_backend.llm.engine import Chunk, Engine, Layout
 
-GPU_CACHE_SHARE = 0.75
-"""Of the memory left after loading the weights. The rest is for activations and other models."""
-
 
 class TorchEngine(Engine):
     mixes_steps = True
 
-    def __init__(self, model: Any) -> None:
-        """Takes over `model`, which cannot be called in the ordinary way afterwards."""
+    def __init__(self, model: Any, gpu_cache_share: float = 0.75) -> None:
+        """Takes over `model`, which cannot be called in the ordinary way afterwards.
+
+        `gpu_cache_share` is of the memory left by the weights. The rest is for activations and other models.
+        """
+        # On Hopper torch prefers cuDNN's attention, which plans anew for each shape, and so at every step.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         self._shape = Architecture(model.config.to_dict())
         self.vocab_size, self.hidden_size = self._shape.vocab_size, self._shape.hidden_size
         self.context_length = self._shape.context_length
         self._model = model.eval()
         model.set_attn_implementation("rexha_slots")
         if model.device.type == "cuda":
-            self.max_slots, cache_bytes = 192, int(GPU_CACHE_SHARE * torch.cuda.mem_get_info(model.device)[0])
+            torch.cuda.empty_cache()  # what a closed engine left with torch would count as used
+            self.max_slots, cache_bytes = 192, int(gpu_cache_share * torch.cuda.mem_get_info(model.device)[0])
         else:
             self.max_slots, cache_bytes = 16, 1 << 30
         self.cache_tokens = cache_bytes // (model.dtype.itemsize * self._shape.cache_values)
 
     @classmethod
-    def load(cls, folder: Path, threads: int | None = None) -> "TorchEngine":
+    def load(cls, folder: Path, threads: int | None, gpu_cache_share: float) -> "TorchEngine":
         Architecture.read(folder)  # refuses other architectures before their weights are read
         if threads:
             torch.set_num_threads(threads)
         device, dtype = ("cuda", torch.bfloat16) if torch.cuda.is_available() else ("cpu", torch.float32)
-        return cls(AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True).to(device))
+        model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+        return cls(model.to(device), gpu_cache_share)
 
     @torch.inference_mode()
     def allocate(self, slots: int, capacity: int) -> None:

@@ -35,10 +35,17 @@ def test_the_compose_files_are_valid_and_closed(files: list[str]) -> None:
     published = {(name, port["host_ip"]) for name in services for port in services[name].get("ports", [])}
     assert published == {("api", "127.0.0.1")}
     for name in ("api", "triton", "worker"):
-        build = services[name]["build"]
+        [build] = [
+            s["build"] for s in services.values() if "build" in s and s["image"] == services[name]["image"]
+        ]
         assert Path(build["context"], build["dockerfile"]).is_file()
         settings = {key[6:].lower() for key in services[name]["environment"] if key.startswith("REXHA_")}
         assert settings <= Settings.model_fields.keys()
+    mounted = {volume["target"]: volume["source"] for volume in services["milvus"]["volumes"]}
+    assert (
+        "auto-compaction" in Path(mounted[services["milvus"]["environment"]["ETCD_CONFIG_PATH"]]).read_text()
+    )
+    assert services["postgres"]["shm_size"]
 
 
 @needs_compose

@@ -1,5 +1,8 @@
 """The CuPy kernel: that it compiles, and that its partition and indexing agree with SciPy."""
 
+import sys
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
@@ -110,3 +113,13 @@ def test_serves_folding_in(cupy, monkeypatch):
         return Embeddings(nodes, nodes).fold_user(range(10, 290))
 
     np.testing.assert_allclose(fold(True), fold(False), atol=1e-5)
+
+
+def test_cupy_without_a_driver_is_not_available(tmp_path, monkeypatch):
+    (tmp_path / "cupy.py").write_text(
+        "class cuda:\n    def is_available():\n        raise RuntimeError('cudaErrorInsufficientDriver')\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    with patch.dict(sys.modules):
+        sys.modules.pop("cupy", None)
+        assert kernel.available.__wrapped__() is False
