@@ -45,8 +45,9 @@ class Workspace:
         """The system of record, created or migrated on first use."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A folder made beforehand is usually open to all. One opened to a group alone was meant so.
-        if self.path.stat().st_mode & stat.S_IRWXO:
+        mode = self.path.stat().st_mode
+        if mode & stat.S_IRWXO and not mode & stat.S_ISVTX:  # a sticky one, like /tmp, is everybody's
             with suppress(OSError):  # it is read-only, or somebody else's
-                self.path.chmod(0o700)
+                self.path.chmod(mode & stat.S_IRWXU)
         url = self.settings.database_url
         return Store(url.get_secret_value() if url else self.path / "store.sqlite")
