@@ -1,5 +1,6 @@
 """Real worker processes: one on the serverless broker, and two on Redis and PostgreSQL."""
 
+import gc
 import time
 from contextlib import ExitStack
 
@@ -110,7 +111,9 @@ def test_a_broker_must_be_redis(workspace):
 def test_a_batch_says_that_no_worker_answers(workspace, monkeypatch, caplog):
     for name, value in (("QUIET_SECONDS", 0.1), ("ANSWER_SECONDS", 0.2), ("ATTEMPTS", 1)):
         monkeypatch.setattr(f"rexha_workers.batch.{name}", value)
-    with services.redis(workspace.settings) as redis, pytest.raises(Unavailable, match="No worker"):
+    with services.redis(workspace.settings) as redis:
         space = with_settings(workspace, broker_url=f"redis://127.0.0.1:{redis.port}/0")
-        next(explain_on_workers(space, [Query(item_id="mug")]))
+        with pytest.raises(Unavailable, match="No worker"):
+            next(explain_on_workers(space, [Query(item_id="mug")]))
+        gc.collect()  # an unanswered result unsubscribes when it is freed, and needs Redis for that
     assert "Is `rexha worker` running" in caplog.text
