@@ -49,3 +49,9 @@ class Overloaded(RexhaError):
 
 class DeadlineExceeded(RexhaError):
     status = "DEADLINE_EXCEEDED"
+
+
+class HungUp(RexhaError):
+    """The caller has gone, so only the log and the metrics see this."""
+
+    status = "CANCELLED"

@@ -17,11 +17,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, WrapValidator
 from starlette.exceptions import HTTPException
 
-from rexha_backend.errors import Forbidden, InvalidInput, NotFound
+from rexha_backend.errors import Forbidden, HungUp, InvalidInput, NotFound
 from rexha_backend.plugins import Call, Scope
 from rexha_backend.plugins.keys import keys_required
 from rexha_backend.serving import console
-from rexha_backend.serving.http_gate import Failure, Gate, HungUp
+from rexha_backend.serving.http_gate import Failure, Gate
 from rexha_backend.serving.methods import METHODS, Method, refusing_invalid
 from rexha_backend.serving.service import Service
 from rexha_backend.types import describe

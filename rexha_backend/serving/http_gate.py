@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rexha_backend.errors import Overloaded, RexhaError
+from rexha_backend.errors import HungUp, Overloaded, RexhaError
 from rexha_backend.plugins import Call
 from rexha_backend.serving.idle import waiting_for_client
 from rexha_backend.serving.messages import MAX_MESSAGE_BYTES
@@ -31,10 +31,6 @@ class Failure(BaseModel):
 
 class TooLarge(Overloaded):
     pass
-
-
-class HungUp(RexhaError):
-    status = "CANCELLED"
 
 
 class Gate:
