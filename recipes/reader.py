@@ -17,7 +17,7 @@ from rexha_backend.hub import model_folder
 from rexha_backend.reading.windows import FORBIDDING, SENTENCE_SCORES, TOKEN_SCORES, windows
 
 UNKNOWN = -1.0
-# DMASTE's spans are cut by other rules than ours, so they count for less.
+# DMASTE's spans are cut by other rules than ours, so they count for less, and in the second stage for nothing.
 DMASTE_SPANS = 0.25
 HELD_OUT = 25  # one passage in this many
 
@@ -43,8 +43,8 @@ def parse_sentence(marked):
     return Sentence(text + pieces[-1], spans, frozenset(re.findall(r"\w+", flags)))
 
 
-def written_passages():
-    for file in sorted((DATA / "reader").glob("*.txt")):
+def written_passages(pattern="*.txt"):
+    for file in sorted((DATA / "reader").glob(pattern)):
         for line in filter(None, file.read_text("utf-8").splitlines()):
             yield [parse_sentence(marked.strip()) for marked in line.split(" | ")]
 
@@ -79,7 +79,15 @@ def _targets(sentence, offsets):
     return tokens, [scores[name] for name in SENTENCE_SCORES]
 
 
-def examples(reviews, tokenizer):
+def recased(reviews):
+    """Some of the reviews in capitals, and some in lower case, since the model tells the cases apart."""
+    rng = random.Random(0)
+    for review in reviews:
+        (change,) = rng.choices([str.upper, str.lower, str], [0.09, 0.08, 0.83])
+        yield [each._replace(text=change(each.text)) if each.text.isascii() else each for each in review]
+
+
+def examples(reviews, tokenizer, dmaste_spans):
     marks = tokenizer.token_to_id("[CLS]"), tokenizer.token_to_id("[SEP]")
     for review in reviews:
         encodings = tokenizer.encode_batch([each.text for each in review], add_special_tokens=False)
@@ -89,7 +97,7 @@ def examples(reviews, tokenizer):
                 offsets = encodings[number].offsets[: place.stop - place.start]
                 tokens[place], scores = _targets(review[number], offsets)
                 sentences.append(scores)
-            weight = DMASTE_SPANS if review[0].flags is None else 1.0
+            weight = dmaste_spans if review[0].flags is None else 1.0
             places = [place for _, place in window.sentences]
             yield Example(np.array(window.ids), tokens, places, np.array(sentences, np.float32), weight)
 
@@ -129,14 +137,19 @@ def main():
     tokenizer = Tokenizer.from_file(str(model_folder(deberta.BASE) / "tokenizer.json"))
     tokenizer.no_padding()
     ours = [*written_passages(), *labelled_reviews(options.public)]
+    validation = list(examples(ours[::HELD_OUT], tokenizer, 0))
     reviews = [review for number, review in enumerate(ours) if number % HELD_OUT]
     for domain in DOMAINS:  # each one's dev.txt is kept for choosing thresholds
         reviews += [*read_dmaste(dmaste / domain / "train.txt"), *read_dmaste(dmaste / domain / "test.txt")]
     random.Random(0).shuffle(reviews)
     model = Reader(options.layers, options.rank)
-    train(
-        model, loss, list(examples(reviews, tokenizer)), list(examples(ours[::HELD_OUT], tokenizer)), options
-    )
+    train(model, loss, list(examples(reviews, tokenizer, DMASTE_SPANS)), validation, options)
+
+    # One more pass, with passages of the kinds that the first stage misreads, each seen twice.
+    reviews += 2 * list(written_passages("second/*.txt"))
+    options.epochs, options.learning_rate = 1, options.learning_rate * 0.6
+    options.state = options.state.with_suffix(".second.state")
+    train(model, loss, list(examples(recased(reviews), tokenizer, 0)), validation, options)
     head = {f"scores.{name}": tensor for name, tensor in model.scores.named_parameters()}
     config = {"num_hidden_layers": options.layers}
     save_adapter(options.out, deberta.BASE, model.deberta, "deberta.", head, config)

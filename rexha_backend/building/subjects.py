@@ -75,7 +75,7 @@ def stale_keys(
 
 def popular_first(conn: Connection, keys: Sequence[int]) -> list[int]:
     counted = select(FAMILY, func.count()).select_from(reviews.join(items)).group_by(FAMILY)
-    counts = dict(map(tuple, conn.execute(counted)))
+    counts = {row[0]: row[1] for row in conn.execute(counted)}
     return sorted(keys, key=lambda key: -counts.get(key, 0))
 
 

@@ -71,7 +71,10 @@ def update_commonness(store: Store) -> None:
 def _topics(sample: Sequence[tuple[int, np.ndarray]]) -> list[tuple[str, float]]:
     families, vectors = np.array([key for key, _ in sample]), np.array([vector for _, vector in sample])
     return [
-        (base64.b64encode(unit(vectors[rows].mean(0)).astype(np.float16)).decode(), len(rows) / len(sample))
+        (
+            base64.b64encode(unit(vectors[rows].mean(0)).astype(np.float16).tobytes()).decode(),
+            len(rows) / len(sample),
+        )
         for rows in merge(vectors)
         if len(set(families[rows])) >= FEWEST_ITEMS
     ]

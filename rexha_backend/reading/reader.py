@@ -90,12 +90,12 @@ class Reader:
         if not any(reviews):
             return judged
         tokenizer, tables = self._bert.tokenizer, self._bert.tables
-        marks = tokenizer.token_to_id("[CLS]"), tokenizer.token_to_id("[SEP]")
+        first, separator = tokenizer.encode("").ids
         encoded = [[tokenizer.encode(text, add_special_tokens=False) for text in one] for one in reviews]
         packed = [
             (review, window)
             for review, encodings in enumerate(encoded)
-            for window in windows([encoding.ids for encoding in encodings], *marks)
+            for window in windows([encoding.ids for encoding in encodings], first, separator)
         ]
         logits = self._bert.run_tokens(
             [(window.ids, [0] * len(window.ids)) for _, window in packed],
@@ -171,7 +171,8 @@ def _summary(sentences: Sequence[Sentence], opinions: Sequence[Opinion]) -> str:
     worth = dict.fromkeys(usable, 0.0)
     for opinion in (opinion for opinion in opinions if opinion.quote in worth):
         worth[opinion.quote] += 0.2 if opinion.generic else 1
-    kept, room = set(), MAX_SUMMARY
+    kept: set[str] = set()
+    room = MAX_SUMMARY
     for text in sorted(usable, key=lambda text: -worth[text]):
         if len(text) <= room or not kept:
             kept.add(text)
