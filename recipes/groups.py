@@ -37,20 +37,24 @@ def written_groups():
 
 
 @cache
-def _texts(public, source):
-    if source.endswith("/train"):
+def review_texts(public, source):
+    if "/" in source:  # one of DMASTE's labelled files
         reviews = read_dmaste(public / f"opinions/dmaste/{source}.txt")
         return [" ".join(sentence.text for sentence in review) for review in reviews]
     return public_reviews(public, source)
 
 
+def _sentence(public, source, row=None, start=None, end=None):
+    return source if row is None else review_texts(public, source)[row][start:end]
+
+
 def labelled_groups(public, file):
-    """A quote is `[source, row, start, end, span's start, span's end]`. The writer sees the first few."""
+    """A quote is a model-written sentence, or `source, row, start, end`, and then its span's two ends."""
     for line in file.read_text("utf-8").splitlines():
         row = json.loads(line)
         quotes = [
-            Opinion(_texts(public, source)[number][start:end], first, last, row["polarity"])
-            for source, number, start, end, first, last in row["quotes"]
+            Opinion(_sentence(public, *place), first, last, row["polarity"])
+            for *place, first, last in row["quotes"]
         ]
         yield Group(
             quotes[: row["shown"]],

@@ -17,7 +17,7 @@ from rexha_backend.hub import model_folder
 from rexha_backend.reading.windows import FORBIDDING, SENTENCE_SCORES, TOKEN_SCORES, windows
 
 UNKNOWN = -1.0
-# DMASTE's spans are cut by other rules than ours, so they count for less, and in the second stage for nothing.
+# DMASTE's spans are cut by other rules than ours. They count for less, and in the second stage for nothing.
 DMASTE_SPANS = 0.25
 HELD_OUT = 25  # one passage in this many
 

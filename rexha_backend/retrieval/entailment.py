@@ -60,6 +60,6 @@ class Entailment:
         self._classifier = PairClassifier(folder, settings)
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """float32 [len(pairs)]: the probability that each (premise, claim) is an entailment, if it is read."""
+        """float32 [len(pairs)]: the probability that each (premise, claim) is an entailment."""
         logits = self._classifier.logits(pairs)
         return np.array([softmax(logits[p])[self._label] if p in logits else 0 for p in pairs], np.float32)
