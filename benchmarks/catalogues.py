@@ -1,0 +1,84 @@
+"""A data folder's catalogue as plain rows, and scratch workspaces built from some of it."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from rexha_backend.building import BuildReport, build
+from rexha_backend.highlights.highlight import Tally
+from rexha_backend.ingest import ingest
+from rexha_backend.plugins import load_policy
+from rexha_backend.serving.messages import GetProfileRequest, GetProfileResponse
+from rexha_backend.serving.profiles import read_profile
+from rexha_backend.settings import load_settings
+from rexha_backend.store.database import get_meta
+from rexha_backend.store.schema import items, profiles, reviews, users
+from rexha_backend.workspace import Workspace
+
+Row = dict[str, Any]
+
+
+class Shop(NamedTuple):
+    """Rows as `ingest` takes them, by item id."""
+
+    items: dict[str, Row]
+    reviews: dict[str, list[Row]]  # those with words, in the file's order
+    rating_scale: tuple[float, float] | None
+
+    def build(self, chosen: Mapping[str, Sequence[Row]], folder: Path) -> tuple[Workspace, BuildReport]:
+        """A workspace of only these items and reviews."""
+        workspace = scratch_workspace(folder, rating_scale=self.rating_scale)
+        rows = [review for own in chosen.values() for review in own]
+        ingest(workspace, rows, items=[self.items[item_id] for item_id in chosen])
+        return workspace, build(workspace)
+
+
+def scratch_workspace(folder: Path, **settings: Any) -> Workspace:
+    return Workspace(load_settings(workspace=folder, database_url=None, milvus_uri=None, **settings))
+
+
+def ingest_folder(data_dir: Path, folder: Path) -> Workspace:
+    """From `reviews.*`, and any `products.*` or `items.*`."""
+    if not (files := sorted(data_dir.glob("reviews.*"))):
+        raise SystemExit(f"{data_dir} holds no file named reviews.*.")
+    workspace = scratch_workspace(folder)
+    ingest(workspace, files, items=sorted([*data_dir.glob("products.*"), *data_dir.glob("items.*")]))
+    return workspace
+
+
+def read_shop(data_dir: Path) -> Shop:
+    names = reviews.c.id.label("review_id"), users.c.id.label("user_id"), items.c.id.label("item_id")
+    query = (
+        select(*names, *reviews.c["title", "text", "rating", "time"])
+        .select_from(reviews.join(items).outerjoin(users))
+        .where(reviews.c.text != "")
+        .order_by(reviews.c.key)
+    )
+    by_item = defaultdict(list)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(ingest_folder(data_dir, Path(scratch)).store) as store,
+        store.read() as conn,
+    ):
+        for row in conn.execute(query):
+            by_item[row.item_id].append(row._asdict())
+        described = conn.execute(select(items.c.id.label("item_id"), *items.c["title", "description"]))
+        scale = get_meta(conn, "rating_scale")
+        return Shop({row.item_id: row._asdict() for row in described}, dict(by_item), scale and tuple(scale))
+
+
+def served_profiles(workspace: Workspace, item_ids: Sequence[str]) -> list[GetProfileResponse]:
+    with closing(load_policy(workspace)) as policy:
+        return [read_profile(workspace.store, policy, GetProfileRequest(item_id=id_)) for id_ in item_ids]
+
+
+def stored_tally(workspace: Workspace, item_id: str) -> Tally:
+    query = select(profiles.c.tally).join(items, items.c.key == profiles.c.subject_key)
+    with workspace.store.read() as conn:
+        stored = conn.execute(query.where(profiles.c.kind == "item", items.c.id == item_id)).scalar_one()
+    return Tally.model_validate_json(stored)

@@ -1,0 +1,1 @@
+"""Blind grading of highlights and composed explanations against their items' reviews."""
