@@ -1,6 +1,6 @@
-"""The aggregation tree against the Rexha paper's comparisons, or with --llm, against its token bill.
+"""The tree of summaries against the Rexha paper's comparisons, or with --llm, against its token bill.
 
-DATA_DIR holds one `reviews.*` file.
+These are the trees that `prompt = "paper"` builds. DATA_DIR holds one `reviews.*` file.
 """
 
 import argparse
@@ -15,17 +15,19 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
-from benchmarks.build import ingested, scratch_workspace
+from benchmarks.catalogues import ingest_folder, scratch_workspace
 from rexha_backend.building import hold_out
 from rexha_backend.building.estimate import StandIn
-from rexha_backend.building.profiler import Profiler
-from rexha_backend.building.subjects import TABLES, Owner, load_owners
+from rexha_backend.building.readings import Readings
+from rexha_backend.building.subjects import CHUNK_REVIEWS, TABLES, Owner, chunks, load_owners
+from rexha_backend.building.trees import Trees
 from rexha_backend.cli import describe
 from rexha_backend.evaluation.statistics import interval
 from rexha_backend.profiles.abstractive import prompt
 from rexha_backend.profiles.extractive import ExtractiveSummariser
 from rexha_backend.profiles.models import LocalModel, open_summariser
 from rexha_backend.profiles.summariser import Job, Summariser
+from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import batched
 from rexha_backend.store.schema import reviews
@@ -39,6 +41,24 @@ METHODS = ("random", "tree", "direct", "second-layer")
 def shown(values: np.ndarray) -> str:
     estimate = interval(values)
     return f"{estimate.mean:.3f} ({estimate.low:.3f} to {estimate.high:.3f})"
+
+
+def read_reviews(workspace: Workspace) -> None:
+    """Stores every review's summary, once for all methods."""
+    store = workspace.store
+    readings = Readings(store, Reader(workspace.settings), save=True)
+    with store.read() as conn:
+        keys = conn.scalars(select(TABLES["item"].c.key)).all()
+    for chunk in chunks(store, "item", keys, CHUNK_REVIEWS):
+        with store.read() as conn:
+            owners = load_owners(conn, "item", chunk)
+        readings.of_owners(owners)
+
+
+def roots(workspace: Workspace, summariser: Summariser, kind: Subject, owners: list[Owner]) -> dict[int, str]:
+    """By owner's key. It saves nothing, so reuses nothing."""
+    summaries = {row.key: row.summary for owner in owners for row in owner.reviews}
+    return Trees(workspace, summariser, dry_run=True).texts(kind, owners, summaries)
 
 
 def compare(workspace: Workspace, pairs: int, seed: int) -> dict[str, Any]:
@@ -58,8 +78,7 @@ def compare(workspace: Workspace, pairs: int, seed: int) -> dict[str, Any]:
         texts = []
         for method in METHODS:
             variant = scratch_workspace(workspace.path, aggregation=method)
-            built = Profiler(variant, ExtractiveSummariser(), dry_run=True).profile(kind, owners[kind])
-            by_key = {profile.owner.key: profile.text for profile in built}
+            by_key = roots(variant, ExtractiveSummariser(), kind, owners[kind])
             texts.append([by_key[key] for key in keys[kind]])
         found = judge.encode([text for row in texts for text in row]).reshape(len(METHODS), *truth.shape)
         closeness = (found * truth).sum(axis=2)  # [methods, pairs]
@@ -99,8 +118,7 @@ def paper_bill(
 def spend(
     workspace: Workspace, summariser: Summariser, model: LocalModel, owners: dict[Subject, list[Owner]]
 ) -> tuple[dict[str, Any], list[str]]:
-    profiler = Profiler(workspace, summariser, dry_run=True)  # saves nothing, so reuses nothing
-    texts = [built.text for kind in owners for built in profiler.profile(kind, owners[kind])]
+    texts = [text for kind in owners for text in roots(workspace, summariser, kind, owners[kind]).values()]
     usage, size = summariser.usage, workspace.settings.group_size
     reply = usage.completion_tokens / max(1, usage.calls)
     with workspace.store.read() as conn:
@@ -149,10 +167,8 @@ def main() -> None:
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        workspace = ingested(args.data_dir, Path(scratch))
-        with workspace.store.read() as conn:
-            items = load_owners(conn, "item", conn.scalars(select(TABLES["item"].c.key)).all())
-        Profiler(workspace, ExtractiveSummariser()).read(items)  # once, for every method
+        workspace = ingest_folder(args.data_dir, Path(scratch))
+        read_reviews(workspace)
         if args.llm:
             result = bill(workspace.path, args.llm, args.trees, args.seed)
         else:

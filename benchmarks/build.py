@@ -1,77 +1,127 @@
 """`rexha build` against sentence-transformers embedding every sentence of the same reviews.
 
-DATA_DIR holds one `reviews.*` file. Both sides are timed with their models already on disk; the build's time
-includes starting Python and loading everything, the peer's does not.
+DATA_DIR holds `reviews.*`, and perhaps `products.*`. Both sides are timed with their models already on disk;
+the build's time includes starting Python and loading everything, the peer's does not. The peer is timed on
+a random sample of the sentences, and its time is scaled to all of them.
 Needs `pip install sentence-transformers`.
 """
 
 import argparse
 import json
-import re
+import random
 import shutil
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import func, select
 
+from benchmarks.catalogues import ingest_folder, scratch_workspace
 from benchmarks.commands import rexha
 from rexha_backend.cli import describe
-from rexha_backend.ingest import ingest
+from rexha_backend.highlights.checker import Checker, Question
+from rexha_backend.highlights.writer import Commission, ShippedWriter
+from rexha_backend.reading.opinions import Opinion
+from rexha_backend.reading.reader import Reader, _sentences
 from rexha_backend.retrieval.encoder import Encoder
-from rexha_backend.settings import load_settings
-from rexha_backend.store.schema import items, nodes, profiles, reviews, users, vectors
+from rexha_backend.settings import Settings
+from rexha_backend.store.database import batched
+from rexha_backend.store.schema import facts, items, nodes, profiles, readings, reviews, users, vectors
+from rexha_backend.versions import current_version
 from rexha_backend.workspace import Workspace
 
 SAMPLE_SENTENCES, PEER_BATCH = 5000, 32
 
 
-def scratch_workspace(folder: Path, **settings: Any) -> Workspace:
-    return Workspace(load_settings(workspace=folder, database_url=None, milvus_uri=None, **settings))
-
-
-def ingested(data_dir: Path, folder: Path, share: float = 1.0) -> Workspace:
-    """With a `share`, only that many of the items, with all their reviews."""
-    workspace = scratch_workspace(folder)
-    ingest(workspace, reviews=sorted(data_dir.glob("reviews.*")))
+def keep_share(workspace: Workspace, share: float) -> None:
+    """Only that many of the items, with all their reviews."""
+    step = round(1 / share)
     with workspace.store.write() as conn:
-        step = round(1 / share)
-        conn.execute(reviews.delete().where(reviews.c.item_key % step != 0))
+        for table in (reviews, facts):
+            conn.execute(table.delete().where(table.c.item_key % step != 0))
+        conn.execute(items.update().where(items.c.parent_key % step != 0).values(parent_key=None))
         conn.execute(items.delete().where(items.c.key % step != 0))
         conn.execute(users.delete().where(~select(1).where(reviews.c.user_key == users.c.key).exists()))
-    workspace.store.close()
-    return workspace
 
 
-def run_build(workspace: Workspace, kill_after: float = float("inf")) -> dict[str, Any]:
-    return rexha(workspace.path, "build", kill_after=kill_after)
+def export_models(settings: Settings) -> None:
+    """A model is downloaded and exported on its first use, which must come before any timing."""
+    text = "The lid is tight."
+    Encoder(settings.encoder, settings)
+    reader = Reader(settings)
+    reader.read([("", text)])
+    reader.encoder.encode([text])
+    Checker(settings).answers([Question.supports(text, text)])
+    if settings.summariser == "shipped" and settings.prompt != "paper":
+        with closing(ShippedWriter(settings)) as writer:
+            writer.write([Commission("", [[Opinion(text, 0, len(text), 1)]])])
+
+
+def count_item_profiles(workspace: Workspace) -> int:
+    with workspace.store.read() as conn:
+        return conn.execute(select(func.count()).where(profiles.c.kind == "item")).scalar_one()
+
+
+def first_build(workspace: Workspace) -> dict[str, Any]:
+    """With the shares of its time after which the first items, and all, could be served from a profile."""
+    with workspace.store.read() as conn:
+        total = conn.scalar(select(func.count()).where(items.c.parent_key.is_(None)))
+    wanted, reached = {"first_items_served_share": 1, "all_items_served_share": total}, {}
+
+    def watch(seconds: float) -> None:
+        if len(reached) < len(wanted) and current_version(workspace):
+            built = count_item_profiles(workspace)
+            reached.update({name: seconds for name in wanted.keys() - reached if built >= wanted[name]})
+
+    figures = rexha(workspace.path, "build", watch=watch)
+    seconds = figures["seconds"]
+    return figures | {name: round(reached.get(name, seconds) / seconds, 3) for name in wanted}
 
 
 def peer(workspace: Workspace) -> dict[str, Any]:
+    import torch
     from sentence_transformers import SentenceTransformer
 
     with workspace.store.read() as conn:
-        texts = conn.scalars(select(reviews.c.text)).all()
-    # The library batches by length, so the sample is of whole batches: it pads as the full job would.
-    ordered = sorted((s for text in texts for s in re.split(r"(?<=[.!?])\s+", text) if s), key=len)
-    batches = [ordered[start : start + PEER_BATCH] for start in range(0, len(ordered), PEER_BATCH)]
-    step = max(1, len(ordered) // SAMPLE_SENTENCES)
-    sample = [sentence for batch in batches[step // 2 :: step] for sentence in batch]
+        rows = conn.execute(select(reviews.c.title, reviews.c.text)).all()
+    # The library batches by length, so the sample is of whole batches, one from each band of lengths:
+    # it pads as the full job would.
+    ordered = sorted((sentence for row in rows for sentence in _sentences(*row)), key=len)
+    bands = batched(batched(ordered, PEER_BATCH), max(1, len(ordered) // SAMPLE_SENTENCES))
+    rng = random.Random(0)
+    sample = [sentence for band in bands for sentence in rng.choice(band)]
+    if threads := workspace.settings.threads:
+        torch.set_num_threads(threads)
     model = SentenceTransformer(workspace.settings.encoder, device="cpu")
     model.encode(sample[:PEER_BATCH])
     started = time.monotonic()
     model.encode(sample, batch_size=PEER_BATCH)
-    seconds = (time.monotonic() - started) * len(ordered) / len(sample)
-    return {"sentences": len(ordered), "sampled": len(sample), "seconds": round(seconds, 1)}
+    seconds = time.monotonic() - started
+    return {
+        "seconds": round(seconds * len(ordered) / len(sample), 2),
+        "sentences": len(ordered),
+        "sampled": len(sample),
+        "note": f"Timed at {seconds:.1f} s on a random sample of {len(sample):,} sentences, and scaled.",
+    }
 
 
 def derived(workspace: Workspace) -> list[int]:
     with workspace.store.read() as conn:
         return [
             hash(tuple(map(repr, conn.execute(select(table).order_by(*table.primary_key)))))
-            for table in (nodes, profiles, vectors)
+            for table in (readings, nodes, profiles, vectors)
         ]
+
+
+def kill_and_resume(twin: Workspace, whole: Workspace, seconds: float) -> dict[str, Any]:
+    rexha(twin.path, "build", kill_after=seconds)
+    return {
+        "item_profiles_kept": count_item_profiles(twin),
+        "resume_seconds": rexha(twin.path, "build")["seconds"],
+        "same_result": derived(twin) == derived(whole),
+    }
 
 
 def main() -> None:
@@ -82,33 +132,23 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
+    if not 0 < args.share <= 1:
+        parser.error("--share is above 0, and at most 1")
 
     with tempfile.TemporaryDirectory() as scratch:
-        workspace = ingested(args.data_dir, Path(scratch, "whole"), args.share)
+        workspace = ingest_folder(args.data_dir, Path(scratch, "whole"))
+        keep_share(workspace, args.share)
+        workspace.store.close()
         twin = scratch_workspace(shutil.copytree(workspace.path, Path(scratch, "killed")))
-        Encoder(
-            workspace.settings.encoder, workspace.settings
-        )  # downloads and exports it, once for all builds
-        first = run_build(workspace)
-        result = {
-            **workspace.store.totals(),
-            "rexha": first,
-            "unchanged_seconds": run_build(workspace)["seconds"],
-        }
+        export_models(workspace.settings)
+        result = {**workspace.store.totals(), "summariser": workspace.settings.summariser}
+        result |= first_build(workspace)
+        result["unchanged_seconds"] = rexha(workspace.path, "build")["seconds"]
         if not args.no_peer:
             theirs = result["sentence_transformers"] = peer(workspace)
-            result["time_ratio"] = round(first["seconds"] / theirs["seconds"], 2)
+            result["time_ratio"] = round(result["seconds"] / theirs["seconds"], 2)
         if args.kill:
-            run_build(twin, kill_after=first["seconds"] / 2)
-            with twin.store.read() as conn:
-                kept = conn.scalar(select(func.count()).select_from(profiles))
-            resumed = run_build(twin)
-            same = derived(twin) == derived(workspace)
-            result["killed"] = {
-                "profiles_kept": kept,
-                "resume_seconds": resumed["seconds"],
-                "same_result": same,
-            }
+            result["killed"] = kill_and_resume(twin, workspace, result["seconds"] / 2)
     print(json.dumps(result) if args.json else describe(result))
 
 

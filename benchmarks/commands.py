@@ -4,6 +4,7 @@ import json
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,13 @@ def resident_mb(process: psutil.Process) -> int:
     return total // 10**6
 
 
-def rexha(workspace: Path, *arguments: object, kill_after: float = float("inf")) -> dict[str, Any]:
-    """The time includes starting Python and loading everything."""
+def rexha(
+    workspace: Path,
+    *arguments: object,
+    kill_after: float = float("inf"),
+    watch: Callable[[float], None] | None = None,
+) -> dict[str, Any]:
+    """The time includes starting Python and loading everything. `watch` is told it while the command runs."""
     command = [*REXHA, *map(str, arguments), "--json", "--workspace", str(workspace)]
     started, peak = time.monotonic(), 0
     with (
@@ -31,6 +37,8 @@ def rexha(workspace: Path, *arguments: object, kill_after: float = float("inf"))
         psutil.Popen(command, stdout=output, stdin=subprocess.DEVNULL) as process,
     ):
         while process.poll() is None:
+            if watch:
+                watch(time.monotonic() - started)
             with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
                 peak = max(peak, resident_mb(process))
                 if time.monotonic() - started > kill_after:

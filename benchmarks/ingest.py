@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.commands import rexha
+from rexha_backend.reading.sentences import split
 from rexha_backend.sample import FOLDER
 
 COLUMNS = ("user_id", "item_id", "rating", "date", "title", "text")
@@ -18,7 +19,7 @@ COLUMNS = ("user_id", "item_id", "rating", "date", "title", "text")
 def generate(count: int) -> Iterator[tuple[object, ...]]:
     """Distinct reviews of about 450 characters, in random order, without ids; a fifth carry HTML."""
     with (FOLDER / "reviews.csv").open(encoding="utf-8") as file:
-        sample = [row["text"] for row in csv.DictReader(file)]
+        sample = [sentence for row in csv.DictReader(file) for sentence in split(row["text"])]
     rng = random.Random(0)
     texts = [("<br />" if n % 5 == 0 else " ").join(rng.sample(sample, 6)) for n in range(5000)]
     for number in range(count):

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from benchmarks.build import ingested, scratch_workspace
+from benchmarks.catalogues import ingest_folder, scratch_workspace
 from benchmarks.load import Result, Slates, ask, at_rate, by_callers, until_idle
 from rexha_backend.building import build
 from rexha_backend.cli import describe
@@ -184,7 +184,7 @@ def prepare(args: argparse.Namespace, folder: Path) -> Workspace:
         return scratch_workspace(shutil.copytree(args.workspace, folder, symlinks=True))
     from rexha_backend.training.explainer import train_explainer
 
-    workspace = ingested(args.data_dir, folder)
+    workspace = ingest_folder(args.data_dir, folder)
     build(workspace)
     if args.train_minutes:
         train_explainer(workspace, args.train_minutes)

@@ -22,7 +22,7 @@ from tritonclient.grpc import InferInput
 from tritonclient.grpc.aio import InferenceServerClient
 from tritonclient.utils import InferenceServerException
 
-from benchmarks.build import scratch_workspace
+from benchmarks.catalogues import scratch_workspace
 from benchmarks.load import Slates
 from rexha_backend.building import build
 from rexha_backend.cli import describe

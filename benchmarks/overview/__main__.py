@@ -2,6 +2,7 @@
 
 DATA_DIR holds `reviews.*`, and perhaps `ratings.*`, `items.*` or `products.*`, and `facts.*`. Or it holds
 folders that do. Needs `pip install sentence-transformers`, which `build` is compared with.
+The writer takes hours over the larger generated catalogue; REXHA_SUMMARISER=extractive leaves it out.
 """
 
 import argparse
@@ -10,11 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.build import scratch_workspace
+from benchmarks.build import export_models
+from benchmarks.catalogues import scratch_workspace
 from benchmarks.overview.catalogue import write_catalogue
 from benchmarks.overview.steps import Figures, Steps, find_files
 from rexha_backend.cli import describe
-from rexha_backend.retrieval.encoder import Encoder
 
 STEPS = ("ingest", "build", "train", "context", "explain", "batch", "serve", "erase")
 GENERATED_STEPS = ("ingest", "build", "context", "explain", "serve", "erase")
@@ -25,7 +26,7 @@ def measure(
     name: str, files: list[object], steps: list[str], args: argparse.Namespace, folder: Path
 ) -> Figures:
     workspace = scratch_workspace(folder / name / "workspace")
-    Encoder(workspace.settings.encoder, workspace.settings)  # downloads and exports it, outside the timings
+    export_models(workspace.settings)
     runner, figures = Steps(workspace, files, args.train_minutes), {}
     for step in steps:
         figures[step] = getattr(runner, step)()

@@ -1,49 +1,43 @@
 """A generated catalogue: distinct one-sentence reviews, with power-law degrees for users and items."""
 
+import calendar
 import csv
 import random
+import re
 from pathlib import Path
 
 import numpy as np
 
-from rexha_backend.profiles.words import ATTRIBUTES, FAULTS, USES, VIRTUES
-
-KINDS = [
-    "kettle",
-    "lamp",
-    "tuner",
-    "blender",
-    "backpack",
-    "tent",
-    "jacket",
-    "speaker",
-    "drill",
-    "chair",
-    "camera",
-    "helmet",
-    "pan",
-    "stand",
-]
+KINDS = re.findall(
+    r"\w+", "kettle lamp tuner blender backpack tent jacket speaker drill chair camera helmet pan stand"
+)
+PARTS = re.findall(
+    r"\w+",
+    "handle lid strap base switch cable frame cover hinge clip case dial grip finish lining battery charger "
+    "buckle seam zip button mount display motor",
+)
+VIRTUES = re.findall(
+    r"\w+",
+    "sturdy light quiet compact smooth comfortable durable solid secure soft precise reliable stable sleek "
+    "waterproof adjustable portable responsive roomy tough",
+)
+FAULTS = re.findall(
+    r"\w+",
+    "flimsy heavy noisy bulky rough stiff loose wobbly brittle scratchy slippery leaky sticky unreliable "
+    "awkward fragile",
+)
+USES = re.findall(
+    r"\w+",
+    "travel camping work school cooking commuting hiking practice gigs gardening cycling fishing repairs "
+    "picnics studying training",
+)
 SHAPES = (
     "The {part} is {quality}, and this {kind} has done well for {use} since {month}.",
     "This {kind} is {quality} and the {part} is {other}, which matters to me for {use}.",
     "I bought it in {month} for {use}, and it is {quality} with a {other} {part}.",
     "After {count} weeks of {use} the {part} is still {quality} and the {kind} is {other}.",
 )
-MONTHS = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-]
+MONTHS = calendar.month_name[1:]
 REVIEWS_A_USER, REVIEWS_AN_ITEM = 8, 20
 EXPONENT = 0.8  # a subject's share of the reviews falls as its rank to this power
 TRAITS = 8  # the parts, qualities and uses that one item's reviewers agree on
@@ -51,7 +45,7 @@ TRAITS = 8  # the parts, qualities and uses that one item's reviewers agree on
 
 def write_catalogue(file: Path, size: int) -> None:
     rng = random.Random(0)
-    pools = [sorted(words) for words in (ATTRIBUTES, VIRTUES, FAULTS, USES)]
+    pools = PARTS, VIRTUES, FAULTS, USES
     users, items = (_draw(size // each, size, each) for each in (REVIEWS_A_USER, REVIEWS_AN_ITEM))
     traits = [[rng.sample(pool, TRAITS) for pool in pools] for _ in range(size // REVIEWS_AN_ITEM)]
     written: set[str] = set()

@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 from sqlalchemy import select
 
-from benchmarks.build import peer
+from benchmarks.build import first_build, peer
 from benchmarks.commands import resident_mb, rexha
 from benchmarks.load import Slates
 from benchmarks.services import until
@@ -49,7 +49,9 @@ class Steps:
         return self._command("ingest", *self._files, keep=("reviews", "users", "items"))
 
     def build(self) -> Figures:
-        figures, theirs = self._command("build"), peer(self._workspace)
+        figures, theirs = first_build(self._workspace), peer(self._workspace)
+        report = figures.pop("report")
+        figures |= {"highlights": report["highlights"], "writer_calls": report["summariser"]["calls"]}
         ratio = round(figures["seconds"] / theirs["seconds"], 2)
         return figures | {"sentence_transformers": theirs, "time_ratio": ratio}
 

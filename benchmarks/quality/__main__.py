@@ -1,4 +1,8 @@
-"""Holds out each shopper's last review, builds and trains without them, and judges the explanations."""
+"""Whether explanations are particular, true, personal and fair, with no training unless --minutes is given.
+
+`telling` builds from every other review of the items that have ten. `support` and `personal` share a build
+without each shopper's last review. `planted` builds a small catalogue of its own.
+"""
 
 import argparse
 import json
@@ -6,33 +10,36 @@ import random
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Row, func, select
 
+from benchmarks.catalogues import ingest_folder, read_shop, scratch_workspace
 from benchmarks.quality.judge import Judge
 from benchmarks.quality.personal import win_rate
 from benchmarks.quality.planted import planted_reviews, right_aspect
+from benchmarks.quality.premises import TITLE, cited_claims
 from benchmarks.quality.ratings import bias_baseline, rmse
+from benchmarks.quality.telling import telling
 from rexha_backend import Explainer
 from rexha_backend.building import build, hold_out, snapshot
+from rexha_backend.cli import describe
 from rexha_backend.errors import RexhaError
 from rexha_backend.evaluation.overlap import unique_ratio
 from rexha_backend.evaluation.statistics import interval
 from rexha_backend.ingest import ingest
-from rexha_backend.settings import load_settings
-from rexha_backend.store.database import batched
 from rexha_backend.store.schema import items, reviews, users
-from rexha_backend.training.explainer import train_explainer
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
 
+PARTS = ("telling", "support", "personal", "planted")
 MOST_HELD_OUT = 1500
 MIN_REVIEWS = 5  # coverage counts items with at least this many
 MIN_USERS = 100  # with fewer returning shoppers than this, a win rate says nothing
+MIN_PAST = 3  # items, from which a shopper may expect a named link
 COMPARED = 50
 
 
@@ -50,34 +57,37 @@ def split(workspace: Workspace, folder: Path) -> tuple[Workspace, list[Row[Any]]
 def explain(
     explainer: Explainer, pairs: Sequence[tuple[str, str]], generate: bool = True
 ) -> list[Explanation]:
-    queries = [Query(user_id=user, item_id=item) for user, item in pairs]
-    answers: list[Explanation | RexhaError] = list(explainer.explain_many(queries)) if generate else []
-    for chunk in () if generate else batched(queries, 64):
-        drafts = [each.draft for each in explainer.context.prepare(chunk) if not isinstance(each, RexhaError)]
-        answers += explainer.verifier.finish(drafts, [None] * len(chunk))
-    explanations = [answer for answer in answers if isinstance(answer, Explanation)]
-    if len(explanations) < len(pairs):
-        raise SystemExit(next(answer for answer in answers if isinstance(answer, RexhaError)))
+    queries = [Query(user_id=user, item_id=item, generate=generate) for user, item in pairs]
+    explanations = []
+    for answer in explainer.explain_many(queries):
+        if isinstance(answer, RexhaError):
+            raise SystemExit(answer)
+        explanations.append(answer)
     return explanations
 
 
-def texts(
-    explanations: Sequence[Explanation], plain: Sequence[Explanation], judge: Judge, counts: Counter[str]
-) -> dict[str, Any]:
-    """A text that repeats its `plain` fallback word for word does not count as generated."""
-    own = [
-        a.source == "generated" and a.text != b.text
-        for a, b in zip(explanations, plain, strict=True)
-        if a.text
-    ]
-    written = [explanation for explanation in explanations if explanation.text]
-    reviewed = [explanation for explanation in explanations if counts[explanation.item_id] >= MIN_REVIEWS]
-    return {
-        **judge.support(written),
-        "coverage": np.mean([bool(explanation.text) for explanation in reviewed]),
-        "generated": np.mean(own),
-        "distinct": unique_ratio([explanation.text for explanation in written]),
+def texts(seen: Workspace, pairs: Sequence[tuple[str, str]], judge: Judge, folder: Path) -> dict[str, Any]:
+    """A text that repeats the composed one word for word does not count as generated."""
+    with seen.store.read() as conn:
+        counts = Counter(conn.scalars(select(items.c.id).join(reviews)))
+    with Explainer(seen) as explainer:
+        served, plain = explain(explainer, pairs), explain(explainer, pairs, generate=False)
+    own = [a.source == "generated" and a.text != b.text for a, b in zip(served, plain, strict=True) if a.text]
+    claims = cited_claims(seen, served)
+    result = {
+        "pairs": len(pairs),
+        **judge.support(claims),
+        "judge_false_acceptance": judge.false_acceptance(claims),
+        "coverage": interval([bool(e.text) for e in served if counts[e.item_id] >= MIN_REVIEWS]).mean,
+        "generated": interval(own).mean,
+        "distinct": unique_ratio([each.text for each in served if each.text]),
     }
+    folder.mkdir(exist_ok=True)
+    _write_lines(folder / "explanations.jsonl", (each.model_dump(mode="json") for each in served))
+    failed = ({"cited": premise, "claim": claim} for premise, claim in judge.unsupported(claims))
+    _write_lines(folder / "unsupported.jsonl", failed)
+    write_comparison(folder / "comparison.jsonl", served, plain)
+    return result
 
 
 def ratings(seen: Workspace, held: Sequence[Row[Any]], explanations: Sequence[Explanation]) -> dict[str, Any]:
@@ -86,6 +96,8 @@ def ratings(seen: Workspace, held: Sequence[Row[Any]], explanations: Sequence[Ex
         for row, explanation in zip(held, explanations, strict=True)
         if row.rating is not None and explanation.predicted_rating is not None
     ]
+    if not rated:
+        return {"rmse": None}
     with seen.store.read() as conn:
         columns = func.coalesce(reviews.c.user_key, 0), reviews.c.item_key, reviews.c.rating
         known = np.array(conn.execute(select(*columns).where(reviews.c.rating.is_not(None))).all())
@@ -111,8 +123,28 @@ def personal(explainer: Explainer, held: Sequence[Row[Any]], own: Sequence[Expla
     return {"win_rate": rate.mean, "win_rate_interval": [rate.low, rate.high], "win_rate_users": rate.count}
 
 
+def named_links(seen: Workspace, held: Sequence[Row[Any]], own: Sequence[Explanation]) -> float | None:
+    """The share of shoppers with a few past items whose text names one."""
+    with seen.store.read() as conn:
+        past = Counter(conn.scalars(select(reviews.c.user_key)))
+    linked = [
+        any(evidence.id == TITLE and evidence.item_id != each.item_id for evidence in each.evidence)
+        for row, each in zip(held, own, strict=True)
+        if past[row.user_key] >= MIN_PAST
+    ]
+    return interval(linked).mean
+
+
+def worst_item(explainer: Explainer) -> dict[str, Any] | None:
+    rating = func.avg(reviews.c.rating)
+    query = select(items.c.id, rating).join(reviews).group_by(items.c.id).order_by(rating)
+    with explainer.workspace.store.read() as conn:
+        row = conn.execute(query.having(func.count(reviews.c.rating) >= MIN_REVIEWS)).first()
+    return row and {"id": row.id, "rating": row[1], "fit": explainer.explain("", row.id, generate=False).fit}
+
+
 def planted(folder: Path) -> float:
-    workspace = Workspace(load_settings(workspace=folder))
+    workspace = scratch_workspace(folder)
     written, pairs = planted_reviews()
     ingest(workspace, written)
     build(workspace)
@@ -133,70 +165,66 @@ def write_comparison(file: Path, generated: Sequence[Explanation], plain: Sequen
         dict(zip("ab" if side == "a" else "ba", pair, strict=True))
         for side, pair in zip(key, both, strict=False)
     ]
-    file.write_text("".join(json.dumps(row, sort_keys=True) + "\n" for row in rows))
+    _write_lines(file, rows)
     file.with_suffix(".key").write_text("".join(key))
 
 
-def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
-    whole = Workspace(load_settings(workspace=folder / "whole"))
-    ingest(whole, sorted(args.data.glob("reviews*")), items=sorted(args.data.glob("products*")))
+def _write_lines(file: Path, rows: Iterable[dict[str, Any]]) -> None:
+    file.write_text("".join(json.dumps(row, sort_keys=True) + "\n" for row in rows))
+
+
+def measure(args: argparse.Namespace, folder: Path) -> Iterator[dict[str, Any]]:
+    if "telling" in args.parts:
+        yield telling(read_shop(args.data), args.items, folder / "halved")
+    if "planted" in args.parts:
+        yield {"planted": planted(folder / "planted")}
+    if not {"support", "personal"} & set(args.parts):
+        return
+    whole = ingest_folder(args.data, folder / "whole")
     build(whole)
     seen, held = split(whole, folder / "test")
     if args.development:
         seen, held = split(seen, folder / "development")
-    with seen.store.read() as conn:
-        rows = conn.execute(
-            select(items.c.id, func.count(), func.avg(reviews.c.rating)).join(reviews).group_by(items.c.id)
-        ).all()
-    counts = Counter({item: count for item, count, _ in rows})
-    worst = min((row for row in rows if row[1] >= MIN_REVIEWS), key=lambda row: row[2])
+    if not held:
+        raise SystemExit("`support` and `personal` need reviews that have authors.")
     pairs = [(row.user_id, row.item_id) for row in held]
-    sample = random.Random(0).sample(pairs, min(args.pairs, len(pairs)))
+    if "personal" in args.parts:
+        with Explainer(seen) as explainer:
+            plain = explain(explainer, pairs, generate=False)
+            yield ratings(seen, held, plain) | personal(explainer, held, plain)
+            yield {"named_link": named_links(seen, held, plain), "worst_item": worst_item(explainer)}
+    if "support" in args.parts:
+        judge, sample = Judge(), random.Random(0).sample(pairs, min(args.pairs, len(pairs)))
+        yield texts(seen, sample, judge, folder / "texts")
+        if args.minutes:
+            from rexha_backend.training.explainer import train_explainer
 
-    judge = Judge()
-    with Explainer(seen) as explainer:
-        before = explain(explainer, sample)
-        plain = explain(explainer, pairs, generate=False)
-        result = {
-            "pairs": len(sample),
-            "before": texts(before, explain(explainer, sample, generate=False), judge, counts),
-        }
-        result |= ratings(seen, held, plain) | personal(explainer, held, plain)
-        result["worst_item"] = {
-            "id": worst[0],
-            "rating": worst[2],
-            "fit": explainer.explain("", worst[0]).fit,
-        }
-    result |= {
-        "judge_false_acceptance": judge.false_acceptance(before),
-        "planted": planted(folder / "planted"),
-    }
-    print(json.dumps(result), file=sys.stderr)
-
-    report = train_explainer(seen, args.minutes)
-    with Explainer(seen) as explainer:
-        after, plain = explain(explainer, sample), explain(explainer, sample, generate=False)
-    result |= texts(after, plain, judge, counts)
-    result["training"] = report and report.model_dump(mode="json")
-    (folder / "explanations.jsonl").write_text("".join(each.model_dump_json() + "\n" for each in after))
-    write_comparison(folder / "comparison.jsonl", after, plain)
-    return result
+            report = train_explainer(seen, args.minutes)
+            trained = texts(seen, sample, judge, folder / "trained-texts")
+            yield {"trained": trained | {"training": report and report.model_dump(mode="json")}}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with reviews.* and, if it has them, products.*")
-    parser.add_argument("--pairs", type=int, default=200)
-    parser.add_argument("--minutes", type=float, default=10, help="of training")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--pairs", type=int, default=200, help="whose support is judged")
+    parser.add_argument("--items", type=int, default=200, help="the most whose telling is measured")
+    parser.add_argument("--minutes", type=float, help="train for this long, and judge support again")
     parser.add_argument("--development", action="store_true", help="use the second-last reviews, for tuning")
     parser.add_argument("--keep", type=Path, help="a new folder for the workspaces, texts and blind pairs")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
+    if min(args.pairs, args.items) < 1:
+        parser.error("--pairs and --items start at 1")
+    if args.minutes and "support" not in args.parts:
+        parser.error("--minutes needs the part `support`")
+    result: dict[str, Any] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        result = measure(args, args.keep or Path(scratch))
-    print(
-        json.dumps(result) if args.json else "\n".join(f"{name}: {value}" for name, value in result.items())
-    )
+        for figures in measure(args, args.keep or Path(scratch)):
+            print(json.dumps(figures), file=sys.stderr)
+            result |= figures
+    print(json.dumps(result) if args.json else describe(result))
 
 
 if __name__ == "__main__":

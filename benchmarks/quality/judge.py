@@ -1,16 +1,19 @@
-"""Support: the share of claims that follow from the quotes they cite, by a model the product does not use."""
+"""Support: the share of claims that follow from what they cite, by a model that the product does not use."""
 
 import random
+import re
 from collections.abc import Sequence
 
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from rexha_backend.types import Claim, Explanation
+from benchmarks.quality.premises import Cited
+from rexha_backend.profiles.words import stems
 
 JUDGE = "facebook/bart-large-mnli"
 BATCH = 16
 PLANTED = 40
+AFFIRMATION = re.compile(r"\b(is|are) (?!not\b)")
 
 
 class Judge:
@@ -32,43 +35,44 @@ class Judge:
             self._verdicts.update(zip(batch, entailed.tolist(), strict=True))
         return [self._verdicts[pair] for pair in pairs]
 
-    def support(self, explanations: Sequence[Explanation]) -> dict[str, float | int | None]:
-        claims = _cited(explanations)
-        verdicts = self.entails([(premise, claim.text) for premise, claim in claims])
-        shares: dict[str, float | int | None] = {"claims": len(claims)}
-        for name, subjects in {
-            "support": "user item",
-            "item_support": "item",
-            "user_support": "user",
-        }.items():
-            chosen = [ok for ok, (_, claim) in zip(verdicts, claims, strict=True) if claim.about in subjects]
-            shares[name] = sum(chosen) / len(chosen) if chosen else None
-        # Stricter: a claim that "reviewers" make must follow from each of its quotes alone.
-        alone = [[(quote, claim.text) for quote in premise.split("\n")] for premise, claim in claims]
+    def support(self, claims: Sequence[Cited]) -> dict[str, float | int | None]:
+        verdicts = self.entails([each.pair for each in claims])
+        judged = [(each, ok and bool(each.premises)) for each, ok in zip(claims, verdicts, strict=True)]
+        # Stricter: a claim that "reviewers" make must follow from each of its sentences alone.
+        alone = [
+            [(premise, each.claim.text) for premise in each.premises]
+            for each in claims
+            if each.claim.about == "item"
+        ]
         self.entails([pair for pairs in alone for pair in pairs])
-        return shares | {
-            "support_by_each_quote": sum(all(self.entails(pairs)) for pairs in alone) / len(alone)
+        return {
+            "claims": len(claims),
+            "support": _share([ok for _, ok in judged]),
+            "item_support": _share([ok for each, ok in judged if each.claim.about == "item"]),
+            "user_support": _share([ok for each, ok in judged if each.claim.about == "user"]),
+            "support_by_each_quote": _share([bool(pairs) and all(self.entails(pairs)) for pairs in alone]),
         }
 
-    def false_acceptance(self, explanations: Sequence[Explanation]) -> float:
-        """The share of planted false claims that pass: half negated, half moved to unrelated quotes."""
-        rng = random.Random(0)
-        claims = [(premise, claim.text) for premise, claim in _cited(explanations) if claim.about == "item"]
-        plain = [pair for pair in claims if " is " in pair[1] and " not " not in pair[1]]
-        negated = [(premise, claim.replace(" is ", " is not ", 1)) for premise, claim in plain]
-        others = rng.sample([claim for _, claim in claims], len(claims))
+    def unsupported(self, claims: Sequence[Cited]) -> list[tuple[str, str]]:
+        pairs = list(dict.fromkeys(each.pair for each in claims))
+        return [pair for pair, ok in zip(pairs, self.entails(pairs), strict=True) if not ok]
+
+    def false_acceptance(self, claims: Sequence[Cited]) -> float | None:
+        """The share of planted false claims that pass: half negated, half moved to unrelated sentences."""
+        pairs = list(dict.fromkeys(each.pair for each in claims if each.claim.about == "item"))
+        negated = [
+            (premise, AFFIRMATION.sub(r"\1 not ", claim, count=1))
+            for premise, claim in pairs
+            if AFFIRMATION.search(claim)
+        ]
+        others = random.Random(0).sample([claim for _, claim in pairs], len(pairs))
         moved = [
             (premise, other)
-            for (premise, _), other in zip(claims, others, strict=True)
-            if other.split()[-1].rstrip(".") not in premise.lower()
+            for (premise, _), other in zip(pairs, others, strict=True)
+            if not stems(other) & stems(premise)
         ]
-        verdicts = self.entails(negated[: PLANTED // 2] + moved[: PLANTED // 2])
-        return sum(verdicts) / len(verdicts)
+        return _share(self.entails(negated[: PLANTED // 2] + moved[: PLANTED // 2]))
 
 
-def _cited(explanations: Sequence[Explanation]) -> list[tuple[str, Claim]]:
-    return [
-        ("\n".join(explanation.evidence[index].quote for index in claim.evidence), claim)
-        for explanation in explanations
-        for claim in explanation.claims
-    ]
+def _share(verdicts: Sequence[bool]) -> float | None:
+    return sum(verdicts) / len(verdicts) if verdicts else None

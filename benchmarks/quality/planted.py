@@ -51,10 +51,10 @@ def planted_reviews() -> tuple[list[dict[str, object]], list[tuple[str, str]]]:
     """The reviews, and the pairs to explain. A shopper's id begins with their taste."""
     rng = random.Random(0)
     written = [
-        (f"reviewer-{item}-{taste}-{number}", f"item-{item}", rng.choice(praise))
+        (f"reviewer-{item}-{taste}-{number}", f"item-{item}", text)
         for item in range(ITEMS)
         for taste, (_, praise, _) in TASTES.items()
-        for number in range(rng.randint(2, 5))
+        for number, text in enumerate(rng.sample(praise, rng.randint(2, 4)))  # copies would count once
     ]
     shoppers = [f"{taste}-{number}" for taste in TASTES for number in range(SHOPPERS_PER_TASTE)]
     for shopper in shoppers:
@@ -69,5 +69,5 @@ def right_aspect(explanations: Sequence[Explanation]) -> float:
     hits = 0
     for explanation in explanations:
         first = next((claim.text for claim in explanation.claims if claim.about == "item"), "")
-        hits += bool(re.search(TASTES[explanation.user_id.split("-")[0]][0], first))
+        hits += bool(re.search(TASTES[explanation.user_id.split("-")[0]][0], first.lower()))
     return hits / len(explanations)
