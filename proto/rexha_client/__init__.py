@@ -1,9 +1,19 @@
 """Clients of a Rexha server. Answers are the protobuf messages; a failed call raises grpc.RpcError."""
 
-from rexha.v1.explainer_pb2 import Explanation, ItemError, Options
+from rexha.v1.explainer_pb2 import Evidence, Explanation, Highlight, ItemError, Options
 from rexha_client.aio import AsyncClient
 from rexha_client.channel import Tls
 from rexha_client.sync import Client
 from rexha_client.triton import TritonKey
 
-__all__ = ["AsyncClient", "Client", "Explanation", "ItemError", "Options", "Tls", "TritonKey"]
+__all__ = [
+    "AsyncClient",
+    "Client",
+    "Evidence",
+    "Explanation",
+    "Highlight",
+    "ItemError",
+    "Options",
+    "Tls",
+    "TritonKey",
+]

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> object:
     from rexha_backend.explain.explainer import Explainer
     from rexha_backend.serving.batch import run_batch, sources
-    from rexha_backend.serving.batch.erasures import watch_erasures
+    from rexha_backend.serving.batch.withdrawals import OnServer, watch_withdrawals
     from rexha_backend.serving.messages import Options
     from rexha_backend.workspace import Workspace
     from rexha_client import Client, Tls
@@ -38,12 +38,12 @@ def run(args: argparse.Namespace) -> object:
         files = args.tls_ca, args.tls_key, args.tls_certificate
         tls = Tls(*files) if args.tls or any(files) else None
         with Client(args.server, key=os.environ.get("REXHA_API_KEY"), tls=tls) as client:
-            return batch(partial(sources.from_server, client))
+            return batch(partial(sources.from_server, client), OnServer(client))
     if args.workers:
         from rexha_workers.batch import explain_on_workers
 
-        with watch_erasures(workspace := Workspace()) as erasures:
-            return batch(partial(explain_on_workers, workspace), erasures)
-    with Explainer() as explainer, watch_erasures(explainer.workspace) as erasures:
+        with watch_withdrawals(workspace := Workspace()) as withdrawals:
+            return batch(partial(explain_on_workers, workspace), withdrawals)
+    with Explainer() as explainer, watch_withdrawals(explainer.workspace) as withdrawals:
         explain = partial(sources.filling_cache, explainer) if args.fill_cache else explainer.explain_many
-        return batch(explain, erasures)
+        return batch(explain, withdrawals)

@@ -12,18 +12,21 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from rexha_backend.cli import explain
+from rexha_backend.cli import explain, profile
 from rexha_backend.errors import InvalidInput, RexhaError
-from rexha_backend.settings import load_settings
+from rexha_backend.serving.messages import GetProfileResponse
+from rexha_backend.settings import Settings, load_settings
 from rexha_backend.types import Explanation
 from rexha_backend.workspace import Workspace
 
 FOLDER = "rexha-demo"
 MARKER = "demo"  # a file that tells the demo's workspace from a real one
 KEPT_SETTINGS = {"cache", "threads", "llm", "encoder", "verifier"}
+MEGABYTES = {"llm": 270, "encoder": 90, "verifier": 290}  # of each setting's default model
+PROFILED = "hush-grinder"
 SCENES = {
     ("u05", "swift-kettle"): "A shopper who likes things that are easy to clean looks at a kettle",
-    ("u10", "thump-headphones"): "A shopper who wants sturdy things looks at headphones",
+    ("u02", "pocket-buds"): "A shopper who has minded noise looks at earbuds",
     ("u07", "blitz-grinder"): "A badly rated grinder",
     ("u13", "porch-speaker"): "A shopper who watches prices looks at a speaker",
     ("visitor", "porch-speaker"): "A new shopper looks at the same speaker",
@@ -34,6 +37,7 @@ SCENES = {
 class Demo(BaseModel):
     workspace: Path
     triton: bool
+    profile: GetProfileResponse
     explanations: list[Explanation]
 
 
@@ -44,25 +48,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Demo:
     from rexha_backend.building import build
     from rexha_backend.sample import ingest_sample
-    from rexha_backend.serving.batch.sources import explanation_from
+    from rexha_backend.serving.batch.sources import explanation_from, fields_of
     from rexha_backend.serving.launcher import launch
     from rexha_client import Client
 
     folder = Path(args.workspace or FOLDER).expanduser()
     with _apart(folder) as workspace:
+        download(workspace.settings)
         _say("1/3 Reading the sample catalogue.")
         ingest_sample(workspace)
-        _say("2/3 Building profiles, embeddings and the index. A first run downloads three small models.")
+        _say("2/3 Reading its reviews, and writing each item's highlights.")
         build(workspace)
         _say("3/3 Starting the server.")
         explanations = []
         with launch(workspace=workspace.path) as server, Client(server.address) as client:
+            highlights = GetProfileResponse(**fields_of(client.profile(item_id=PROFILED)))
             for user_id, item_id in SCENES:
                 response = client.explain(user_id, [item_id], timeout=120)
                 if response.errors:
                     raise RexhaError(f"The server could not explain {item_id}: {response.errors[0].message}")
                 explanations.append(explanation_from(response.explanations[0]))
-    return Demo(workspace=folder, triton=server.triton_address is not None, explanations=explanations)
+    triton = server.triton_address is not None
+    return Demo(workspace=folder, triton=triton, profile=highlights, explanations=explanations)
+
+
+def download(settings: Settings) -> None:
+    """Say what is missing, and then fetch it all, so that no later step stops for a download."""
+    from huggingface_hub import try_to_load_from_cache
+
+    from rexha_backend.hub import model_folder
+
+    # The shipped adapters are over the default models, whichever others the settings name.
+    sizes = {Settings.model_fields[name].default: size for name, size in MEGABYTES.items()}
+    chosen = [model for name in MEGABYTES if not Path(model := getattr(settings, name)).expanduser().is_dir()]
+    missing = [model for model in sizes if not try_to_load_from_cache(model, "model.safetensors")]
+    if missing:
+        number = ("one model", "two models", "three models")[len(missing) - 1]
+        total = sum(sizes[model] for model in missing)
+        _say(f"Downloading {number} from Hugging Face, about {total} MB, once:")
+        for model in missing:
+            _say(f"  {model} ({sizes[model]} MB)")
+    if others := [model for model in chosen if model not in sizes]:
+        _say(f"Your settings also name {', '.join(others)}, which will be downloaded if need be.")
+    for model in (*missing, *others):
+        model_folder(model)
 
 
 @contextmanager
@@ -92,7 +121,10 @@ def _say(step: str) -> None:
 
 def render(demo: Demo) -> str:
     server = "Triton" if demo.triton else "the stages in process, since Triton is not installed"
-    parts = [f"Explanations for a model-written sample catalogue, served by {server}."]
+    parts = [
+        f"A model-written sample catalogue, served by {server}.",
+        f"What the reviews say ({PROFILED})\n{textwrap.indent(profile.render(demo.profile), '  ')}",
+    ]
     for explanation in demo.explanations:
         pair = explanation.user_id, explanation.item_id
         parts.append(
@@ -102,6 +134,7 @@ def render(demo: Demo) -> str:
     parts.append(
         "Try next:\n"
         f"  {rexha} explain u16 midnight-roast {here}\n"
+        f"  {rexha} profile --item commuter-mug {here}\n"
         f"  {rexha} serve {here}\n"
         f"  {rexha} ingest YOUR_REVIEWS.csv --dry-run"
     )

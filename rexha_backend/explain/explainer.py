@@ -17,6 +17,7 @@ from rexha_backend.explain.verify import VerifyStage
 from rexha_backend.llm.contract import Ids
 from rexha_backend.settings import load_settings
 from rexha_backend.store.tombstones import last_erasure
+from rexha_backend.store.withdrawals import withdrawals
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
 
@@ -26,7 +27,8 @@ CHUNKS_AHEAD = 2  # so that the generator has work while the other stages run
 
 class _Chunk(NamedTuple):
     queries: list[Query]
-    last_erasure: int
+    withdrawals: int
+    state: str  # of all that the texts were made from
     prepared: list[Prepared | RexhaError]
     outputs: list[Future[Ids] | None]  # one for each Prepared
 
@@ -69,9 +71,11 @@ class Explainer:
                 if not chunks:
                     return
                 chunk = chunks[0]
+                checked = chunk.withdrawals
                 for done, answer in enumerate(self._finish(chunk)):
-                    if self._last_erasure() != chunk.last_erasure:
-                        # The rest may quote what has just been erased.
+                    before, checked = checked, self._withdrawals()
+                    if checked != before and self._state(chunk.queries) != chunk.state:
+                        # The rest may quote what has just been deleted, blocked or erased.
                         chunks[0] = self._start(chunk.queries[done:])
                         break
                     yield answer
@@ -102,13 +106,18 @@ class Explainer:
             explanations.append(answer)
         return explanations
 
-    def _last_erasure(self) -> int:
+    def _withdrawals(self) -> int:
         with self.workspace.store.read() as conn:
-            return last_erasure(conn)
+            return withdrawals(conn)
+
+    def _state(self, queries: list[Query]) -> str:
+        with self.workspace.store.read() as conn:
+            erasure = last_erasure(conn)
+        return repr((erasure, self.context.policy.revision(), self.context.catalogue.revisions(queries)))
 
     def _start(self, queries: list[Query]) -> _Chunk:
-        erasure = self._last_erasure()
         with self._lock:
+            stamp = self._withdrawals(), self._state(queries)
             prepared = self.context.prepare(queries)
         outputs: list[Future[Ids] | None] = []
         for at, each in enumerate(prepared):
@@ -119,7 +128,7 @@ class Explainer:
                     outputs.append(submit(request) if request else None)
                 except RexhaError as error:
                     prepared[at] = error
-        return _Chunk(queries, erasure, prepared, outputs)
+        return _Chunk(queries, *stamp, prepared, outputs)
 
     def _finish(self, chunk: _Chunk) -> list[Explanation | RexhaError]:
         drafts = [each.draft for each in chunk.prepared if isinstance(each, Prepared)]

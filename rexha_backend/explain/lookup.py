@@ -57,7 +57,7 @@ class Catalogue:
         self._retriever = Retriever(workspace)
         self._encoder = lru_cache(maxsize=2)(lambda model: Encoder(model, workspace.settings))
         self.checker = Checker(workspace.settings)
-        self._stand_ins = StandIns(workspace, self.checker)
+        self.stand_ins = StandIns(workspace, self.checker)
         self._graph = lru_cache(maxsize=1)(_load_graph)
 
     @property
@@ -100,6 +100,26 @@ class Catalogue:
                 pairs[n] = replace(pairs[n], retrieved=found[place] if found else [], degraded=not found)
         return [one if isinstance(one, RexhaError) else pairs[n] for n, one in enumerate(named)]
 
+    def item_alone(self, query: Query) -> Pair:
+        """The pair without its shopper, from the store alone: it loads no model, and any thread may ask."""
+        store, version = self.workspace.store, active_version(self.workspace)
+        with store.read() as conn:
+            [named] = resolve(store, conn, [query])
+            if isinstance(named, RexhaError):
+                raise named
+            [item] = load_profiles(conn, "item", [named.item], version.encoder_key, None).values()
+            return Pair(
+                query=query,
+                version=version,
+                user=None,
+                item=item,
+                facts=load_facts(conn, [named.item])[item.key],
+                retrieved=[],
+                embeddings=None,
+                rating_scale=rating_scale(conn, self.workspace.settings),
+                norms=load_norms(conn),
+            )
+
     def _load(
         self, version: ModelVersion, queries: Sequence[Query]
     ) -> tuple[Sequence[Subjects | RexhaError], dict[int, Pair]]:
@@ -120,7 +140,7 @@ class Catalogue:
             facts = load_facts(conn, shown)
         for row in shown:
             if not items[row.key].is_built:
-                items[row.key] = self._stand_ins.profile(items[row.key], row, encoding[1])
+                items[row.key] = self.stand_ins.profile(items[row.key], row, encoding[1])
         pairs = {}
         for n, one in known.items():
             user = users[one.user.key] if one.user and queries[n].personalise else None

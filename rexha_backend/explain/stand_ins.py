@@ -1,5 +1,6 @@
 """A profile of quotes for an item that has none yet: it is new, or an erasure has just withdrawn its own."""
 
+import threading
 from dataclasses import replace
 from typing import Any
 
@@ -29,12 +30,18 @@ class StandIns:
         self._readings = Readings(workspace.store, reader, save=False)
         self._highlighter = ItemHighlighter(reader, checker, writer=None)
         self._tallies: TTLCache[tuple[Any, ...], Tally] = TTLCache(1000, 60)
+        self._lock = threading.Lock()
 
     def profile(self, unbuilt: Profile, row: Row[Any], encoder: Encoder) -> Profile:
-        """`row` has the item's revisions."""
-        if (tally := self._tallies.get(tuple(row))) is None:
-            self._tallies[tuple(row)] = tally = self._tally(unbuilt.family)
+        tally = self.tally(row)
         return replace(unbuilt, tally=tally, vectors=encoder.encode(tally.statements()))
+
+    def tally(self, row: Row[Any]) -> Tally:
+        """`row` is from `find_items`, and so has the item's revisions."""
+        with self._lock:
+            if (tally := self._tallies.get(tuple(row))) is None:
+                self._tallies[tuple(row)] = tally = self._tally(row.owner)
+        return tally
 
     def _tally(self, key: int) -> Tally:
         with self._store.read() as conn:

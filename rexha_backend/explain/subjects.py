@@ -11,11 +11,13 @@ from sqlalchemy import Connection, Row, bindparam, func, select
 
 from rexha_backend.errors import NotFound
 from rexha_backend.explain.plan import Fact
-from rexha_backend.highlights.highlight import Tally
+from rexha_backend.highlights.highlight import SafetyReport, Source, Tally, summary
 from rexha_backend.profiles.tree import digest
-from rexha_backend.retrieval.vectors import of_kind, profile_stamp, unpack
+from rexha_backend.profiles.words import words
+from rexha_backend.reading.sentences import split
+from rexha_backend.retrieval.vectors import of_kind, profile_stamp
 from rexha_backend.store.database import Store, batched
-from rexha_backend.store.schema import FAMILY, facts, items, profiles, reviews, users, vectors
+from rexha_backend.store.schema import FAMILY, facts, in_families, items, profiles, reviews, users, vectors
 from rexha_backend.types import Query, Subject
 
 if TYPE_CHECKING:
@@ -62,6 +64,14 @@ class Profile:
     mean: np.ndarray | None  # [dimensions], of its reviews' summaries (equation 7)
     vectors: np.ndarray  # [len(tally.statements()), dimensions]
     is_built: bool = True
+    is_supplied: bool = False  # `text` is the shop's own
+
+
+class _Content(NamedTuple):
+    text: str
+    tally: Tally
+    mean: np.ndarray | None
+    vectors: np.ndarray
 
 
 class Subjects(NamedTuple):
@@ -82,6 +92,10 @@ def _fetch(conn: Connection, statement: Any, values: Iterable[Any]) -> list[Row[
 
 def find_items(conn: Connection, item_ids: Iterable[str]) -> dict[str, Row[Any]]:
     return {row.id: row for row in _fetch(conn, _ITEMS, {name for name in item_ids if "\0" not in name})}
+
+
+def find_user(store: Store, conn: Connection, user_id: str) -> Row[Any] | None:
+    return next(iter(_fetch(conn, _USERS, {store.user_key(conn, user_id)} - {None})), None)
 
 
 def resolve(store: Store, conn: Connection, queries: Sequence[Query]) -> list[Subjects | NotFound]:
@@ -105,9 +119,12 @@ def resolve(store: Store, conn: Connection, queries: Sequence[Query]) -> list[Su
 
 
 def load_profiles(
-    conn: Connection, kind: Subject, subjects: Iterable[Row[Any]], encoder_key: str, encoder: "Encoder"
+    conn: Connection, kind: Subject, subjects: Iterable[Row[Any]], encoder_key: str, encoder: "Encoder | None"
 ) -> dict[int, Profile]:
-    """By key. A subject that is not built yet has an empty profile. A variant inherits what it lacks."""
+    """By key. A subject that is not built yet has an empty profile. A variant inherits what it lacks.
+
+    Every reader of a profile comes through here, and so none sees a review that was deleted or edited.
+    """
     table = users if kind == "user" else items
     owners = {row.key: row.owner for row in subjects}
     query = select(table).where(table.c.key.in_(_VALUES))
@@ -118,8 +135,13 @@ def load_profiles(
         .outerjoin_from(profiles, vectors, embedded)
         .where(profiles.c.kind == kind, profiles.c.subject_key.in_(_VALUES))
     )
-    built = {row.subject_key: _unpack(row, encoder) for row in _fetch(conn, query, set(owners.values()))}
-    unbuilt = "", Tally(provisional=True), None, np.empty((0, encoder.dimensions), np.float32)
+    built = {}
+    for row in _fetch(conn, query, set(owners.values())):
+        built[row.subject_key] = content = _unpack(row, encoder)
+        if rows[row.subject_key]["floor"] > row.revision:  # it has lost a review since it was built
+            built[row.subject_key] = _still_standing(conn, kind, row.subject_key, content)
+    no_vectors = np.empty((0, encoder.dimensions if encoder else 0), np.float32)
+    unbuilt = _Content("", Tally(provisional=True), None, no_vectors)
     found = {}
     for key, owner in owners.items():
         title, description, supplied = (
@@ -138,6 +160,7 @@ def load_profiles(
             mean,
             matrix,
             owner in built,
+            bool(supplied),
         )
     return found
 
@@ -147,12 +170,50 @@ def _parse_tally(content: str) -> Tally:
     return Tally.model_validate_json(content)
 
 
-def _unpack(row: Row[Any], encoder: "Encoder") -> tuple[str, Tally, np.ndarray | None, np.ndarray]:
+def _unpack(row: Row[Any], encoder: "Encoder | None") -> _Content:
     tally = _parse_tally(row.tally)
+    count = len(tally.highlights)
     if row.stamp != profile_stamp(row.revision, row.recipe):  # built under another version's encoder
-        return row.text, tally, None, encoder.encode(tally.statements())
-    matrix = unpack([row.data], encoder.dimensions)
-    return row.text, tally, matrix[0] if matrix[0].any() else None, matrix[1:]
+        # With no encoder to ask, each highlight counts as being on a subject of its own.
+        matrix = encoder.encode(tally.statements()) if encoder else np.eye(count, dtype=np.float32)
+        return _Content(row.text, tally, None, matrix)
+    matrix = np.frombuffer(row.data, np.float16).reshape(1 + count, -1).astype(np.float32)
+    return _Content(row.text, tally, matrix[0] if matrix[0].any() else None, matrix[1:])
+
+
+def _still_standing(conn: Connection, kind: Subject, key: int, content: _Content) -> _Content:
+    """Without the quotes that the subject's reviews no longer hold, and whatever rested on those alone."""
+    tally = content.tally
+    owned = reviews.c.user_key == key if kind == "user" else in_families([key])
+    own = select(*reviews.c["id", "title", "text"]).join_from(reviews, items).where(owned)
+    cited = {source.review_id for each in tally.highlights for source in each.sources}
+    cited |= {report.review_id for report in tally.safety_reports}
+    texts = {
+        row.id: (row.title, row.text) for row in _fetch(conn, own.where(reviews.c.id.in_(_VALUES)), cited)
+    }
+
+    def stands(source: Source | SafetyReport) -> bool:
+        return any(_holds(text, source.quote) for text in texts.get(source.review_id, ()))
+
+    kept = {}
+    for at, each in enumerate(tally.highlights):
+        sources = tuple(filter(stands, each.sources))
+        if sources and not (each.quoted and sources[0] != each.sources[0]):
+            kept[at] = each.model_copy(update={"sources": sources})
+    left = min(tally.reviews, conn.scalar(own.with_only_columns(func.count())) or 0)
+    update = {
+        "reviews": left,
+        "highlights": tuple(kept.values()),
+        "safety_reports": tuple(filter(stands, tally.safety_reports)),
+        "provisional": True,
+    }
+    text = summary(each for each in kept.values() if kind == "user" or each.may_be_shown(left))
+    return _Content(text, tally.model_copy(update=update), content.mean, content.vectors[list(kept)])
+
+
+def _holds(text: str, quote: str) -> bool:
+    # A quote has lost the markup and the line breaks of its sentence.
+    return quote in text or " ".join(words(quote)) in " ".join(words(" ".join(split(text))))
 
 
 def load_facts(conn: Connection, subjects: Collection[Row[Any]]) -> dict[int, list[Fact]]:

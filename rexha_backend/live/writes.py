@@ -13,6 +13,7 @@ from rexha_backend.ingest import ingest
 from rexha_backend.ingest.attributes import relation_name
 from rexha_backend.live.removal import Removal, stored_reviews
 from rexha_backend.store import schema
+from rexha_backend.store.withdrawals import note_withdrawal
 from rexha_backend.store.writer import Writer
 from rexha_backend.types import MAX_ID_LENGTH
 from rexha_backend.workspace import Workspace
@@ -100,6 +101,8 @@ def delete(
             if not _delete_fact(removal.writer, id_, name, value)
         ]
         problems += [f"There is no item {id_!r}." for id_ in item_ids if not removal.item(id_)]
+        if removal.writer.outbox.job:
+            note_withdrawal(conn)
     ids = [id_ for id_ in review_ids if id_ in found]
     return Written(job=removal.writer.outbox.job, review_ids=ids, skipped=len(problems), problems=problems)
 

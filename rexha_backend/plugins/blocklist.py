@@ -13,6 +13,7 @@ from rexha_backend.errors import Forbidden, InvalidInput, NotFound
 from rexha_backend.plugins.base import Plugin, withheld
 from rexha_backend.store.database import Store, batched, set_meta, upsert
 from rexha_backend.store.schema import blocks, items, meta
+from rexha_backend.store.withdrawals import note_withdrawal
 from rexha_backend.types import MAX_ID_LENGTH, Evidence, Explanation, Query
 from rexha_backend.workspace import Workspace
 
@@ -87,7 +88,9 @@ def update_blocks(store: Store, add: Entries, remove: Entries) -> dict[Kind, lis
     """Make all the changes or none, and return the list."""
     with store.write() as conn:
         for kind, values in add.items():
-            upsert(conn, blocks, [_entry(kind, value) for value in values])
+            if entries := [_entry(kind, value) for value in values]:
+                upsert(conn, blocks, entries)
+                note_withdrawal(conn)
         for kind, values in remove.items():
             for value in values:
                 if not conn.execute(blocks.delete().filter_by(**_entry(kind, value))).rowcount:

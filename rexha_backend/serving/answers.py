@@ -12,7 +12,7 @@ from cachetools import TTLCache
 from rexha_backend.errors import RexhaError, Unavailable
 from rexha_backend.plugins import Call, Policy
 from rexha_backend.serving.cache import Cache, Key
-from rexha_backend.serving.jobs import Jobs
+from rexha_backend.serving.jobs import Jobs, Late
 from rexha_backend.serving.messages import Outcome
 from rexha_backend.serving.metrics import Metrics
 from rexha_backend.serving.stages import Priority, Stages
@@ -39,9 +39,9 @@ class Answer:
 
 class Answers:
     def __init__(
-        self, stages: Stages, cache: Cache, policy: Policy, workspace: Workspace, metrics: Metrics
+        self, stages: Stages, late: Late, cache: Cache, policy: Policy, workspace: Workspace, metrics: Metrics
     ) -> None:
-        self.jobs = Jobs(stages, workspace.settings, metrics, self._remember)
+        self.jobs = Jobs(stages, late, workspace.settings, metrics, self._remember)
         self._store = workspace.store
         self._cache = cache
         self._policy = policy
@@ -66,9 +66,10 @@ class Answers:
         deadline, refusal = _answer_by(call, priority), None
         if missing and deadline:
             try:
-                self.jobs.admit(missing, deadline)
+                self.jobs.admit(missing)
             except RexhaError as error:
                 refusal = error
+        hopeless = deadline is not None and not self.jobs.can_plan(missing, deadline)
         answers = []
         for key in keys:
             if isinstance(key, RexhaError):
@@ -76,8 +77,12 @@ class Answers:
                 continue
             self._metrics.lookups.labels("hit" if key in found else "miss").inc()
             self._metrics.recent_hits.append(key in found)
-            ready = found.get(key) or refusal
-            outcome = _done(ready) if ready else self.jobs.answer(key, priority, deadline, patient)
+            if ready := found.get(key) or refusal:
+                outcome = _done(ready)
+            elif hopeless:
+                outcome = self.jobs.answer_unplanned(key)
+            else:
+                outcome = self.jobs.answer(key, priority, deadline, patient)
             answers.append(Answer(outcome, key, waited=bool(missing) or priority == Priority.BULK))
         return answers
 

@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from rexha_backend.errors import DeadlineExceeded, Overloaded, RexhaError
+from rexha_backend.errors import Overloaded, RexhaError
 from rexha_backend.serving.cache import Key
 from rexha_backend.serving.messages import Outcome
 from rexha_backend.serving.metrics import Metrics
@@ -15,6 +15,9 @@ from rexha_backend.serving.stages import Plan, Priority, Stages
 from rexha_backend.serving.statuses import public
 from rexha_backend.settings import Settings
 from rexha_backend.types import Explanation
+
+Late = Callable[[Key], Coroutine[Any, Any, Outcome]]
+"""Answers a pair that has no plan."""
 
 
 @dataclass(eq=False)
@@ -58,11 +61,13 @@ class Jobs:
     def __init__(
         self,
         stages: Stages,
+        late: Late,
         settings: Settings,
         metrics: Metrics,
         finished: Callable[[Key, Explanation], None],
     ) -> None:
         self._stages = stages
+        self._late = late
         self._settings = settings
         self._metrics = metrics
         self._finished = finished
@@ -75,12 +80,14 @@ class Jobs:
         self._plan_seconds, self._last_planned = 0.0, 0.0
         self._generation_seconds = 1.0
 
-    def admit(self, pairs: int, deadline: float) -> None:
-        """Refuse, before any work, a slate for which there is no room or no time."""
+    def admit(self, pairs: int) -> None:
+        """Refuse, before any work, a slate for which there is no room."""
         if self.waiting + pairs > self._settings.max_waiting:
             raise Overloaded("Too many uncached pairs are waiting. Try again shortly.")
-        if self._planning and time.time() + (self._planning + pairs) * self._plan_seconds > deadline:
-            raise Overloaded("The server is too busy to answer within the deadline.")
+
+    def can_plan(self, pairs: int, deadline: float) -> bool:
+        """Whether the context stage is likely to get through its queue, and then these, in time."""
+        return not self._planning or time.time() + (self._planning + pairs) * self._plan_seconds <= deadline
 
     def answer(
         self, key: Key, priority: Priority, deadline: float | None, patient: bool = True
@@ -90,8 +97,19 @@ class Jobs:
         job.callers.append(priority)
         self.background.discard(job)
         self.waiting += priority == Priority.INTERACTIVE
-        task = asyncio.create_task(self._wait(job, priority, deadline, patient))
+        task = asyncio.create_task(self._wait(key, job, priority, deadline, patient))
         task.add_done_callback(lambda _: self._leave(key, job, priority))
+        return task
+
+    def answer_unplanned(self, key: Key) -> asyncio.Task[Outcome]:
+        """Answer without adding to the work of the stages."""
+
+        def leave(_: object) -> None:
+            self.waiting -= 1
+
+        self.waiting += 1
+        task = asyncio.create_task(self._late(key))
+        task.add_done_callback(leave)
         return task
 
     async def close(self) -> None:
@@ -139,15 +157,29 @@ class Jobs:
         self._finished(key, explanation)
         return explanation
 
-    async def _wait(self, job: Job, priority: Priority, deadline: float | None, patient: bool) -> Outcome:
-        def left() -> float | None:
-            return None if deadline is None else max(deadline - time.time(), 0)
+    async def _wait(
+        self, key: Key, job: Job, priority: Priority, deadline: float | None, patient: bool
+    ) -> Outcome:
+        def left(share: float = 1.0) -> float | None:
+            return None if deadline is None else share * max(deadline - time.time(), 0)
 
         steps: list[asyncio.Future[Any]] = [job.plan, job.task]
-        await asyncio.wait(steps, timeout=left(), return_when=asyncio.FIRST_COMPLETED)
-        plan = job.plan.result() if job.plan.done() and not job.plan.cancelled() else None
+        planned, _ = await asyncio.wait(steps, timeout=left(0.5), return_when=asyncio.FIRST_COMPLETED)
+        if not planned:
+            # Begun at half time, so that it is ready when the deadline comes.
+            spare = asyncio.create_task(self._late(key))
+            try:
+                planned, _ = await asyncio.wait(steps, timeout=left(), return_when=asyncio.FIRST_COMPLETED)
+                if not planned:
+                    job.wanted_later = True
+                    return await spare
+            finally:
+                spare.cancel()
+        if not job.plan.done() or job.plan.cancelled():
+            return job.task.result()
+        plan = job.plan.result()
         in_time = deadline is None or (patient and time.time() + self._generation_seconds < deadline)
-        if in_time or not (plan and plan.generates):
+        if in_time or not plan.generates:
             await asyncio.wait([job.task], timeout=left())
         if job.task.done():
             outcome = job.task.result()
@@ -157,8 +189,7 @@ class Jobs:
                 return outcome
         else:
             job.wanted_later = True
-            outcome = DeadlineExceeded("The deadline passed before the evidence was gathered.")
-        return plan.fallback.model_copy(update={"provisional": True}) if plan else outcome
+        return plan.fallback.model_copy(update={"provisional": True})
 
     def _leave(self, key: Key, job: Job, priority: Priority) -> None:
         job.callers.remove(priority)

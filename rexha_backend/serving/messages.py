@@ -119,6 +119,7 @@ class GetStatsResponse(Record):
     p99_ms: float
     fallback_rate: float
     cache_hit_rate: float
+    withdrawals: int = Field(description="Changes with every deletion, edit of a review, block and erasure.")
 
 
 class BlockList(Record):

@@ -1,45 +1,39 @@
 """GetProfile: a user's or an item's profile, with its highlights."""
 
-from sqlalchemy import select
-
 from rexha_backend.errors import NotFound
-from rexha_backend.explain.subjects import find_items
-from rexha_backend.highlights.highlight import Tally, summary
+from rexha_backend.explain.stand_ins import StandIns
+from rexha_backend.explain.subjects import find_items, find_user, load_profiles
+from rexha_backend.highlights.highlight import summary
 from rexha_backend.plugins import Policy
 from rexha_backend.serving.messages import Aspect, GetProfileRequest, GetProfileResponse, Highlight
 from rexha_backend.store.database import Store
-from rexha_backend.store.schema import items, profiles, users
-from rexha_backend.types import EvidenceKind, Query
+from rexha_backend.types import EvidenceKind, Query, Subject
 
 
-def read_profile(store: Store, policy: Policy, request: GetProfileRequest) -> GetProfileResponse:
-    if request.item_id:
-        policy.check(Query(item_id=request.item_id))
-    kind, table, name = (
-        ("item", items, request.item_id) if request.item_id else ("user", users, request.user_id)
-    )
-    assert name is not None
+def read_profile(
+    store: Store, policy: Policy, request: GetProfileRequest, stand_ins: StandIns | None = None
+) -> GetProfileResponse:
+    """With `stand_ins`, an item that has no profile yet gets the quotes that its explanations use."""
+    kind: Subject = "item" if request.item_id else "user"
+    name = request.item_id or request.user_id or ""
+    if kind == "item":
+        policy.check(Query(item_id=name))
     with store.read() as conn:
-        if kind == "user":
-            key = owner = store.user_key(conn, name)
-        else:
-            found = find_items(conn, [name]).get(name)
-            key, owner = (found.key, found.owner) if found else (None, None)
-        if key is None:
+        row = find_items(conn, [name]).get(name) if kind == "item" else find_user(store, conn, name)
+        if row is None:
             raise NotFound(f"There is no {kind} {name!r}.")
-        row, parent = (conn.execute(select(table).filter_by(key=k)).one()._mapping for k in (key, owner))
-        built = conn.execute(select(profiles).filter_by(kind=kind, subject_key=owner)).first()
-    tally = Tally.model_validate_json(built.tally) if built else Tally(provisional=True)
+        [profile] = load_profiles(conn, kind, [row], "", None).values()
+    tally = stand_ins.tally(row) if stand_ins and kind == "item" and not profile.is_built else profile.tally
     cited_as: EvidenceKind = "review" if kind == "item" else "history"
-    policy.revision()  # brings the block list up to date
+    screened = bool(policy.revision())  # also brings the block list up to date
     admitted = policy.screen(tally.highlights, cited_as)
     shown = [each for each in admitted if each and (kind == "user" or each.may_be_shown(tally.reviews))]
-    # The stored text may rest on what has been blocked since.
-    text = built.text if built and tuple(shown) == tally.highlights else summary(shown)
+    # The stored text may rest on what has been blocked since, and a tree's root does not say on what.
+    holds = profile.is_built and not screened and tuple(shown) == tally.highlights
     return GetProfileResponse(
         id=name,
-        title=row.get("title") or parent.get("title", ""),
-        text=row["supplied_profile"] or parent["supplied_profile"] or text,
+        title=profile.title,
+        text=profile.text if holds or profile.is_supplied else summary(shown),
         reviews=tally.reviews,
         aspects=[
             Aspect(name=each.label.lower(), praised=each.reviewers, criticised=0)

@@ -8,19 +8,21 @@ from contextlib import aclosing, contextmanager
 from statistics import fmean
 
 from rexha_backend.errors import Overloaded, RexhaError
-from rexha_backend.explain.lookup import Catalogue
+from rexha_backend.explain.context import ContextStage
 from rexha_backend.explain.recommend import recommend
-from rexha_backend.plugins import Call, load_policy
+from rexha_backend.plugins import Call
 from rexha_backend.plugins.blocklist import Kind, update_blocks
 from rexha_backend.serving import messages as m
 from rexha_backend.serving.answers import Answer, Answers
 from rexha_backend.serving.bulk import answer_in_order
 from rexha_backend.serving.cache import Cache
+from rexha_backend.serving.late import ItemTexts
 from rexha_backend.serving.metrics import Metrics
 from rexha_backend.serving.profiles import read_profile
 from rexha_backend.serving.stages import Priority, Stages
 from rexha_backend.serving.statuses import public
 from rexha_backend.serving.threads import to_writer
+from rexha_backend.store.withdrawals import withdrawals
 from rexha_backend.types import Explanation
 from rexha_backend.workspace import Workspace
 
@@ -35,10 +37,11 @@ class Service:
     def __init__(self, workspace: Workspace, stages: Stages, metrics: Metrics) -> None:
         self.workspace = workspace
         self.metrics = metrics
-        self._policy = load_policy(workspace)
-        self._catalogue = Catalogue(workspace)
+        self._context = context = ContextStage(workspace)
+        self._policy, self._catalogue = context.policy, context.catalogue
+        self._item_texts = ItemTexts(context)
         cache = Cache(workspace, self._catalogue, self._policy)
-        self._answers = Answers(stages, cache, self._policy, workspace, metrics)
+        self._answers = Answers(stages, self._item_texts.answer, cache, self._policy, workspace, metrics)
         self._calls = self._bulk_streams = 0
         jobs = self._answers.jobs
         metrics.pairs.labels("waiting").set_function(lambda: jobs.waiting)
@@ -127,7 +130,8 @@ class Service:
 
     async def get_profile(self, call: Call, request: m.GetProfileRequest) -> m.GetProfileResponse:
         """What is known of one user or one item."""
-        return await asyncio.to_thread(read_profile, self.workspace.store, self._policy, request)
+        store, stand_ins = self.workspace.store, self._catalogue.stand_ins
+        return await asyncio.to_thread(read_profile, store, self._policy, request, stand_ins)
 
     async def get_stats(self, call: Call, request: m.GetStatsRequest) -> m.GetStatsResponse:
         """This server's queues, latency and fallback rate."""
@@ -139,6 +143,7 @@ class Service:
             p99_ms=1000 * seconds[len(seconds) * 99 // 100],
             fallback_rate=fmean(self.metrics.recent_fallbacks or [0]),
             cache_hit_rate=fmean(self.metrics.recent_hits or [0]),
+            withdrawals=await asyncio.to_thread(self._withdrawals),
         )
 
     async def update_block_list(
@@ -156,8 +161,12 @@ class Service:
 
     async def close(self) -> None:
         await self._answers.close()
-        self._catalogue.close()
-        self._policy.close()
+        self._item_texts.close()
+        self._context.close()
+
+    def _withdrawals(self) -> int:
+        with self.workspace.store.read() as conn:
+            return withdrawals(conn)
 
     async def _start(self, call: Call, request: m.ExplainRequest) -> list[Answer]:
         queries = [m.query_for(request.user_id, item_id, request.options) for item_id in request.item_ids]

@@ -8,6 +8,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from rexha_backend.store.database import batched, get_meta, set_meta
 from rexha_backend.store.schema import cached_explanations, items, outbox, users
+from rexha_backend.store.withdrawals import note_withdrawal
 
 Kind = Literal["item", "user", "review", "graph", "purge"]
 
@@ -52,6 +53,7 @@ class Outbox:
                 parents = self.conn.scalars(select(items.c.parent_key).where(chosen)).all()
                 chosen |= items.c.key.in_(parents)
             self.conn.execute(update(table).where(chosen).values(floor=table.c.revision))
+            note_withdrawal(self.conn)
 
 
 def drop_cached(conn: Connection, entries: ColumnElement[bool]) -> None:

@@ -137,7 +137,11 @@ class Writer:
         self.num_reviews_written += len(changed)
         if replaced := [stored[review.id] for review in changed if review.id in stored]:
             self._touch(replaced)
-            self._fence(self.users, [r.user_id for r in replaced if r.user_id != latest[r.id].user_id])
+            # Words that an edit replaces are as gone as a deleted review's.
+            reworded = [r for r in replaced if r.digest != latest[r.id].digest]
+            disowned = [r for r in replaced if r.user_id != latest[r.id].user_id]
+            self._fence(self.users, [r.user_id for r in reworded + disowned])
+            self._fence(self.items, [r.item_id for r in reworded])
         rows = [
             (r.id, user, item, *r[3:]) for r, user, item in zip(changed, *self._touch(changed), strict=True)
         ]

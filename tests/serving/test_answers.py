@@ -11,11 +11,12 @@ from sqlalchemy import select
 
 from rexha_backend.errors import Forbidden
 from rexha_backend.explain.lookup import Catalogue
+from rexha_backend.live.writes import put
 from rexha_backend.plugins import Call, load_policy
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.serving import supervisor, writes
 from rexha_backend.serving.cache import Cache
-from rexha_backend.serving.messages import ExplainRequest
+from rexha_backend.serving.messages import ExplainRequest, Options
 from rexha_backend.serving.metrics import Metrics
 from rexha_backend.serving.service import Service
 from rexha_backend.serving.stages import LocalStages
@@ -71,7 +72,7 @@ def test_the_cache_is_bounded_and_holds_no_fallback(new_shop):
     assert hits(cache, queries) == queries[1:3]
 
 
-def test_fallback_then_generated_and_a_block_overtakes_work_in_flight(new_shop):
+def test_fallback_then_final_and_a_block_overtakes_work_in_flight(new_shop):
     shop = new_shop()
 
     class Held(LocalStages):
@@ -90,7 +91,7 @@ def test_fallback_then_generated_and_a_block_overtakes_work_in_flight(new_shop):
             assert hurried.provisional and hurried.source == "extractive" and hurried.evidence
             released.set()
             [later] = (await service.explain(Call("Explain"), first)).explanations
-            assert not later.provisional and later.source == "generated"
+            assert later == hurried.model_copy(update={"provisional": False})
 
             reached.clear(), released.clear()
             in_flight = asyncio.create_task(service.explain(Call("Explain"), second))
@@ -103,6 +104,39 @@ def test_fallback_then_generated_and_a_block_overtakes_work_in_flight(new_shop):
 
     reached, released = asyncio.Event(), asyncio.Event()
     asyncio.run(play())
+
+
+def test_a_slate_whose_plans_are_late_gets_the_items_own_highlights(new_shop):
+    shop = new_shop()
+    blocked, unbuilt = shop.items[2], "no-profile-yet"
+    update_blocks(shop.workspace.store, {"item": [blocked]}, {})
+    put(shop.workspace, [{"item_id": unbuilt, "text": "The spout pours neatly."}])
+    slate = [*shop.items[:2], "cold-brew-jug", blocked, "missing", unbuilt]
+    request = ExplainRequest(user_id=shop.users[0], item_ids=slate, options=Options(max_length=120))
+
+    class Stuck:
+        async def prepare(self, query, priority):
+            await asyncio.Event().wait()
+
+    async def play():
+        service = Service(shop.workspace, Stuck(), Metrics())
+        # The first call leaves the stage busy, so the second does not wait for it at all.
+        calls = Call("Explain", deadline=time.time() + 0.2), Call("Explain", deadline=time.time())
+        responses = [await service.explain(call, request) for call in calls]
+        await service.close()
+        return responses
+
+    response, again = asyncio.run(play())
+    assert response == again
+    assert [one.item_id for one in response.explanations] == slate[:3]
+    for one in response.explanations:
+        assert one.provisional and not one.personalised and one.user_id == shop.users[0]
+        assert 0 < len(one.text) <= 120 and one.label
+        assert {evidence.item_id for evidence in one.evidence} == {one.item_id}
+    assert [one.evidence[0].kind for one in response.explanations] == ["review", "review", "fact"]
+    assert [one.status for one in response.errors] == ["PERMISSION_DENIED", "NOT_FOUND", "DEADLINE_EXCEEDED"]
+    with shop.workspace.store.read() as conn:
+        assert not conn.execute(select(cached_explanations)).all()
 
 
 def test_without_milvus_explanations_go_on_and_are_not_cached(new_shop):

@@ -91,11 +91,27 @@ def test_the_asyncio_client_agrees_with_the_blocking_one(client, server, shop):
 def test_profiles(client, shop):
     profile = client.profile(item_id=shop.items[0])
     assert profile.title and profile.text and profile.reviews
-    assert all(0 < aspect.praised + aspect.criticised <= 2 * profile.reviews for aspect in profile.aspects)
+    assert profile.highlights and not profile.provisional
+    assert len({each.id for each in profile.highlights}) == len(profile.aspects) == len(profile.highlights)
+    for each in profile.highlights:
+        assert each.label and each.text and each.polarity in ("praise", "complaint")
+        assert 0 < len(each.evidence) <= each.reviewers <= profile.reviews
+        for cited in each.evidence:
+            assert 0 <= cited.start < cited.end <= len(cited.quote) and 1 <= cited.rating <= 5 and cited.time
+    tastes = client.profile(user_id=shop.users[0]).highlights
+    assert {cited.kind for each in tastes for cited in each.evidence} == {"history"}
     with fails_with("NOT_FOUND"):
         client.profile(user_id="nobody")
     with fails_with("INVALID_ARGUMENT", "either"):
         client.profile()
+
+
+def test_without_generate_the_composed_text_is_final_and_the_model_is_spared(client, server, shop):
+    before = metric(server, "rexha_stage_seconds_count", stage="generator")
+    answers = client.explain("no-model", shop.items[:3], Options(generate=False)).explanations
+    assert metric(server, "rexha_stage_seconds_count", stage="generator") == before
+    assert [(one.source, one.provisional) for one in answers] == [("extractive", False)] * 3
+    assert all(0 < len(one.label) <= 40 for one in answers)
 
 
 def test_a_block_acts_on_cached_texts_and_on_recommendations(client, shop):
@@ -174,7 +190,8 @@ def test_clients_retry_an_unavailable_server(retries):
 def test_a_write_is_served_and_an_erasure_is_not(client, shop):
     def quoted():
         [explanation] = client.explain("", ["new-kettle"], Options(max_length=1000)).explanations
-        return "spout" in client.profile(item_id="new-kettle").text, explanation.source != "none"
+        highlights = client.profile(item_id="new-kettle").highlights
+        return any(each.evidence[0].id == "new" for each in highlights), explanation.source != "none"
 
     review = pb.Review(
         id="new", user_id="newcomer", item_id="new-kettle", text="The spout is precise.", rating=5

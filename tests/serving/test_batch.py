@@ -10,15 +10,18 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
+from rexha.v1 import explainer_pb2 as pb
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.live.erasure import erase
+from rexha_backend.live.writes import delete
 from rexha_backend.serving import batch
 from rexha_backend.serving.batch import run_batch
-from rexha_backend.serving.batch.erasures import Erasures, watch_erasures
 from rexha_backend.serving.batch.journal import open_journal
 from rexha_backend.serving.batch.outputs import writer_for
+from rexha_backend.serving.batch.sources import from_server
+from rexha_backend.serving.batch.withdrawals import OnServer, Withdrawals, watch_withdrawals
 from rexha_backend.serving.children import environment_for
 from rexha_backend.serving.messages import Options
 from rexha_backend.store.schema import items, reviews
@@ -36,9 +39,12 @@ def echo(queries):
                 user_id=query.user_id,
                 item_id=query.item_id,
                 text=f"{query.item_id} suits you.",
+                label="It suits",
                 source="extractive",
                 claims=(Claim(about="item", text="It suits.", evidence=(0,)),),
-                evidence=(Evidence(kind="review", id="r", item_id="i", quote="caf\u00e9\n"),),
+                evidence=(
+                    Evidence(kind="review", id="r", item_id="i", quote="caf\u00e9\n", rating=4, end=4),
+                ),
                 model_version="v",
             )
 
@@ -144,6 +150,34 @@ def test_kill_9_then_resume_against_a_server(server, shop, tmp_path, capsys):
     assert [(row["user_id"], row["item_id"]) for row in lines(output)] == rows
 
 
+@pytest.mark.parametrize("way", ["Delete", "UpdateBlockList", "Erase"])
+def test_a_run_on_a_server_publishes_nothing_that_was_withdrawn_meanwhile(client, shop, tmp_path, way):
+    item, output, seen = f"withdrawn-by-{way}", tmp_path / "out.jsonl", []
+    client.stub.Write(pb.WriteRequest(facts=[pb.Fact(item_id=item, relation="colour", value="teal")]))
+    request = {
+        "Delete": pb.DeleteRequest(item_ids=[item]),
+        "UpdateBlockList": pb.UpdateBlockListRequest(add={"item_ids": [item]}),
+        "Erase": pb.EraseRequest(item_id=item),
+    }[way]
+
+    def explain(queries):
+        first = not seen
+        for outcome in from_server(client, queries):
+            seen.append(outcome)
+            yield outcome
+        if first:
+            getattr(client.stub, way)(request)
+
+    pairs = write_pairs(tmp_path / "pairs.csv", [("", item), ("", shop.items[0])])
+    run_batch(pairs, output, Options(generate=False), explain, OnServer(client))
+    if way == "UpdateBlockList":
+        client.stub.UpdateBlockList(pb.UpdateBlockListRequest(remove=request.add))
+        client.stub.Delete(pb.DeleteRequest(item_ids=[item]))
+    withdrawn, other = lines(output)
+    assert any("teal" in outcome.text for outcome in seen[:2])
+    assert withdrawn["error"] and other["text"] and "teal" not in json.dumps(withdrawn)
+
+
 def test_a_run_in_process_fills_the_servers_cache(client, server, shop, tmp_path, monkeypatch):
     monkeypatch.setattr("os.environ", environment_for(shop.workspace.settings))
     pairs = write_pairs(tmp_path / "pairs.csv", [(shop.users[5], item) for item in shop.items[:3]])
@@ -181,8 +215,9 @@ def test_ambiguous_columns_get_advice_that_a_batch_can_follow(tmp_path):
         run_batch(tmp_path / "p.csv", tmp_path / "out.jsonl", Options(), echo)
 
 
+@pytest.mark.parametrize("erasing", [True, False])
 @pytest.mark.parametrize("moment", ["stopped", "running", "publishing"])
-def test_rows_that_an_erasure_overtook_are_made_again(new_shop, tmp_path, monkeypatch, moment):
+def test_rows_that_lost_a_review_are_made_again(new_shop, tmp_path, monkeypatch, moment, erasing):
     monkeypatch.setattr(batch, "WINDOW", 1)
     shop, output, asked = new_shop(), tmp_path / "out.jsonl", []
     first, second, third = shop.items[:3]
@@ -193,7 +228,7 @@ def test_rows_that_an_erasure_overtook_are_made_again(new_shop, tmp_path, monkey
 
     def erase_at(now):
         if now == moment and len(texts) == 1:
-            erase(shop.workspace, "review", review)
+            erase(shop.workspace, "review", review) if erasing else delete(shop.workspace, [review])
             texts.append("After.")
 
     def explain(queries):
@@ -210,11 +245,11 @@ def test_rows_that_an_erasure_overtook_are_made_again(new_shop, tmp_path, monkey
         erase_at("publishing")
 
     monkeypatch.setattr(batch, "writer_for", lambda _: write)
-    with watch_erasures(shop.workspace) as erasures:
+    with watch_withdrawals(shop.workspace) as withdrawals:
         with pytest.raises(Unavailable):
-            run_batch(pairs, output, Options(), explain, erasures)
+            run_batch(pairs, output, Options(), explain, withdrawals)
         erase_at("stopped")
-        report = run_batch(pairs, output, Options(), explain, erasures)
+        report = run_batch(pairs, output, Options(), explain, withdrawals)
     assert [row["text"] for row in lines(output)][:2] == ["After.", "Before."]
     assert asked == [first, second, third, third, first]
     assert report.sources == {"extractive": 3} and "stamp" not in output.read_text()
@@ -239,11 +274,11 @@ def test_the_command_publishes_no_row_of_an_item_erased_before_it_resumed(
     assert [row["error"] for row in lines(output)] == ["NOT_FOUND: No such item."] * 2
 
 
-@pytest.mark.parametrize(("fails", "words"), [(False, "Erasures overtook"), (True, "Down")])
+@pytest.mark.parametrize(("fails", "words"), [(False, "erasures overtook"), (True, "Down")])
 def test_a_run_that_cannot_publish_stops_cleanly_and_resumes(pairs, tmp_path, fails, words):
     output, passes = tmp_path / "out.jsonl", []
 
-    class Steady(Erasures):
+    class Steady(Withdrawals):
         def last(self):
             return len(passes)
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from rexha_backend.cli import main
+from rexha_backend.cli import demo, main
 from rexha_backend.serving.children import environment_for
 from rexha_backend.settings import load_settings
 
@@ -67,3 +67,19 @@ def test_a_child_does_not_fall_back_on_a_database_that_its_parent_overrode(monke
     (tmp_path / "rexha.toml").write_text('database_url = "sqlite:///real"')
     monkeypatch.setattr("os.environ", environment_for(load_settings(database_url=None)))
     assert load_settings().database_url is None
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_the_demo_announces_its_downloads_before_any_starts(monkeypatch, capsys, cached):
+    said_by_then = []
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: "a/file" if cached else None)
+    monkeypatch.setattr(
+        "rexha_backend.hub.model_folder", lambda _: said_by_then.append(capsys.readouterr().err)
+    )
+    demo.download(settings := load_settings())
+    if cached:
+        assert not said_by_then and not capsys.readouterr().err
+    else:
+        first, *later = said_by_then
+        assert later == ["", ""] and "three models" in first and "about 650 MB" in first
+        assert all(model in first for model in (settings.llm, settings.encoder, settings.verifier))

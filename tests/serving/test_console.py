@@ -1,18 +1,25 @@
 """The console in Chromium, against a real server."""
 
 import shutil
+from contextlib import closing
+from urllib.parse import urlencode
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from rexha_backend.building import build
+from rexha_backend.building.profiler import Profiler
+from rexha_backend.building.subjects import load_owners
+from rexha_backend.explain.subjects import find_items
 from rexha_backend.ingest import ingest
 from rexha_backend.plugins.keys import create_key
 from rexha_backend.store.schema import items, reviews
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 ODD_ID = "a&b=c#d?e/%_"
+PRAISE = "\U0001f44d\U0001f44d The lid is sturdy."  # outside the range where JavaScript counts characters
+DANGER = "The battery caught fire while charging and burned my hand."
 expect.set_options(timeout=60_000)
 
 
@@ -20,14 +27,19 @@ expect.set_options(timeout=60_000)
 def site(new_shop):
     """The address of a server that needs a key, its admin key and a read key."""
     shop = new_shop()
-    ingest(shop.workspace, [{"user_id": "u01", "item_id": ODD_ID, "rating": 5, "text": "The lid is sturdy."}])
+    written = [("u01", 5, PRAISE), ("u02", 1, DANGER)]
+    ingest(shop.workspace, [{"user_id": u, "item_id": ODD_ID, "rating": r, "text": t} for u, r, t in written])
     build(shop.workspace)
+    with shop.workspace.store.read() as conn:
+        owners = load_owners(conn, "item", [find_items(conn, ["hush-grinder"])["hush-grinder"].key])
+    with closing(Profiler(shop.workspace, "paper")) as profiler:
+        profiler.profile("item", owners)  # saves its tree, which no other item has
     with shop.workspace.store.write() as conn:  # ingest would strip the markup
         conn.execute(items.update().where(items.c.id == ODD_ID).values(title=MARKUP))
-        conn.execute(reviews.update().where(reviews.c.text == "The lid is sturdy.").values(title=MARKUP))
+        conn.execute(reviews.update().where(reviews.c.text == DANGER).values(title=MARKUP))
     key = create_key(shop.workspace.store, "console", "admin")
     storefront = create_key(shop.workspace.store, "storefront", "read")
-    with shop.launch(triton=False, verify=True) as server:
+    with shop.launch(triton=False) as server:
         yield server.http_address, key, storefront
 
 
@@ -55,6 +67,16 @@ def page(browser, site):
     assert faults == []
 
 
+def ask(site, call, **body):
+    address, key, _ = site
+    headers = {"authorization": f"Bearer {key}"}
+    return httpx.post(f"{address}/v1/{call}", json=body, headers=headers, timeout=60).json()
+
+
+def span(evidence):
+    return evidence["quote"][evidence["start"] : evidence["end"]]
+
+
 def test_a_pair_is_found_and_read_by_keyboard(page, site):
     page.goto("/#explain?")
     page.get_by_label("Shopper", exact=True).first.focus()
@@ -67,10 +89,9 @@ def test_a_pair_is_found_and_read_by_keyboard(page, site):
     expect(page.locator("article .heading")).to_contain_text(["Hush Burr Grinderfor u02"])
     expect(page.locator("article")).to_have_count(1)
 
-    body, headers = {"user_id": "u02", "item_ids": ["hush-grinder"]}, {"authorization": f"Bearer {site[1]}"}
-    [served] = httpx.post(f"{site[0]}/v1/explain", json=body, headers=headers, timeout=60).json()[
-        "explanations"
-    ]
+    [served] = ask(site, "explain", user_id="u02", item_ids=["hush-grinder"])["explanations"]
+    expect(page.locator(".badge.label")).to_have_text(served["label"])
+    expect(page.locator(".evidence mark")).to_have_text([span(e) for e in served["evidence"] if e["end"]])
     expect(page.locator(".text")).to_have_text(served["text"])
     first, last = served["claims"][0], served["claims"][-1]
     for _ in range(3):  # past the links to the two profiles
@@ -95,24 +116,43 @@ def test_two_shoppers_are_compared(page):
     expect(page.get_by_role("combobox", name="Second shopper")).to_have_value("")
 
 
+@pytest.mark.parametrize("subject", [("item", "steel-press"), ("item", ODD_ID), ("user", "u05")])
+def test_every_highlight_opens_to_its_marked_quotes(page, site, subject):
+    kind, name = subject
+    served = ask(site, "get-profile", **{f"{kind}_id": name})["highlights"]
+    served.sort(key=lambda each: each["polarity"] != "praise")
+    page.goto(f"/#profiles?{urlencode({kind: name})}")
+    assert served
+    expect(page.locator(".highlight strong")).to_have_text([each["label"] for each in served])
+    for row, each in zip(page.locator(".highlight").all(), served, strict=True):
+        expect(row.locator("summary")).to_contain_text(each["text"])
+        expect(row.locator(".tally")).to_contain_text([f"{each['reviewers']} reviewer"] * (kind == "item"))
+        expect(row.locator("q").first).to_be_hidden()
+        row.locator("summary").press("Enter")
+        expect(row.locator("q").first).to_be_visible()
+        assert row.locator("q").all_text_contents() == [cited["quote"] for cited in each["evidence"]]
+        assert row.locator("mark").all_text_contents() == list(map(span, each["evidence"]))
+    expect(page.locator(".tree")).to_have_count(0)
+
+
 def test_a_tree_leads_to_every_review(page):
     page.goto("/#profiles?item=hush-grinder")
-    total = int(page.locator("summary small").first.inner_text().split()[2])
+    total = int(page.locator(".tree summary small").first.inner_text().split()[2])
     expect(page.locator("details details").first).to_be_visible()
-    while (closed := page.locator("details:not([open])")).count():
+    while (closed := page.locator(".tree details:not([open])")).count():
         node = closed.first.element_handle()
         node.query_selector("summary").press("Enter")
         node.wait_for_selector(".children > *")
-    assert page.locator(".review").count() == total > 4
+    assert page.locator(".tree .review").count() == total > 4
 
 
-def test_markup_and_odd_ids_stay_text(page):
+def test_a_lone_safety_report_is_shown_and_markup_and_odd_ids_stay_text(page):
     page.goto("/#profiles?")
     page.get_by_role("combobox", name="or item").fill("%_")
     expect(page.get_by_role("option")).to_have_text([MARKUP + ODD_ID])
     page.get_by_role("option").click()
-    page.locator("details details summary").click()
-    expect(page.locator(".review strong")).to_have_text(MARKUP)
+    expect(page.locator(".safety .review p")).to_have_text(DANGER)
+    expect(page.locator(".safety .review strong")).to_have_text(MARKUP)
     expect(page.locator("main h2")).to_have_text(MARKUP)
     expect(page.locator("main img, main b")).to_have_count(0)
 
@@ -142,8 +182,8 @@ def test_the_key_is_asked_for_and_checked(page, site):
     expect(page.get_by_text("That key was refused.")).to_be_visible()
     page.get_by_label("API key", exact=True).fill(site[1])
     page.keyboard.press("Enter")
-    expect(page.locator(".tree")).to_be_visible()
-    for route in ("search", "titles", "tree"):
+    expect(page.locator(".highlights")).to_be_visible()
+    for route in ("search", "titles", "reviews", "tree"):
         assert httpx.post(f"{site[0]}/console/{route}", json={}).status_code == 401
         storefront = {"authorization": f"Bearer {site[2]}"}
         assert httpx.post(f"{site[0]}/console/{route}", json={}, headers=storefront).status_code == 403

@@ -53,7 +53,6 @@ def guarded(new_shop, tmp_path_factory, collector):
     tls = Tls(folder / "ca.pem", folder / "client.pem", folder / "client.pem")
     settings = {
         "triton": False,
-        "verify": True,
         "plugins": ("rate_limit", "audit", "tracing"),
         "calls_per_minute": CALLS_PER_MINUTE,
         "tls_certificate": folder / "server.pem",

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rexha_backend.errors import DeadlineExceeded, Overloaded, Unavailable
+from rexha_backend.errors import NotFound, Overloaded, Unavailable
 from rexha_backend.serving.cache import Key
 from rexha_backend.serving.jobs import Jobs
 from rexha_backend.serving.metrics import Metrics
@@ -25,14 +25,21 @@ class Stages:
     def __init__(self):
         self.started, self.stopped, self.cached = [], [], {}
         self.may_finish = defaultdict(asyncio.Event)
-        self.jobs = Jobs(self, SETTINGS, Metrics(), lambda key, text: self.cached.update({key.digest: text}))
+        self.jobs = Jobs(
+            self, self.late, SETTINGS, Metrics(), lambda key, text: self.cached.update({key.digest: text})
+        )
 
     def ask(self, item, priority=Priority.INTERACTIVE, deadline=NEVER, patient=True):
         return self.jobs.answer(Key(Query(item_id=item), item, "", "v"), priority, deadline, patient)
 
+    async def late(self, key):
+        return f"the highlights of {key.digest}"
+
     async def prepare(self, query, priority):
         if query.item_id == "stuck":
-            await asyncio.Event().wait()
+            await self.may_finish["plan"].wait()
+        if query.item_id == "unknown":
+            raise NotFound("No such item.")
         fields = {"explanation_id": "e", "user_id": "", "text": "True.", "model_version": "v"}
         return Plan(Explanation(item_id=query.item_id, source="extractive", **fields), True, query.item_id)
 
@@ -119,15 +126,34 @@ async def test_interactive_goes_before_background_and_bulk(stages):
 @scripted
 async def test_overload_is_refused_before_any_work(stages):
     asked = [stages.ask(str(number)) for number in range(90)]
-    stages.jobs.admit(10, NEVER)
+    stages.jobs.admit(10)
     with pytest.raises(Overloaded):
-        stages.jobs.admit(11, NEVER)
+        stages.jobs.admit(11)
     assert not any(one.done() for one in asked)
 
 
 @scripted
+async def test_a_late_plan_is_stood_in_for_and_the_work_goes_on(stages):
+    assert await stages.ask("stuck", deadline=time.time()) == "the highlights of stuck"
+    assert not stages.jobs.can_plan(1, deadline=0)
+    for step in ("plan", "stuck"):
+        stages.may_finish[step].set()
+    await settle()
+    assert stages.cached["stuck"].source == "generated"
+
+
+@scripted
+async def test_a_hopeless_pair_starts_no_work_but_takes_up_room(stages):
+    asked = stages.jobs.answer_unplanned(Key(Query(item_id="a"), "a", "", "v"))
+    assert stages.jobs.waiting == 1
+    assert await asked == "the highlights of a"
+    await settle()
+    assert (stages.started, stages.jobs.waiting) == ([], 0)
+
+
+@scripted
 async def test_faults(stages):
-    assert isinstance(await stages.ask("stuck", deadline=time.time()), DeadlineExceeded)
+    assert isinstance(await stages.ask("unknown"), NotFound)
     assert (await stages.ask("down")).provisional
     error = await stages.ask("down", Priority.BULK, None)
     assert isinstance(error, Unavailable) and "secret" not in str(error)
@@ -162,6 +188,6 @@ def test_any_history_leaves_no_slot_taken(steps):
             assert isinstance(answer, Explanation)
         await settle()
         assert (stages.jobs.waiting, stages.jobs.background) == (0, set())
-        stages.jobs.admit(100, deadline=0)  # refuses while any pair counts as being planned
+        assert stages.jobs.can_plan(100, deadline=0)  # false while any pair counts as being planned
 
     asyncio.run(play())

@@ -104,7 +104,8 @@ def test_with_keys_triton_has_no_port_unless_one_is_asked_for(new_shop):
         socket = Path(eventually(lambda: [place for place in listening() if isinstance(place, str)])[0])
         assert set(listening()) == {str(socket)} and socket.parent.stat().st_mode & 0o777 == 0o700
         with Client(server.address, key=key, timeout=120) as client:
-            assert client.explain("", shop.items[:1]).explanations[0].source == "generated"
+            [explanation] = client.explain("", shop.items[:1]).explanations
+        assert explanation.text and not explanation.provisional
     assert not socket.parent.exists()
 
 

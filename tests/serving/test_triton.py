@@ -10,9 +10,11 @@ from tritonclient.grpc import InferenceServerClient, InferInput
 from tritonclient.utils import InferenceServerException
 
 from rexha_backend.explain.explainer import Explainer
+from rexha_backend.serving.batch.sources import explanation_from
 from rexha_backend.serving.triton.process import built_in_repository
 from rexha_backend.types import Explanation, Query
 from rexha_client import Client
+from tests.live.helpers import with_settings
 from tests.serving.helpers import eventually, strings
 
 SILENT_GENERATOR = """
@@ -47,13 +49,24 @@ def generation(tokens):
     ]
 
 
-def test_concurrent_infers_match_the_stages_in_process_beside_the_server(triton, shop):
-    queries = [Query(user_id=user, item_id=item) for user in shop.users[:3] for item in shop.items[:4]]
-    with ThreadPoolExecutor(len(queries)) as pool:
+def test_concurrent_infers_match_the_stages_in_process_beside_the_server(shop):
+    queries = [Query(user_id=user, item_id=item) for user in ("", *shop.users[:2]) for item in shop.items[:4]]
+    with (
+        shop.launch(verify=False) as server,
+        InferenceServerClient(server.triton_address) as triton,
+        ThreadPoolExecutor(len(queries)) as pool,
+    ):
         served = list(pool.map(lambda q: explain(triton, user_id=q.user_id, item_id=q.item_id), queries))
-    with Explainer(shop.workspace) as explainer:
-        assert served == list(explainer.explain_many(queries))
-    assert any(explanation.source == "generated" for explanation in served)
+        composed = explain(triton, user_id="", item_id=shop.items[0], options='{"generate": false}')
+        with Explainer(with_settings(shop.workspace, verify=False)) as explainer:
+            assert served == list(explainer.explain_many(queries))
+    assert (served[0].source, composed.source, composed.provisional) == ("generated", "extractive", False)
+
+
+def test_the_ensemble_serves_the_composed_text_in_place_of_noise(triton, client, shop):
+    direct = explain(triton, user_id="", item_id=shop.items[0])
+    assert direct.source == "extractive" and direct.label and direct.evidence[0].end
+    assert direct == explanation_from(client.explain("", shop.items[:1]).explanations[0])
 
 
 def test_a_short_request_overtakes_a_long_one_in_the_running_batch(triton):

@@ -246,20 +246,22 @@ class GetStatsRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetStatsResponse(_message.Message):
-    __slots__ = ("waiting", "background", "p50_ms", "p99_ms", "fallback_rate", "cache_hit_rate")
+    __slots__ = ("waiting", "background", "p50_ms", "p99_ms", "fallback_rate", "cache_hit_rate", "withdrawals")
     WAITING_FIELD_NUMBER: _ClassVar[int]
     BACKGROUND_FIELD_NUMBER: _ClassVar[int]
     P50_MS_FIELD_NUMBER: _ClassVar[int]
     P99_MS_FIELD_NUMBER: _ClassVar[int]
     FALLBACK_RATE_FIELD_NUMBER: _ClassVar[int]
     CACHE_HIT_RATE_FIELD_NUMBER: _ClassVar[int]
+    WITHDRAWALS_FIELD_NUMBER: _ClassVar[int]
     waiting: int
     background: int
     p50_ms: float
     p99_ms: float
     fallback_rate: float
     cache_hit_rate: float
-    def __init__(self, waiting: _Optional[int] = ..., background: _Optional[int] = ..., p50_ms: _Optional[float] = ..., p99_ms: _Optional[float] = ..., fallback_rate: _Optional[float] = ..., cache_hit_rate: _Optional[float] = ...) -> None: ...
+    withdrawals: int
+    def __init__(self, waiting: _Optional[int] = ..., background: _Optional[int] = ..., p50_ms: _Optional[float] = ..., p99_ms: _Optional[float] = ..., fallback_rate: _Optional[float] = ..., cache_hit_rate: _Optional[float] = ..., withdrawals: _Optional[int] = ...) -> None: ...
 
 class BlockList(_message.Message):
     __slots__ = ("words", "item_ids", "review_ids")

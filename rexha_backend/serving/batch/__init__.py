@@ -13,9 +13,9 @@ from rexha_backend.ingest.ids import require_item, to_id
 from rexha_backend.ingest.rows import BadRow
 from rexha_backend.ingest.tables import Table, file_and_sheet, open_table
 from rexha_backend.progress import progress
-from rexha_backend.serving.batch.erasures import Erasures, Stamp
 from rexha_backend.serving.batch.journal import open_journal
 from rexha_backend.serving.batch.outputs import writer_for
+from rexha_backend.serving.batch.withdrawals import Stamp, Withdrawals
 from rexha_backend.serving.messages import Outcome, query_for
 from rexha_backend.store.database import batched
 from rexha_backend.types import Query, Record
@@ -51,10 +51,10 @@ def run_batch(
     output: Path,
     options: Record,
     explain: Explain,
-    erasures: Erasures | None = None,
+    withdrawals: Withdrawals | None = None,
     encoding: str | None = None,
 ) -> Report:
-    erasures = erasures or Erasures()
+    withdrawals = withdrawals or Withdrawals()
     write = writer_for(output)
     table = open_table(pairs, encoding)
     file, sheet = file_and_sheet(pairs)
@@ -65,7 +65,7 @@ def run_batch(
         started, resumed = time.monotonic(), journal.count
         with progress("Explaining", total - resumed, "pair") as bar:
             remaining = islice(_in_work_order(_rows(table)), resumed, None)
-            for record in _explain(remaining, options, explain, erasures):
+            for record in _explain(remaining, options, explain, withdrawals):
                 journal.append(record)
                 bar.update()
         seconds = time.monotonic() - started
@@ -74,11 +74,11 @@ def run_batch(
         def in_file_order() -> Iterator[list[dict[str, Any]]]:
             sources.clear()
             for finished in batched(journal.records(), WINDOW):
-                window = _redo_overtaken(finished, options, explain, erasures)
+                window = _redo_overtaken(finished, options, explain, withdrawals)
                 sources.update(record.get("source", "") for record in window)
                 yield sorted(window, key=lambda record: record["row"])
 
-        journal.publish(lambda path: write(path, in_file_order()), erasures.last)
+        journal.publish(lambda path: write(path, in_file_order()), withdrawals.last)
     errors, rate = sources.pop("", 0), round((total - resumed) / seconds, 2)
     return Report(output=output, rows=total, resumed=resumed, errors=errors, sources=sources, per_second=rate)
 
@@ -109,7 +109,7 @@ def _in_work_order(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _explain(
-    rows: Iterable[Row], options: Record, explain: Explain, erasures: Erasures
+    rows: Iterable[Row], options: Record, explain: Explain, withdrawals: Withdrawals
 ) -> Iterator[dict[str, Any]]:
     # `explain` reads ahead, perhaps on another thread, and bad rows wait here for their turn.
     pending: deque[tuple[Row, Query | RexhaError]] = deque()
@@ -123,7 +123,7 @@ def _explain(
             ]
             valid = [query for query in asked if isinstance(query, Query)]
             pending.extend(zip(part, asked, strict=True))
-            stamps.extend(erasures.stamps(valid))
+            stamps.extend(withdrawals.stamps(valid))
             yield from valid
 
     for outcome in explain(queries()):
@@ -137,18 +137,18 @@ def _explain(
 
 
 def _redo_overtaken(
-    records: list[dict[str, Any]], options: Record, explain: Explain, erasures: Erasures
+    records: list[dict[str, Any]], options: Record, explain: Explain, withdrawals: Withdrawals
 ) -> list[dict[str, Any]]:
-    """The records without their stamps. One is made afresh if it predates an erasure and its pair changed."""
-    last = erasures.last()
-    older = [one for one in records if not one["error"] and Stamp(*one["stamp"]).erasure < last]
+    """The records without their stamps. One that predates a withdrawal is redone if its pair changed."""
+    last = withdrawals.last()
+    older = [one for one in records if not one["error"] and Stamp(*one["stamp"]).withdrawals != last]
     queries = [Query.of(user_id=one["user_id"], item_id=one["item_id"], **dict(options)) for one in older]
     overtaken = [
         Row(row=one["row"], user_id=one["user_id"], item_id=one["item_id"])
-        for one, now in zip(older, erasures.stamps(queries), strict=True)
+        for one, now in zip(older, withdrawals.stamps(queries), strict=True)
         if not now.state or now.state != Stamp(*one["stamp"]).state
     ]
-    fresh = _explain(overtaken, options, explain, erasures) if overtaken else ()
+    fresh = _explain(overtaken, options, explain, withdrawals) if overtaken else ()
     by_row = {record["row"]: record for record in chain(records, fresh)}
     for record in by_row.values():
         record.pop("stamp", None)

@@ -48,21 +48,21 @@ class Journal:
         self._file.seek(0)
         return map(json.loads, islice(self._file, 1, None))
 
-    def publish(self, write: Callable[[Path], None], last_erasure: Callable[[], int]) -> None:
+    def publish(self, write: Callable[[Path], None], withdrawals: Callable[[], int]) -> None:
         """Put the whole output in place at once, and only then drop the journal."""
         staging = _beside(self._output, "writing")
         try:
             for _ in range(MOST_PASSES):
-                checked = last_erasure()
+                checked = withdrawals()
                 write(private_file(staging))
                 with staging.open("rb") as written:
                     os.fsync(written.fileno())
-                if last_erasure() == checked:  # an erasure may overtake the rows already written
+                if withdrawals() == checked:  # one may overtake the rows already written
                     break
             else:
                 raise Unavailable(
-                    f"Erasures overtook the output {MOST_PASSES} times while it was written. "
-                    "Pause them, and run the same command again to resume."
+                    f"Deletions, edits, blocks or erasures overtook the output {MOST_PASSES} times "
+                    "while it was written. Pause them, and run the same command again to resume."
                 )
             if self._output.exists():  # whoever was allowed to read the last output may read this one
                 shutil.copymode(self._output, staging)

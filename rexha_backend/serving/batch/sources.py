@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from typing import Any
 
 import grpc
 from google.protobuf.json_format import MessageToDict
@@ -69,8 +70,9 @@ def from_server(client: Client, queries: Iterable[Query]) -> Iterator[Outcome]:
         room.release()
 
 
+def fields_of(message: Message) -> dict[str, Any]:
+    return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)
+
+
 def explanation_from(message: Message) -> Explanation:
-    fields = MessageToDict(
-        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
-    )
-    return Explanation.model_validate(fields)
+    return Explanation.model_validate(fields_of(message))

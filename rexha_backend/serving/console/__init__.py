@@ -47,6 +47,10 @@ def router(workspace: Workspace, guard: Callable[..., Any]) -> APIRouter:
     def titles(request: browse.TitlesRequest) -> list[browse.Match]:
         return browse.titles(workspace.store, request)
 
+    @routes.post("/console/reviews", dependencies=guarded, name="ConsoleReviews")
+    def reviews(request: browse.ReviewsRequest) -> list[browse.Review]:
+        return browse.read_reviews(workspace.store, request)
+
     @routes.post("/console/tree", dependencies=guarded, name="ConsoleTree")
     def tree(request: browse.TreeRequest) -> browse.Branch:
         return browse.tree(workspace, request)

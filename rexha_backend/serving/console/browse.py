@@ -1,12 +1,12 @@
-"""Finding users and items, and walking their profile trees."""
+"""Finding users and items, reading their reviews, and walking their profile trees."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Row, func, literal, select
 
 from rexha_backend.errors import NotFound
-from rexha_backend.explain.subjects import find_items
+from rexha_backend.explain.subjects import find_items, find_user
 from rexha_backend.store.database import Store
 from rexha_backend.store.schema import items, nodes, reviews, users
 from rexha_backend.types import MAX_ID_LENGTH, Record, Subject
@@ -27,6 +27,10 @@ class SearchRequest(Record):
 
 class TitlesRequest(Record):
     item_ids: list[Name] = Field(max_length=200)
+
+
+class ReviewsRequest(Record):
+    review_ids: list[Name] = Field(max_length=200)
 
 
 class TreeRequest(Record):
@@ -79,11 +83,21 @@ def titles(store: Store, request: TitlesRequest) -> list[Match]:
         return [Match(id=name, title=title) for name, title in rows]
 
 
+def read_reviews(store: Store, request: ReviewsRequest) -> list[Review]:
+    with store.read() as conn:
+        return _reviews(conn, reviews.c.id.in_(request.review_ids))
+
+
 def tree(workspace: Workspace, request: TreeRequest) -> Branch:
-    """The root, the children of a node, or the reviews of a leaf."""
+    """The root, the children of a node, or the reviews of a leaf. Only the paper's prompt has trees."""
     store, width = workspace.store, workspace.settings.group_size
     with store.read() as conn:
-        own = (nodes.c.kind == request.kind) & (nodes.c.subject_key == _owner(store, conn, request))
+        subject, table = _subject(store, conn, request), users if request.kind == "user" else items
+        if conn.execute(select(table.c.floor).filter_by(key=subject.owner)).scalar_one() > (
+            subject.built or 0
+        ):
+            return Branch()  # its summaries may hold a review that is gone
+        own = (nodes.c.kind == request.kind) & (nodes.c.subject_key == subject.owner)
         query = select(nodes).where(own).order_by(nodes.c.position)
         if request.beneath is None:
             query = query.where(nodes.c.level == conn.scalar(select(func.max(nodes.c.level)).where(own)))
@@ -94,30 +108,27 @@ def tree(workspace: Workspace, request: TreeRequest) -> Branch:
             leaf = conn.execute(
                 query.where(nodes.c.level == 0, nodes.c.position == request.beneath[1])
             ).first()
-            return Branch(reviews=_reviews(conn, leaf.sources[:MAX_REVIEWS] if leaf else []))
+            keys = leaf.sources[:MAX_REVIEWS] if leaf else []
+            return Branch(reviews=_reviews(conn, reviews.c.key.in_(keys)))
         rows = conn.execute(query.limit(width))
         return Branch(
             nodes=[Node(place=(r.level, r.position), text=r.text, reviews=len(r.sources)) for r in rows]
         )
 
 
-def _owner(store: Store, conn: Connection, request: TreeRequest) -> int:
-    if request.kind == "user":
-        key = store.user_key(conn, request.id)
-    else:
-        key = next((row.owner for row in find_items(conn, [request.id]).values()), None)
-    if key is None:
+def _subject(store: Store, conn: Connection, request: TreeRequest) -> Row[Any]:
+    name = request.id
+    row = find_user(store, conn, name) if request.kind == "user" else find_items(conn, [name]).get(name)
+    if row is None:
         raise NotFound(f"There is no such {request.kind}.")
-    return key
+    return row
 
 
-def _reviews(conn: Connection, keys: list[int]) -> list[Review]:
+def _reviews(conn: Connection, chosen: ColumnElement[bool]) -> list[Review]:
     query = select(
         *reviews.c["id", "rating", "title"],
         func.substr(reviews.c.text, 1, MAX_REVIEW_LENGTH).label("text"),
         func.coalesce(func.nullif(items.c.title, ""), items.c.id).label("item"),
     )
-    rows = conn.execute(
-        query.join_from(reviews, items).where(reviews.c.key.in_(keys)).order_by(reviews.c.key)
-    )
+    rows = conn.execute(query.join_from(reviews, items).where(chosen).order_by(reviews.c.key))
     return [Review(**row) for row in rows.mappings()]

@@ -45,7 +45,7 @@ const VIEWS = {
       item ? cards(explain(user, item), explain(other, item)) : hint("Pick an item."),
   },
   profiles: {
-    title: "From a profile down to its reviews",
+    title: "What the reviews say",
     fields: { user: ["Shopper", "user", "Search shoppers"], item: ["or item", "item", "Search items"] },
     oneAtATime: true,
     start: async () => ({ item: (await firstIds("item"))[0] ?? "" }),

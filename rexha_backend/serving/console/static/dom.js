@@ -20,6 +20,20 @@ export const failure = (error) => el("p.error", { role: "alert" }, error.message
 
 export const link = (view, state) => `#${view}?${new URLSearchParams(state)}`;
 
+/** A quote with its judging span marked. The offsets count code points, which JavaScript's strings do not. */
+export function marked({ quote, start, end }) {
+  const part = (...range) => [...quote].slice(...range).join("");
+  return el("q", {}, part(0, start), end > start && el("mark", {}, part(start, end)), part(end));
+}
+
+/** The rating and the day of a piece of evidence, where it has them. */
+export const signature = ({ rating, time }) => [
+  rating != null && `rated ${rating}`,
+  time != null && new Date(1000 * time).toLocaleDateString("en", { dateStyle: "medium", timeZone: "UTC" }),
+];
+
+export const joined = (...parts) => parts.flat().filter(Boolean).join(" · ");
+
 const latest = new WeakMap();
 
 /** Fills `target` with what `load` gives, or with its error. A later call overrides a slower, earlier one. */

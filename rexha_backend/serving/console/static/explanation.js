@@ -1,8 +1,8 @@
-import { el, link, uniqueId } from "./dom.js";
+import { el, joined, link, marked, signature, uniqueId } from "./dom.js";
 
 const FITS = { good: "Good fit", mixed: "Mixed fit", poor: "Poor fit" };
 const SOURCES = { generated: "Written by the model", extractive: "Composed from the evidence" };
-const KINDS = { review: "A review of this item", fact: "From the catalogue", history: "Their own review of" };
+const KINDS = { review: "A review of", fact: "From the catalogue:", history: "Their own history:" };
 
 export const itemsNamedIn = (explanations) =>
   explanations.flatMap((one) => [one.item_id, ...one.evidence.map((entry) => entry.item_id)]);
@@ -36,6 +36,7 @@ export function card(explanation, titleOf) {
     ...explanation.caveats.map((one) => claim("Caveat", one, "caveat")),
   ];
   const badges = [
+    explanation.label && el("span.badge.label", {}, explanation.label),
     FITS[explanation.fit] && el(`span.badge.${explanation.fit}`, {}, FITS[explanation.fit]),
     rating != null && el("span.badge", {}, `Predicted rating ${rating.toFixed(1)}`),
   ];
@@ -61,14 +62,14 @@ export function card(explanation, titleOf) {
         el("section", {}, el("h3", {}, "Claims"), el("ul.claims", {}, claims)),
         el("section", {}, el("h3", {}, "Evidence"), evidence),
       ),
-    el("p.notes.quiet", {}, notes.filter(Boolean).join(" · ")),
+    el("p.notes.quiet", {}, joined(notes)),
   );
 }
 
 const mark = (index) => el("span.mark", { "aria-hidden": "true" }, `${index + 1}`);
 
 function quote(entry, index, titleOf) {
-  const origin = KINDS[entry.kind] + (entry.kind === "history" ? ` ${titleOf(entry.item_id)}` : "");
-  const words = el(entry.kind === "fact" ? "span" : "q", {}, entry.quote);
+  const origin = joined(`${KINDS[entry.kind]} ${titleOf(entry.item_id)}`, signature(entry));
+  const words = entry.kind === "fact" ? el("span", {}, entry.quote) : marked(entry);
   return el("li", { id: uniqueId(), title: entry.id }, mark(index), el("span", {}, words, el("small", {}, origin)));
 }
