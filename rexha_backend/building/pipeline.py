@@ -115,13 +115,16 @@ def _build(
         activate(workspace, version.id)
         changes, retrain = {}, False
     with closing(Profiler(workspace, prompt)) as profiler:
-        allow_author(workspace, profiler)
+        # A restore, a repair or a switch of version is no order to pay for every item's highlights.
+        write = not version_id or profiler.has_trees or is_allowed_author(workspace, profiler)
+        if write:
+            allow_author(workspace, profiler)
         if active and active.encoder_key != embedder.encoder_key:
             # A server needs the outgoing encoder's vectors to match the profiles until the switch.
             with suppress(RexhaError):  # that encoder may be gone, which must not prevent replacing it
                 outgoing = Embedder(workspace, active.encoder, active.encoder_key)
-                refresh_profiles(workspace, profiler, outgoing, report)
-        refresh_profiles(workspace, profiler, embedder, report)
+                refresh_profiles(workspace, profiler, outgoing, report, write)
+        refresh_profiles(workspace, profiler, embedder, report, write)
         report.summariser, report.cost = profiler.usage, cost_of(profiler.usage, settings)
         record_speed(workspace, profiler)
 
@@ -145,8 +148,15 @@ def allow_author(workspace: Workspace, profiler: Profiler) -> None:
         set_meta(conn, "author", profiler.author_recipe)
 
 
+def is_allowed_author(workspace: Workspace, profiler: Profiler) -> bool:
+    with workspace.store.read() as conn:
+        return (
+            workspace.settings.summariser != "endpoint" or get_meta(conn, "author") == profiler.author_recipe
+        )
+
+
 def refresh_profiles(
-    workspace: Workspace, profiler: Profiler, embedder: Embedder, report: BuildReport
+    workspace: Workspace, profiler: Profiler, embedder: Embedder, report: BuildReport, write: bool = True
 ) -> None:
     store = workspace.store
 
@@ -171,7 +181,7 @@ def refresh_profiles(
     items = {each.owner.key: _count(each) for each in run("Reading reviews", "item", unbuilt, write=False)}
     update_commonness(store)
     items |= {
-        each.owner.key: _count(each) for each in run("Writing highlights", "item", stale("item"), write=True)
+        each.owner.key: _count(each) for each in run("Writing highlights", "item", stale("item"), write)
     }
     report.items, report.users = (
         len(items),

@@ -9,7 +9,7 @@ from sqlalchemy import delete, select
 
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
-from rexha_backend.building.pipeline import protect_summaries
+from rexha_backend.building.pipeline import is_allowed_author, protect_summaries
 from rexha_backend.building.profiler import Profiler
 from rexha_backend.building.subjects import CHUNK_REVIEWS, DERIVED, TABLES, chunks, load_owners, stale_keys
 from rexha_backend.errors import NotReady
@@ -73,12 +73,9 @@ class Refresher:
         embedder, profiler, table = self.embedder(version), self.profiler, TABLES[kind]
         with self._store.read() as conn:
             stale = stale_keys(conn, kind, profiler.recipe(conn, kind), embedder.encoder_key, among=keys)
-            may_write = (
-                self.workspace.settings.summariser != "endpoint"
-                or get_meta(conn, "author") == profiler.author_recipe
-            )
             own = select(table.c.key).where(table.c.key.in_(keys))
             living = conn.scalars(own.where(items.c.parent_key.is_(None)) if kind == "item" else own).all()
+        may_write = is_allowed_author(self.workspace, profiler)
         self._forget(kind, list(set(keys) - set(living)))
         for chunk in chunks(self._store, kind, stale, CHUNK_REVIEWS):
             with self._store.read() as conn:
