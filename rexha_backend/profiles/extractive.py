@@ -12,6 +12,7 @@ SUMMARY_CHARS = 400
 TITLE_CHARS = 60
 LINE_COST = 40  # added to a line's length, so that a two-word line does not win on brevity alone
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+")
+_NEGATION = re.compile(r"\b(?:not?|never)\b|n['\u2019]t\b", re.IGNORECASE)
 
 
 def clip(text: str, most: int) -> str:
@@ -25,6 +26,11 @@ def paragraph(text: str) -> str:
     return " ".join(f"{line}." if line[-1].isalnum() else line for line in text.splitlines() if line)
 
 
+def _terms(line: str) -> frozenset[str]:
+    """A denial has terms of its own, or it would pass for a repeat of its opposite."""
+    return frozenset(f"not {stem}" for stem in stems(line)) if _NEGATION.search(line) else stems(line)
+
+
 def select(parts: Sequence[tuple[str, int]], budget: int) -> list[str]:
     """Lines of at most `budget` characters in all, best first, by greedy weighted coverage of their words.
 
@@ -34,7 +40,7 @@ def select(parts: Sequence[tuple[str, int]], budget: int) -> list[str]:
     support: Counter[str] = Counter()
     lines: dict[str, frozenset[str]] = {}
     for text, leaves in parts:
-        own = {line: stems(line) for line in text.splitlines()}
+        own = {line: _terms(line) for line in text.splitlines()}
         support.update(dict.fromkeys(frozenset().union(*own.values()), leaves))
         lines |= own
     worth = {word: leaves**2 for word, leaves in support.items()}
@@ -50,7 +56,7 @@ def select(parts: Sequence[tuple[str, int]], budget: int) -> list[str]:
 
 
 class ExtractiveSummariser(Summariser):
-    recipe = "extractive-3"
+    recipe = "extractive-4"
     batch_size = 20_000
 
     def leaf(self, summary: str, title: str = "", description: str = "") -> str:
