@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -10,6 +11,9 @@ from hypothesis import settings as hypothesis_settings
 from rexha_backend.settings import load_settings
 from rexha_backend.workspace import Workspace
 from tests.copies import copy_workspace
+
+if TYPE_CHECKING:
+    from rexha_backend.reading.reader import Reader
 
 hypothesis_settings.register_profile("rexha", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("rexha")
@@ -20,8 +24,18 @@ for name in os.environ.keys() - {"REXHA_CACHE", "REXHA_THREADS"}:
         del os.environ[name]
 
 
-def workspace_at(folder: Path) -> Workspace:
-    return Workspace(load_settings(workspace=folder, database_url=None, milvus_uri=None))
+def workspace_at(folder: Path, **settings: Any) -> Workspace:
+    return Workspace(load_settings(workspace=folder, database_url=None, milvus_uri=None, **settings))
+
+
+def _built_sample(folder: Path, **settings: Any) -> Workspace:
+    from rexha_backend.building import build
+    from rexha_backend.sample import ingest_sample
+
+    workspace = workspace_at(folder / "workspace", **settings)
+    ingest_sample(workspace)
+    build(workspace)
+    return workspace
 
 
 @pytest.fixture
@@ -33,13 +47,13 @@ def workspace(tmp_path: Path) -> Workspace:
 @pytest.fixture(scope="session")
 def sample_workspace(tmp_path_factory: pytest.TempPathFactory) -> Workspace:
     """The sample catalogue, ingested and built. Shared, so tests must not write to it."""
-    from rexha_backend.building import build
-    from rexha_backend.sample import ingest_sample
+    return _built_sample(tmp_path_factory.mktemp("sample"))
 
-    workspace = workspace_at(tmp_path_factory.mktemp("sample") / "workspace")
-    ingest_sample(workspace)
-    build(workspace)
-    return workspace
+
+@pytest.fixture(scope="session")
+def quoted_sample(tmp_path_factory: pytest.TempPathFactory) -> Workspace:
+    """The same with `summariser="extractive"`, for tests that do not concern the writer."""
+    return _built_sample(tmp_path_factory.mktemp("quoted-sample"), summariser="extractive")
 
 
 @pytest.fixture
@@ -48,6 +62,13 @@ def own_workspace(sample_workspace: Workspace, tmp_path: Path) -> Workspace:
     folder = tmp_path / "own-workspace"
     copy_workspace(sample_workspace, folder)
     return workspace_at(folder)
+
+
+@pytest.fixture(scope="session")
+def reader() -> "Reader":
+    from rexha_backend.reading.reader import Reader
+
+    return Reader(load_settings())
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """A small shop, written straight to the store."""
 
 import random
+from collections.abc import Callable
 
 from sqlalchemy import select
 
@@ -23,7 +24,15 @@ def long_review(seed: int) -> str:
     )
 
 
-def fill(workspace: Workspace, shoppers: int = 8) -> None:
+def short_review(seed: int) -> str:
+    """Plain enough to be quoted."""
+    rng = random.Random(seed)
+    return " ".join(
+        f"The {part} is very {rng.choice(['sturdy', 'flimsy'])}." for part in rng.sample(PARTS[:4], 2)
+    )
+
+
+def fill(workspace: Workspace, shoppers: int = 8, review: Callable[[int], str] = long_review) -> None:
     """Each shopper reviews four of six items. Item 7 is a variant of item 1."""
     with workspace.store.write() as conn:
         upsert(conn, users, [{"key": key, "id": f"u{key}"} for key in range(1, shoppers + 1)])
@@ -32,7 +41,7 @@ def fill(workspace: Workspace, shoppers: int = 8) -> None:
     for user in range(1, shoppers + 1):
         for step in range(4):
             key = 10 * user + step
-            write_review(workspace, key, user, 1 + (user + step) % 6, long_review(key), 1 + key % 5)
+            write_review(workspace, key, user, 1 + (user + step) % 6, review(key), 1 + key % 5)
 
 
 def write_review(

@@ -66,7 +66,7 @@ def test_truncation_a_wrong_key_and_an_overlong_prompt_are_recognised(url):
 
 
 def test_a_build_accounts_for_every_review_and_pays_once(url, tmp_path):
-    workspace = Workspace(settings_for(url, workspace=tmp_path))
+    workspace = Workspace(settings_for(url, workspace=tmp_path, prompt="paper"))
     fill(workspace, shoppers=0)
     for key, text in enumerate([*map(long_review, range(5)), long_review(0), ""], start=1):
         write_review(workspace, key, None, 1, text)

@@ -56,7 +56,7 @@ def test_the_demo_serves_cited_explanations_whatever_the_callers_settings(rexha,
     demo = json.loads(rexha("demo", "--json"))
     cleaner, _, bad, thrifty, visitor, unreviewed = demo["explanations"]
     assert demo["triton"]
-    assert "easy to clean" in cleaner["text"] and thrifty["text"] != visitor["text"]
+    assert cleaner["personalised"] and thrifty["text"] != visitor["text"]
     assert all(explanation["evidence"] for explanation in (cleaner, thrifty, visitor, unreviewed))
     assert (bad["fit"], visitor["personalised"]) == ("poor", False)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rexha-demo", "rexha.toml"]

@@ -30,24 +30,23 @@ def test_statuses_are_recognised_by_their_stems(workspace):
     assert (report.reviews, report.notes) == (len(shown), [])
 
 
-def test_unrecognised_statuses_are_published_and_named(workspace):
-    report = ingest(workspace, with_statuses("Abgelehnt", "Household", "Marked as not spam", *range(2, 50)))
-    assert report.skipped == 0
-    (note,) = report.notes
-    assert "'Abgelehnt', 'Household', 'Marked as not spam'" in note
-    assert "49" not in note
+def test_unrecognised_statuses_are_refused_and_named(workspace):
+    with pytest.raises(InvalidInput, match="'Abgelehnt', 'Household', 'Marked as not spam'") as refusal:
+        ingest(workspace, with_statuses("Abgelehnt", "Household", "Marked as not spam", *range(2, 50)))
+    assert "49" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(
     "status",
     [
-        *("non-spam", "Approved (spam check passed)", "Approved, flag cleared", "published_after_hold"),
+        *("Approved (spam check passed)", "Approved, flag cleared", "published_after_hold"),
         *("Approved for review widget", "acceptedAfterHold"),
     ],
 )
-def test_an_approval_outweighs_a_stem_and_is_named(workspace, status):
-    report = ingest(workspace, with_statuses(status))
-    assert report.reviews == 1 and repr(status) in report.notes[0]
+def test_an_approval_before_a_stem_is_for_the_caller_to_place(workspace, status):
+    with pytest.raises(InvalidInput, match="--published"):
+        ingest(workspace, with_statuses(status))
+    assert ingest(workspace, with_statuses(status), published=[status]).reviews == 1
 
 
 def far_apart(first, last):

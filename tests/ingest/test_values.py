@@ -106,14 +106,16 @@ def test_an_update_of_only_the_worst_ratings_is_accepted(scale, cells):
 
 
 def test_a_few_zeros_and_ones_fit_a_scale_that_starts_at_zero(workspace):
-    ingest(workspace, rated(*range(6)))
+    ingest(workspace, rated(*range(6)), scale=(0, 5))
     assert ingest(workspace, rated(0, 1)).skipped == 0
     with pytest.raises(InvalidInput, match="out of 1, but"):
         ingest(workspace, rated(*[0, 1] * 10))
 
 
 def test_a_first_zero_does_not_mean_thumbs_but_a_first_true_does(workspace):
-    ingest(workspace, rated(0))
+    with pytest.raises(InvalidInput, match="--scale 0:5"):
+        ingest(workspace, rated(0))
+    ingest(workspace, rated(0), scale=(0, 5))
     assert ingest(workspace, rated(5)).skipped == 0
     assert read_ratings(True) == ([1], (0, 1))
 

@@ -9,9 +9,9 @@ from rexha_backend.live import writes
 from rexha_backend.store.schema import items, profiles
 from rexha_backend.workspace import Workspace
 
-MARKER = "zorblax"
+MARKER = "vermilion"
 ITEM = "cold-brew-jug"  # has no reviews in the sample, so whatever is written about it shows
-TEXT = f"The handle is very comfortable on my {MARKER}. The filter is easy to clean."
+TEXT = f"The {MARKER} handle is very comfortable. The filter is easy to clean."
 
 
 def write(workspace: Workspace, **fields: Any) -> writes.Written:

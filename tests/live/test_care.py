@@ -53,7 +53,7 @@ def test_a_backup_moves_a_catalogue_to_postgresql_and_back(
     backup(own_workspace, tmp_path / "first")
     moved = with_settings(workspace, database_url=postgres_url)
     restore(moved, tmp_path / "first", no_erasures=True)
-    assert rows(moved, reviews) == rows(own_workspace, reviews)
+    assert sorted(rows(moved, reviews)) == sorted(rows(own_workspace, reviews))
     assert profile(moved, "steel-press") == profile(own_workspace, "steel-press")
     assert write(moved).job  # new keys follow the restored ones
     assert write(moved, id="r1", item_id="thump-headphones").skipped
@@ -81,8 +81,8 @@ def test_backup_and_restore_refuse_what_would_lose_data(workspace, tmp_path):
     assert [row.id for row in rows(other, reviews)] == ["own"]
 
 
-def test_doctor_finds_and_repairs_damage(own_workspace, monkeypatch):
-    space = own_workspace
+def test_doctor_finds_and_repairs_damage(paper_workspace, monkeypatch):
+    space = paper_workspace
     monkeypatch.setenv("REXHA_WORKSPACE", str(space.path))
     assert not examine(space)
     good = {(row.kind, row.subject_key): (row.text, row.tally) for row in rows(space, profiles)}
@@ -90,7 +90,7 @@ def test_doctor_finds_and_repairs_damage(own_workspace, monkeypatch):
         conn.execute(update(profiles).where(profiles.c.subject_key == 1).values(text=MARKER))
         conn.execute(delete(profiles).where(profiles.c.subject_key == 2))
         conn.execute(update(nodes).where(nodes.c.subject_key == 3).values(text=MARKER))
-        conn.execute(update(readings).where(readings.c.review_key == 9).values(opinions=[], summary=MARKER))
+        conn.execute(update(readings).where(readings.c.review_key == 41).values(opinions=[], summary=MARKER))
         conn.execute(delete(vectors).where(vectors.c.kind == "review", vectors.c.subject_key == 20))
         conn.execute(
             profiles.insert().values(kind="user", subject_key=999, revision=1, recipe="", text="", tally="")

@@ -14,6 +14,7 @@ from rexha_backend.graph import Embeddings
 from rexha_backend.ingest import ingest
 from rexha_backend.live import writes
 from rexha_backend.live.erasure import erase, receipt
+from rexha_backend.live.runner import Runner
 from rexha_backend.store.schema import (
     audit_log,
     cached_explanations,
@@ -26,6 +27,7 @@ from rexha_backend.store.schema import (
 )
 from rexha_backend.types import Query
 from rexha_backend.versions import active_version, list_versions, new_version
+from tests.building.shop import dump
 from tests.live.helpers import ITEM, MARKER, TEXT, files_with, profile, rows, write
 
 
@@ -87,14 +89,33 @@ def test_nothing_is_served_or_saved_once_the_call_returns(own_workspace, runner)
     issued = erase(own_workspace, "review", "marked")
     refresher = runner.refresher
     built = refresher.profiler.profile("item", in_flight)
-    assert "marked" in {source.review_id for point in built[0].tally.points for source in point.sources}
-    refresher.embedder(active_version(own_workspace)).save("item", built, refresher.profiler.recipe)
+    assert "marked" in {source.review_id for each in built[0].tally.highlights for source in each.sources}
+    refresher.embedder(active_version(own_workspace)).save("item", built)
     assert not issued.complete
     assert catalogue.revisions(queries) != before
-    assert MARKER not in str(catalogue.lookup(queries)) + str(rows(own_workspace, nodes))
+    assert MARKER not in str(catalogue.lookup(queries))
     catalogue.close()
     runner.finish(issued.job)
     assert "flimsy" in profile(own_workspace)
+
+
+def test_the_nodes_above_an_erased_review_go_at_once_and_stay_gone(paper_workspace):
+    space = paper_workspace
+    with Runner(space) as runner:
+        write(space, id="second", user_id="bob", text="The lid is flimsy.")
+        runner.finish()
+        runner.finish(write(space).job)
+        assert MARKER in str(dump(space, nodes))
+        (jug,) = rows(space, items, items.c.id == ITEM)
+        with space.store.read() as conn:
+            in_flight = load_owners(conn, "item", [jug.key])
+        issued = erase(space, "review", "marked")
+        runner.refresher.profiler.profile("item", in_flight)
+        assert issued.removed["nodes"]
+        assert MARKER not in str(dump(space, nodes))
+        runner.finish(issued.job)
+    assert "The lid is flimsy" in profile(space)
+    assert not files_with(space)
 
 
 def test_erasing_a_user_covers_a_review_deleted_just_before(own_workspace, runner):

@@ -43,9 +43,9 @@ def test_a_worker_needs_no_server_and_resends_a_lost_message(own_workspace):
 
 
 def test_two_workers_share_a_catalogue_over_redis(
-    sample_workspace, workspace, postgres_url, tiny_llama, tmp_path
+    quoted_sample, workspace, postgres_url, tiny_llama, tmp_path
 ):
-    backup(sample_workspace, tmp_path / "backup")
+    backup(quoted_sample, tmp_path / "backup")
     with ExitStack() as stack:
         redis = stack.enter_context(services.redis(workspace.settings))
         urls = {"database_url": postgres_url, "broker_url": f"redis://127.0.0.1:{redis.port}/0"}

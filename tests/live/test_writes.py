@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from sqlalchemy import delete, event
 
 from rexha_backend.building import build
-from rexha_backend.building.profiler import Profiler
 from rexha_backend.building.subjects import TABLES, load_owners
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
@@ -15,7 +14,7 @@ from rexha_backend.graph import Embeddings
 from rexha_backend.ingest import ingest
 from rexha_backend.live import erasure, jobs, writes
 from rexha_backend.live.runner import Runner, next_task
-from rexha_backend.profiles.extractive import ExtractiveSummariser
+from rexha_backend.reading.reader import Reader
 from rexha_backend.store.schema import (
     facts,
     indexed,
@@ -107,9 +106,7 @@ def test_a_late_task_does_not_overwrite_newer_work(own_workspace, runner):
     late = runner.refresher.profiler.profile("item", early)
     runner.finish(write(own_workspace, text="The lid is flimsy.").job)
     newer = profile(own_workspace)
-    runner.refresher.embedder(active_version(own_workspace)).save(
-        "item", late, runner.refresher.profiler.recipe
-    )
+    runner.refresher.embedder(active_version(own_workspace)).save("item", late)
     assert profile(own_workspace) == newer
 
 
@@ -118,7 +115,7 @@ def test_a_failure_is_recorded_without_its_message_and_the_job_can_be_finished(
 ):
     job = write(own_workspace).job
     with monkeypatch.context() as patch:
-        patch.setattr(runner.refresher.summariser, "summarise", lambda _: int(MARKER))
+        patch.setattr(Reader, "read", lambda *_: int(MARKER))
         with pytest.raises(Unavailable, match="is stored"):
             runner.finish(job)
     assert jobs.job_state(own_workspace, job).error == "Unexpected ValueError."
@@ -136,9 +133,10 @@ def test_a_build_takes_over_a_backfill(own_workspace):
 
 
 def test_one_review_costs_one_path_and_a_rebuild_every_node(workspace):
+    workspace.settings.prompt = "paper"
     ingest(workspace, [{"item": "a", "text": f"The handle is comfortable for {n} hours."} for n in range(64)])
     with Runner(workspace) as runner:
-        usage = runner.refresher.summariser.usage
+        usage = runner.refresher.profiler.usage
 
         def cost() -> int:
             before = usage.nodes
@@ -168,7 +166,7 @@ STEPS = st.tuples(
 
 def test_any_sequence_of_changes_leaves_the_profiles_of_a_full_recomputation(workspace):
     """Examples share a store, each under ids of its own. The boolean lets changes pile up unprocessed."""
-    workspace.settings.group_size = 2
+    workspace.settings.prompt, workspace.settings.group_size = "paper", 2
     examples = iter(range(10_000))
 
     def derived(kind, keys):
@@ -215,7 +213,7 @@ def test_any_sequence_of_changes_leaves_the_profiles_of_a_full_recomputation(wor
                 )
                 conn.execute(delete(readings))
                 owners = load_owners(conn, kind, keys)
-            afresh = Profiler(workspace, ExtractiveSummariser()).profile(kind, owners)
+            afresh = runner.refresher.profiler.profile(kind, owners)
             assert derived(kind, keys) == live
             stored = {row.subject_key: row for row in rows(workspace, profiles, profiles.c.kind == kind)}
             assert stored.keys() == {row.key for row in rows(workspace, table, *roots)}

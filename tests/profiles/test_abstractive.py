@@ -27,29 +27,33 @@ class Scripted:
         return [self.replies.pop(0) if self.replies else Reply("Fine.") for _ in conversations]
 
 
-def summarise(job: Job, *replies: Reply, context: int = 2048) -> tuple[str, LlmSummariser, Scripted]:
-    model = Scripted(*replies)
-    summariser = LlmSummariser(model, "scripted", context)
-    return summariser.summarise([job])[0], summariser, model
+@pytest.fixture(scope="module")
+def summarise(reader):
+    def run(job: Job, *replies: Reply, context: int = 2048) -> tuple[str, LlmSummariser, Scripted]:
+        model = Scripted(*replies)
+        summariser = LlmSummariser(model, "scripted", context, reader)
+        return summariser.summarise([job])[0], summariser, model
+
+    return run
 
 
-def test_short_or_repetitive_input_needs_no_call():
+def test_short_or_repetitive_input_needs_no_call(summarise):
     text, _, model = summarise(Job("item", "", (("The clip is strong.", 1), ("A strong clip.", 1)) * 30))
     assert (text, model.asked) == ("A strong clip.", [])
 
 
-def test_pruning_keeps_a_disagreement():
+def test_pruning_keeps_a_disagreement(summarise):
     text, *_ = summarise(Job("item", "", (("The clip is strong.", 1), ("The clip is not strong.", 1))))
     assert set(text.splitlines()) == {"The clip is strong.", "The clip is not strong."}
 
 
-def test_a_truncated_reply_loses_its_unfinished_sentence():
+def test_a_truncated_reply_loses_its_unfinished_sentence(summarise):
     text, summariser, _ = summarise(JOB, Reply("The clip is strong. The display is not", True, 100, 80))
     assert text == "The clip is strong."
     assert (summariser.usage.truncated, summariser.usage.tokens) == (1, 180)
 
 
-def test_an_empty_reply_is_asked_for_again():
+def test_an_empty_reply_is_asked_for_again(summarise):
     text, summariser, _ = summarise(JOB, Reply(""), Reply("Buyers like it."))
     assert (text, summariser.usage.calls, summariser.usage.fallbacks) == ("Buyers like it.", 2, 0)
 
@@ -57,7 +61,7 @@ def test_an_empty_reply_is_asked_for_again():
 @pytest.mark.parametrize(
     "replies", [[Reply(""), Reply("")], [Reply("Buyers think that", True)], [Reply("It cures arthritis.")]]
 )
-def test_an_unusable_reply_leaves_the_extractive_summary(replies):
+def test_an_unusable_reply_leaves_the_extractive_summary(summarise, replies):
     text, summariser, _ = summarise(JOB, *replies)
     assert set(text.splitlines()) == set(ExtractiveSummariser().summarise([JOB])[0].splitlines())
     assert (summariser.usage.calls, summariser.usage.fallbacks) == (len(replies), 1)
@@ -67,7 +71,7 @@ def test_an_unusable_reply_leaves_the_extractive_summary(replies):
 @given(
     st.lists(st.text("ab 語.\n", min_size=100, max_size=900), min_size=1, max_size=12), st.integers(512, 900)
 )
-def test_no_prompt_outgrows_the_context(texts, context):
+def test_no_prompt_outgrows_the_context(summarise, texts, context):
     leaves = [ExtractiveSummariser().leaf(f"w{n} {text}") for n, text in enumerate(texts)]
     text, _, model = summarise(Job("item", "語" * 500, tuple((leaf, 1) for leaf in leaves)), context=context)
     assert text

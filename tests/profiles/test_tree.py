@@ -85,7 +85,7 @@ def test_selection_prefers_what_the_children_agree_on():
     chosen = select(parts, 25)
     assert len(chosen) == 1
     assert "strong" in chosen[0]
-    assert select([("Blue box.", 1), ("Red lid.", 16)], 10) == ["Red lid."]
+    assert select([("Blue case.", 1), ("Pink cord.", 16)], 10) == ["Pink cord."]
 
 
 @given(st.lists(st.text(min_size=1).filter(str.strip), min_size=1, max_size=6), st.text())

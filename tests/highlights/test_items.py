@@ -1,0 +1,254 @@
+"""The rules by which opinions become highlights. The opinions are given, and the models scripted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rexha_backend.highlights.commonness import UNMEASURED, Commonness
+from rexha_backend.highlights.highlight import WELL_REVIEWED, Tally, summary
+from rexha_backend.highlights.items import Item, ItemHighlighter
+from rexha_backend.highlights.shoppers import shopper_tally
+from rexha_backend.highlights.voices import ReadReview
+from rexha_backend.highlights.workings import Workings
+from rexha_backend.highlights.writer import Worded
+from rexha_backend.reading.opinions import Opinion, Reading
+from rexha_backend.settings import load_settings
+from tests.highlights.scripted import ScriptedWriter, WordChecker, restated
+from tests.highlights.shop import BOILS, FIRE, GLAZE, HANDLE, LID
+
+NUT_FREE = "The biscuits are completely nut free."
+COLD, HOT = "The handle stays cool.", "The handle does not stay cool."
+GREAT = "It is a really great product."
+KINDS = {
+    LID: {"polarity": -1},
+    HOT: {"polarity": -1},
+    FIRE: {"polarity": -1, "safety": True},
+    NUT_FREE: {"health": True},
+    GREAT: {"generic": True},
+}
+OWN = -1  # an author who writes nothing else
+
+
+class Listing:
+    """One item, which keeps what the store would keep between two builds."""
+
+    def __init__(self, reader) -> None:
+        self._reader, self._added = reader, 0
+        self.reviews: list[ReadReview] = []
+        self.tally, self.workings = Tally(), Workings()
+
+    def add(self, sentence: str, count: int = 1, user: int | None = OWN, digest: str = "") -> "Listing":
+        kind = {"polarity": 1} | KINDS.get(sentence, {})
+        opinions = (Opinion(sentence, 0, len(sentence) - 1, **kind),) if sentence else ()
+        vectors = self._reader.encoder.encode([each.span for each in opinions]).astype(np.float16)
+        reading = Reading(sentence, opinions, vectors.tobytes(), False)
+        for key in range(self._added, self._added + count):
+            author = 1000 + key if user == OWN else user
+            self.reviews.append(
+                ReadReview(key, f"r{key}", "i", author, 4.0, key, digest or str(key), reading)
+            )
+        self._added += count
+        return self
+
+    def padded(self, total: int = WELL_REVIEWED) -> "Listing":
+        return self.add("", total - len(self.reviews))
+
+    def build(self, writer=None, catalogue: Sequence[str] = (), title="", write=True, common=UNMEASURED):
+        """Each highlight's text, with its count."""
+        highlighter = ItemHighlighter(self._reader, WordChecker(load_settings()), writer)
+        item = Item("i", title, catalogue, self.reviews, self.workings, self.tally.highlights)
+        ((self.tally, self.workings),) = highlighter.tallies([item], common, write)
+        return {each.text: each.reviewers for each in self.tally.highlights}
+
+    def ids(self) -> dict[str, str]:
+        return {each.sources[0].quote: each.id for each in self.tally.highlights}
+
+
+@pytest.fixture
+def item(reader) -> Listing:
+    return Listing(reader)
+
+
+@pytest.fixture(params=["quotes", "statements"])
+def writer(request) -> ScriptedWriter | None:
+    return ScriptedWriter() if request.param == "statements" else None
+
+
+def test_highlights_are_ranked_by_agreement_without_generic_praise(item, writer):
+    found = item.add(BOILS, 2).add(GREAT, 9).add(HANDLE, 5).add(LID, 3).build(writer)
+    assert list(found.items()) == [(HANDLE, 5), (LID, 3), (BOILS, 2)]
+    assert {each.quoted for each in item.tally.highlights} == {writer is None}
+    text = summary(item.tally.highlights).lower()
+    assert text.index("handle") < text.index("boils") < text.index("lid")
+
+
+def test_what_is_said_of_every_item_ranks_lower(item, reader):
+    common = Commonness(reader.encoder.encode([HANDLE]), np.array([0.3]))
+    assert list(item.add(HANDLE, 4).add(BOILS, 3).build(common=common)) == [BOILS, HANDLE]
+
+
+def test_praise_that_most_dispute_is_dropped(item, writer):
+    assert item.add(COLD, 2).add(HOT, 5).build(writer) == {HOT: 5}
+
+
+def test_a_count_is_of_those_who_support_the_statement_and_not_of_its_group(item):
+    item.add(HANDLE, 3).add("The handle is comfortable to grip.", 2)
+    assert item.build(ScriptedWriter(lambda _: restated(HANDLE))) == {HANDLE: 3}
+
+
+def test_an_author_and_a_copied_text_each_count_once(item, writer):
+    item.add(HANDLE, 3, user=7).add(BOILS, 3, digest="copied")
+    assert item.build(writer) == {HANDLE: 1, BOILS: 1}
+
+
+@pytest.mark.parametrize(("total", "shown"), [(WELL_REVIEWED - 1, True), (WELL_REVIEWED, False)])
+def test_one_author_cannot_speak_for_a_well_reviewed_item(item, writer, total, shown):
+    found = item.add(HANDLE, 2).add(BOILS, 3, user=7).add(LID).padded(total).build(writer)
+    assert found == {HANDLE: 2} | ({BOILS: 1, LID: 1} if shown else {})
+
+
+@pytest.mark.parametrize(
+    ("authors", "shown"), [([None, None], False), ([None, None, None], True), ([None, 7], True)]
+)
+def test_anonymous_texts_need_to_be_three(item, writer, authors, shown):
+    for author in authors:
+        item.add(HANDLE, user=author)
+    assert item.padded().build(writer) == ({HANDLE: len(authors)} if shown else {})
+
+
+def test_a_quote_is_chosen_for_being_typical_and_not_for_being_new(item, writer):
+    item.add(HANDLE, 3).padded().add("The handle stays cool and comfortable like a dead slug.")
+    assert list(item.build(writer)) == [HANDLE]
+    assert "slug" not in str(item.tally.highlights[0].cited())
+
+
+@pytest.mark.parametrize(
+    ("catalogue", "shown"),
+    [
+        ({}, False),
+        ({"title": "Oat biscuits", "catalogue": ["contains: almonds"]}, False),
+        ({"title": "Completely nut free biscuits"}, True),
+        ({"catalogue": ["Baked in Leeds.", "Our biscuits are completely free of nuts."]}, True),
+    ],
+)
+def test_a_health_claim_needs_the_catalogue(item, writer, catalogue, shown):
+    assert item.add(NUT_FREE, 4).build(writer, **catalogue) == ({NUT_FREE: 4} if shown else {})
+
+
+@pytest.mark.parametrize(
+    ("authors", "shown"), [([1], False), ([1, 1], False), ([None] * 2, False), ([1, 2], True)]
+)
+def test_the_shop_sees_a_safety_complaint_at_once_and_shoppers_from_two_authors(item, writer, authors, shown):
+    for author in authors:
+        item.add(FIRE, user=author)
+    assert (FIRE in item.build(writer)) == shown
+    assert [report.quote for report in item.tally.safety_reports] == [FIRE] * len(authors)
+
+
+def test_a_writer_can_decline_praise_but_not_a_safety_complaint(item):
+    assert item.add(HANDLE, 3).add(FIRE, 2).build(ScriptedWriter(lambda _: Worded())) == {FIRE: 2}
+
+
+@pytest.mark.parametrize(
+    "worded",
+    [
+        None,
+        Worded("the spout pours without dripping", "Clean pour"),
+        Worded("the handle stays cool and comfortable for 90 minutes", "Cool handle"),
+        Worded("the handle stays cool and comfortable, see example.com", "Cool handle"),
+        Worded("the handle stays cool and <b>comfortable</b>", "Cool handle"),
+        Worded("the handle stays cool and\x1b comfortable", "Cool handle"),
+        Worded("the handle stays cool and comfortable " * 4, "Cool handle"),
+    ],
+)
+def test_a_quote_stands_in_for_a_rejected_statement_for_good(item, worded):
+    writer = ScriptedWriter(lambda _: worded)
+    for _ in range(2):
+        assert item.add(HANDLE, 3).build(writer).keys() == {HANDLE}
+    assert (item.tally.highlights[0].quoted, item.tally.provisional) == (True, False)
+    assert (len(writer.asked), writer.usage.fallbacks) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "label", ["", "Best kettle ever made", "Handle 4000", "Cool handle " * 4, "handle.com"]
+)
+def test_a_label_that_adds_something_is_replaced(item, label):
+    item.add(HANDLE, 2).build(ScriptedWriter(lambda quote: restated(quote)._replace(label=label)))
+    assert item.tally.highlights[0].label == HANDLE.rstrip(".")
+
+
+def test_the_writer_runs_only_for_groups_whose_quotes_changed(item):
+    writer = ScriptedWriter()
+    item.add(HANDLE, 4).add(BOILS, 2).add(LID, 2).build(writer)
+    writer.asked.clear()
+    assert item.add(HANDLE).add(BOILS).build(writer) == {HANDLE: 5, BOILS: 3, LID: 2}
+    assert writer.asked == [BOILS]  # the handle's group already had all the quotes that a writer is shown
+
+
+def test_quotes_stand_in_provisionally_until_the_writer_has_run(item):
+    writer = ScriptedWriter()
+    item.add(HANDLE, 3)
+    for write in (False, True):
+        assert item.build(writer, write=write) == {HANDLE: 3}
+        assert item.tally.provisional == item.tally.highlights[0].quoted == (not write) == (not writer.asked)
+
+
+def test_a_statement_goes_with_any_review_of_its_prompt(item):
+    writer = ScriptedWriter()
+    item.add(HANDLE, 5).add(BOILS, 2).build(writer)
+    del item.reviews[0]  # the same three quotes remain, but in other reviews
+    item.build(writer, write=False)
+    assert {each.text: each.quoted for each in item.tally.highlights} == {HANDLE: True, BOILS: False}
+    assert [each.text for each in item.workings.statements.values()] == [restated(BOILS).statement]
+
+
+def test_ids_survive_rebuilds_reviews_and_writers(item):
+    item.add(HANDLE, 3).add(BOILS, 2).add(LID, 2).build()
+    ids = item.ids()
+    assert len(set(ids.values())) == 3
+    item.tally = Tally()
+    item.build(ScriptedWriter())
+    assert item.ids() == ids
+    item.add(BOILS, 6).add(GLAZE, 2)
+    del item.reviews[0]
+    item.build(ScriptedWriter(lambda quote: Worded(f"{restated(quote).statement} indeed"), "another"))
+    assert item.ids().items() > ids.items()
+    assert all("indeed" in each.text for each in item.tally.highlights)
+
+
+SENTENCES = [HANDLE, COLD, HOT, BOILS, LID, FIRE, NUT_FREE, GREAT, ""]
+written = st.tuples(st.sampled_from(SENTENCES), st.integers(1, 3), st.sampled_from([OWN, None, 1, 2]))
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(st.lists(written, max_size=6), st.integers(0, 3)), min_size=1, max_size=3))
+def test_any_history_gives_the_highlights_of_a_fresh_start_within_the_rules(reader, rounds):
+    item, fresh = Listing(reader), Listing(reader)
+    for additions, removed in rounds:
+        for addition in additions:
+            item.add(*addition)
+        del item.reviews[:removed]
+        found = item.build(ScriptedWriter())
+    fresh.reviews = item.reviews
+    assert list(fresh.build(ScriptedWriter()).items()) == list(found.items())
+    assert not found.keys() & {NUT_FREE, GREAT}
+    highlights, said = item.tally.highlights, {(each.id, each.reading.summary) for each in item.reviews}
+    assert len({each.id for each in highlights}) == len(highlights)
+    for each in highlights:
+        named = [source.user_key for source in each.sources if source.user_key]
+        assert len(named) == len(set(named))
+        assert {(source.review_id, source.quote) for source in each.sources} <= said
+        if each.safety or len(item.reviews) >= WELL_REVIEWED:
+            assert each.reviewers >= (2 if named else 3)
+
+
+def test_a_shoppers_tastes_leave_out_health_and_keep_their_ids(item):
+    item.add(BOILS, user=7).add(HANDLE, 2, user=7).add(NUT_FREE, user=7).add(FIRE, user=7)
+    first = shopper_tally(7, item.reviews, ())
+    assert [(each.text, len(each.sources)) for each in first.highlights] == [(HANDLE, 2), (BOILS, 1)]
+    assert not first.safety_reports
+    later = shopper_tally(7, item.add(BOILS, 2, user=7).reviews, first.highlights)
+    assert [each.id for each in later.highlights] == [each.id for each in reversed(first.highlights)]
