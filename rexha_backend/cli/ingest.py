@@ -24,10 +24,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_role_and_name,
         default=[],
         metavar="ROLE=NAME",
-        help="the column for user, item, text, title, rating, time, id or another role; ROLE= for none",
+        help="the column for user, item, text, title, rating, time, id or another role; ROLE= for none. "
+        "Repeat it for several texts, pros, cons or facts",
     )
     add("--encoding", help="of text files, such as cp1252 or utf-16 (default: UTF-8)")
     add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
+    add("--scale", type=_scale, metavar="WORST:BEST", help="of these files' ratings, such as 1:10")
+    add("--published", action="append", default=[], metavar="STATUS", help="a status that may be shown")
+    add("--unpublished", action="append", default=[], metavar="STATUS", help="a status to leave out")
     add("--guest", action="append", default=[], metavar="ID", help="a user id that stands for nobody")
     add("--about", metavar="ID", help="the one item that every review is about")
     add("--dry-run", action="store_true", help="show the columns and first rows, and store nothing")
@@ -40,11 +44,23 @@ def _role_and_name(text: str) -> tuple[str, str]:
     return role, name
 
 
+def _scale(text: str) -> tuple[float, float]:
+    try:
+        worst, best = map(float, text.split(":"))
+    except ValueError:
+        raise argparse.ArgumentTypeError("expected WORST:BEST, as in 1:10") from None
+    return worst, best
+
+
 def run(args: argparse.Namespace) -> Report:
     gc.set_threshold(50_000)  # rows make no cycles, and looking for them costs a tenth of the time
     options = {name: getattr(args, name) for name in ("items", "facts", "profiles", "references", "dry_run")}
     options |= {"encoding": args.encoding, "dates": args.dates, "guests": args.guest, "about": args.about}
-    return ingest(Workspace(), args.reviews, columns=dict(args.column), **options)
+    options |= {"scale": args.scale, "published": args.published, "unpublished": args.unpublished}
+    columns: dict[str, list[str]] = {}
+    for role, name in args.column:
+        columns.setdefault(role, []).append(name)
+    return ingest(Workspace(), args.reviews, columns=columns, **options)
 
 
 def render(report: Report) -> str:

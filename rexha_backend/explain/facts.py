@@ -85,7 +85,7 @@ class FactPlanner:
         return plan
 
     def _admitted(self, pair: Pair) -> list[Fact]:
-        ids = {fact.triple: fact for fact in pair.facts}
+        ids = {fact.triple: fact for fact in pair.facts if fact.value.casefold() != "no"}  # a no is no reason
         known = (ids[triple] for triple in in_rounds(ids)[:MAX_FACTS])
         return [fact for fact in known if self._admits(fact.evidence(pair.query.item_id))]
 

@@ -1,6 +1,6 @@
 """Embeddings from the user's own recommender, in place of LightGCN's."""
 
-import json
+import re
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,10 @@ from rexha_backend.store.schema import FAMILY, items, users
 COLUMNS = ("kind", "id", "embedding")
 MAX_DIMENSIONS = 8192
 MAX_VALUE = 1e6
+# What NumPy and torch print around their numbers: array([...], dtype=float32), or np.float32(0.1).
+PRINTED = re.compile(
+    r"\b(?:array|tensor|np\.float\d+)\(|,\s*(?:dtype|device|grad_fn|requires_grad)=[^,)]*|\)"
+)
 
 
 def read_embeddings(store: Store, source: Source) -> tuple[Embeddings, int]:
@@ -68,8 +72,10 @@ def _parse(row: Row | BadRow, size: int) -> tuple[str, str, Vectors]:
 
 
 def _vector(value: Any) -> Vectors:
+    if isinstance(value, str) and "..." in value:
+        raise BadRow('the embedding was cut short with "..." when it was printed; write `vector.tolist()`')
     try:
-        vector = np.asarray(json.loads(value) if isinstance(value, str) else value, np.float64)
+        vector = np.asarray(_numbers(value) if isinstance(value, str) else value, np.float64)
     except (ValueError, TypeError, OverflowError, RecursionError):
         vector = np.empty(0)
     if vector.ndim != 1 or not 0 < len(vector) <= MAX_DIMENSIONS:
@@ -77,6 +83,14 @@ def _vector(value: Any) -> Vectors:
     if not (np.abs(vector) <= MAX_VALUE).all():
         raise BadRow(f"an embedding's numbers must be finite, and within {MAX_VALUE:,.0f} of zero")
     return vector.astype(np.float32)
+
+
+def _numbers(text: str) -> list[float]:
+    """Parted by commas throughout or by spaces throughout, so that a decimal comma is never taken for one."""
+    text = PRINTED.sub("", text).strip()
+    if text[:1] + text[-1:] != "[]":
+        raise ValueError("not a list")
+    return [float(part) for part in text[1:-1].split("," if "," in text else None)]
 
 
 def _merge_variants(conn: Connection, vectors: dict[int, Vectors]) -> dict[int, Vectors]:

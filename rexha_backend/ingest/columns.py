@@ -8,38 +8,49 @@ from rexha_backend.ingest.synonyms import ROLES, ranks, simplify
 from rexha_backend.ingest.tables import Table
 
 MANY_COLUMNS = frozenset({"status", "hidden", "fact"})  # roles that several columns can play at once
+REPEATABLE = MANY_COLUMNS | {"text", "pros", "cons"}  # roles for which several can be named
 JOINING = frozenset({"user", "item"})
+WHERE_RECORDS_ARE = (
+    " It was read as one record: rows were looked for at its top level, and in its arrays of objects with"
+    " known column names. Save the rows as an array of their own, or name their columns with --column."
+)
+
+Choices = Mapping[str, str | Sequence[str]]
 
 
-def choices_by_kind(columns: Mapping[str, str], kinds: Sequence[str]) -> dict[str, dict[str, str]]:
+def choices_by_kind(columns: Choices, kinds: Sequence[str]) -> dict[str, dict[str, list[str]]]:
     """Share out `--column` flags: `items.title` names its file; a bare role goes to the first that has it."""
-    chosen: dict[str, dict[str, str]] = {kind: {} for kind in kinds}
-    for flag, name in columns.items():
+    chosen: dict[str, dict[str, list[str]]] = {kind: {} for kind in kinds}
+    for flag, given in columns.items():
         prefix, _, role = flag.strip().lower().rpartition(".")
         takers = [kind for kind in kinds if role in ROLES[kind] and prefix in ("", kind)]
         if not takers:
             roles = "; ".join(f"{kind}: {', '.join(ROLES[kind])}" for kind in kinds)
             raise InvalidInput(f"--column {flag} is not a role of the files given. The roles are {roles}.")
-        chosen[takers[0]][role] = name
+        names = [*chosen[takers[0]].get(role, ()), *([given] if isinstance(given, str) else given)]
+        chosen[takers[0]][role] = names = list(dict.fromkeys(names))
+        if len(names) > 1 and role not in REPEATABLE:
+            raise InvalidInput(
+                f"--column {flag} names {' and '.join(map(repr, names))}, but takes one column."
+            )
         for kind in takers[1:] if role in JOINING else ():
-            chosen[kind][f"{role}?"] = name  # used only if that file has the column too
+            chosen[kind][f"{role}?"] = names  # used only if that file has the column too
     return chosen
 
 
 class Columns:
     """The roles of one table's columns. Choosing the empty name turns a role off."""
 
-    def __init__(self, table: Table, kind: str, chosen: Mapping[str, str] | None = None) -> None:
+    def __init__(self, table: Table, kind: str, chosen: Mapping[str, list[str]] | None = None) -> None:
         self.table, self.kind, self.chosen = table, kind, dict(chosen or {})
         self.roles: dict[str, list[str]] = {}
-        for role, name in self.chosen.items():
+        for role, names in self.chosen.items():
             if role.endswith("?"):
-                if name in table.columns and role[:-1] not in self.chosen:
-                    self.roles[role[:-1]] = [name]
-            elif role in MANY_COLUMNS and name not in table.columns:
-                self.roles[role] = [self._find(role, part) for part in name.split(",") if part]
+                if names and names[0] in table.columns and role[:-1] not in self.chosen:
+                    self.roles[role[:-1]] = list(names)
             else:
-                self.roles[role] = [self._find(role, name)] if name else []
+                parts = (part for name in names for part in self._split(role, name) if part)
+                self.roles[role] = list(dict.fromkeys(self._find(role, part) for part in parts))
         self._taken = {name for names in self.roles.values() for name in names}
 
     def all(self, role: str) -> list[str]:
@@ -69,7 +80,12 @@ class Columns:
     def fault(self, message: str) -> InvalidInput:
         names = [name[:40] for name in self.table.columns]
         listed = ", ".join(names[:40]) + (", ..." if len(names) > 40 else "")
-        return InvalidInput(f"{self.table.name} {message} Its columns are: {listed}.")
+        where = WHERE_RECORDS_ARE if self.table.is_one_nested_record else ""
+        return InvalidInput(f"{self.table.name} {message} Its columns are: {listed}.{where}")
+
+    def _split(self, role: str, name: str) -> list[str]:
+        is_whole = role not in REPEATABLE or simplify(name) in map(simplify, self.table.columns)
+        return [name] if is_whole else name.split(",")
 
     def _find(self, role: str, name: str) -> str:
         alike = [column for column in self.table.columns if simplify(column) == simplify(name)]

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
+from rexha_backend.ingest.names import vocabulary, words_of
 from rexha_backend.ingest.rows import BadRow
 from rexha_backend.ingest.text import EMAIL_IN_TEXT, MISSING
 from rexha_backend.store.database import EMAIL, hash_email
@@ -15,6 +17,18 @@ NOBODY = MISSING | {
     *("guest", "unknown", "customer", "a customer", "amazon customer", "kindle customer", "a google user"),
     *("verified buyer", "verified customer", "verified reviewer", "deleted", "[deleted]"),
 }
+# A placeholder is a site's name or an adjective around one of these, as in "Um usuário do Google".
+SOMEBODY = vocabulary(
+    "user customer shopper buyer purchaser reviewer member traveler traveller visitor anonymous "
+    "usuario usuaria cliente comprador client utilisateur acheteur nutzer benutzer kunde kundin käufer "
+    "utente gebruiker klant użytkownik klient användare kund kullan\u0131c\u0131s\u0131 müşterisi pengguna "
+    "пользователь покупатель"
+)
+ANONYMOUS = re.compile(
+    r"an[oóô]n[iy]m(?:[oae]|em?|er|ous)?|anoniem|аноним|гость|invitado|invité|gast|ospite|익명|匿名\w*"
+    r"|(?:[a-z]+|楽天)? ?の?(?:ユーザー|カスタマー|お客様|購入者|用户|用戶|使用者|사용자|고객)(?:さん)?"
+    r"|(?:a|an|hotel|verified) guest|\[?(?:deleted|removed)(?: account)?\]?|no name|name withheld"
+)
 NOBODYS_MAILBOX = ("anonymous@", "noreply@", "no-reply@", "noemail@", "guest@")
 NO_ID = frozenset({"NULL", "null", "NaN", "nan", "None", "N/A", "n/a", "#N/A", "#REF!", "<NA>", "\\N"})
 IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
@@ -59,6 +73,17 @@ def require_item(value: object) -> str:
     raise BadRow("no item id")
 
 
+@lru_cache(maxsize=4096)
+def _is_placeholder(name: str) -> bool:
+    if ANONYMOUS.fullmatch(name.lower()):
+        return True
+    if "@" in name or any(map(str.isdigit, name)) or not (" " in name or name.istitle()):
+        return False
+    words = words_of(name.lower())
+    # "Customer B" is someone in particular.
+    return 1 < len(words) <= 5 and len(words[-1]) > 1 and not SOMEBODY.isdisjoint(words)
+
+
 class People:
     """Turns authors into user ids: None for nobody in particular, and a keyed hash for an e-mail address."""
 
@@ -69,6 +94,8 @@ class People:
     def identify(self, value: object) -> str | None:
         name = to_id(value)
         if name.lower() in self.nobody or ("." in name and IP_ADDRESS.fullmatch(name)):
+            return None
+        if (name.isalpha() or not name.isalnum()) and _is_placeholder(name):
             return None
         if "@" in name and (address := EMAIL.fullmatch(name) or EMAIL_IN_TEXT.search(name)):
             shared = address[0].lower().startswith(NOBODYS_MAILBOX)

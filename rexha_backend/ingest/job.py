@@ -10,6 +10,7 @@ from rexha_backend.ingest.ids import People
 from rexha_backend.ingest.ratings import Ratings
 from rexha_backend.ingest.report import FIRST_ROWS, FileReport
 from rexha_backend.ingest.rows import BadRow, Row
+from rexha_backend.ingest.statuses import Statuses
 from rexha_backend.ingest.times import DateOrder
 from rexha_backend.progress import progress
 from rexha_backend.store.facts import FactWriter
@@ -29,6 +30,7 @@ class Job:
     tombstones: Tombstones
     people: People
     ratings: Ratings
+    statuses: Statuses
     dates: DateOrder | None
     about: str
     dry_run: bool
@@ -88,7 +90,10 @@ def parse_in_batches(
     report.unused_columns = columns.unused()
     if report.bad and (report.bad == seen or report.bad > max(FEW_BAD_ROWS, seen / 2)):
         first = report.problems[0]
-        raise InvalidInput(
-            f"{table.name}: {report.bad:,} of {seen:,} rows cannot be read, so nothing was stored. "
+        refusal = (
+            f"{report.bad:,} of {seen:,} rows cannot be read, so nothing was stored. "
             f"Line {first.line}: {first.reason}."
         )
+        if not any(columns.roles.values()):
+            raise columns.fault(f"has no known columns. {refusal}")
+        raise InvalidInput(f"{table.name}: {refusal}")

@@ -4,18 +4,20 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from itertools import chain
+from math import inf
 
 from sqlalchemy import ColumnElement, Connection, exists, select
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.ingest.catalogue import read_facts, read_items
-from rexha_backend.ingest.columns import Columns, choices_by_kind
+from rexha_backend.ingest.columns import Choices, Columns, choices_by_kind
 from rexha_backend.ingest.ids import People, require_item
 from rexha_backend.ingest.job import Job
-from rexha_backend.ingest.ratings import Ratings
+from rexha_backend.ingest.ratings import Ratings, Scale
 from rexha_backend.ingest.report import FileReport, Report
 from rexha_backend.ingest.reviews import read_reviews
 from rexha_backend.ingest.rows import BadRow
+from rexha_backend.ingest.statuses import Statuses
 from rexha_backend.ingest.supplied import read_profiles, read_references
 from rexha_backend.ingest.tables import Source, Table, open_table
 from rexha_backend.ingest.times import DateOrder
@@ -40,7 +42,7 @@ def ingest(
     reviews: Source = None,
     items: Source = None,
     facts: Source = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Choices | None = None,
     profiles: Source = None,
     references: Source = None,
     dry_run: bool = False,
@@ -49,6 +51,9 @@ def ingest(
     dates: DateOrder | None = None,
     guests: Sequence[str] = (),
     about: str | None = None,
+    scale: Scale | None = None,
+    published: Sequence[str] = (),
+    unpublished: Sequence[str] = (),
     totals: bool = True,
 ) -> Report:
     """Store files or tables. Each argument takes a path, a table or a list of them.
@@ -63,13 +68,15 @@ def ingest(
         raise InvalidInput("Name a file of reviews, or one for --items, --facts, --profiles or --references.")
     if dates not in (None, "day-first", "month-first"):
         raise InvalidInput("dates must be day-first or month-first.")
+    if scale is not None and not (len(scale) == 2 and -inf < scale[0] < scale[1] < inf and scale[1] > 0):
+        raise InvalidInput("--scale takes the worst rating and then the best, as in --scale 1:10.")
     try:
         about = "" if about is None else require_item(about)
     except BadRow as fault:
         raise InvalidInput(f"--about has {fault}.") from None
     chosen = choices_by_kind(columns or {}, kinds)
     files = [
-        Columns(_with_rows(open_table(source, encoding, chosen[kind].values())), kind, chosen[kind])
+        Columns(_with_rows(open_table(source, encoding, chain(*chosen[kind].values()))), kind, chosen[kind])
         for kind in kinds
         for source in given[kind]
     ]
@@ -80,10 +87,10 @@ def ingest(
             store = workspace.store
         conn = stack.enter_context(store.write_in_bulk() if totals else store.write())
         writer, people = Writer(conn), People(get_meta(conn, "secret"), guests)
-        ratings = Ratings(workspace.settings.rating_scale, get_meta(conn, "rating_scale"))
-        job = Job(
-            writer, FactWriter(writer), Tombstones(conn), people, ratings, dates, about, dry_run, totals
-        )
+        # A live write has no flags, so it cannot be asked about its scale.
+        ratings = Ratings(workspace.settings.rating_scale, get_meta(conn, "rating_scale"), scale, asks=totals)
+        readers = people, ratings, Statuses(published, unpublished)
+        job = Job(writer, FactWriter(writer), Tombstones(conn), *readers, dates, about, dry_run, totals)
         report = _run(job, files)
         if dry_run:
             conn.rollback()

@@ -17,6 +17,7 @@ ARRAY = re.compile(r"\[\s*[{\]]")
 WRAPPED_ARRAY = re.compile(
     r'\{[^\[]{0,2000}?"(?:reviews|products|items|data|results|records|rows)"\s*:\s*\[(?=\s*[{\]])', re.I
 )
+ARRAY_OF_OBJECTS = re.compile(r'(?<!\\)"\s*:\s*\[\s*(?=\{)')
 BETWEEN_RECORDS = re.compile(r"(?:[\s,]|//[^\r\n]*+|```[^\r\n]*+)*+")
 RECORD_ON_ONE_LINE = re.compile(r"\{[^\r\n]*(?:\},?[ \t]*(?:[\r\n]|$)|[\r\n]\s*\{|$)")
 STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+(?:"|(?P<cut>\\?)\Z)|//[^\r\n]*+|[\[\]{}]', re.S)

@@ -1,49 +1,33 @@
 """Reviews, ratings and purchases."""
 
 import re
+import shlex
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from hashlib import blake2b
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
+from rexha_backend.ingest.clues import Clues, is_prose
 from rexha_backend.ingest.columns import Columns
 from rexha_backend.ingest.ids import require_item, to_id
 from rexha_backend.ingest.job import Job, parse_in_batches, without_erased
+from rexha_backend.ingest.ratings import scale_in_name
 from rexha_backend.ingest.report import FileReport
 from rexha_backend.ingest.rows import BadRow, Row
 from rexha_backend.ingest.synonyms import ranks, simplify
-from rexha_backend.ingest.text import MISSING, to_text, to_title
+from rexha_backend.ingest.text import MISSING, to_title
 from rexha_backend.ingest.times import Times
+from rexha_backend.ingest.wording import make_text_reader, sort_texts, text_columns
 from rexha_backend.store.database import HASHED, batched, hash_email
+from rexha_backend.store.tombstones import DISTINCTIVE_CHARS
 from rexha_backend.store.writer import Review
 
-NO = frozenset({"0", "false", "no", "n", "f"})
-# Whole statuses, without their spaces and punctuation.
-NOT_SHOWN = NO | {
-    *("notapproved", "notpublished", "notyet", "onhold", "posttrashed", "inmoderation", "private"),
-    *("ordernote", "pingback", "trackback", "reply", "merchant", "storeowner", "shopowner", "owner"),
-    *("seller", "admin"),
-}
-SHOWN = {
-    *("1", "true", "yes", "y", "t", "ok", "published", "approved", "autoapproved", "accepted", "active"),
-    *("visible", "live", "public", "enabled", "featured", "notspam", "review", "comment", "customer"),
-    *("buyer", "user", "guest", "anonymous", "anonymoususer", "verified", "unverified", "verifiedbuyer"),
-    *("verifiedreviewer", "unverifiedreviewer", "na", *MISSING),
-}
-# Stems, at the start of any word of a status.
-WITHHELD = re.compile(
-    r"(?<!not )(?<!no )(?<!non )\b(?:reject|declin|denied|refus|spam|flag|block|remov|delet|trash"
-    r"|hid[de]|pending|a?wait|held|hold\b|draft|archiv|inactiv|invisib|disabl|suspend|withdraw)"
-    r"|\b(?:un|dis|not (?:yet )?)(?:publish|approv|accept|moderat|reviewed|visible|shown)"
-    r"|\b(?:in|under|needs?|requires?|for) (?:review|moderation|approval)"
-)
-APPROVED = re.compile(r" ?(?:approved|published|accepted)\b")  # outweighs a stem in a later word
-MOST_UNKNOWN = 5  # statuses named in a note
 NUMERIC = re.compile(r"[\d.,/%★☆ ]+(?:out of \d+ ?)?(?:stars?)?")
 SHOP_ITSELF = frozenset({"yotpo_site_reviews", "judgeme-shop-reviews"})
 SURVEYED_ROWS = 5000
+DAY = 86400
 REMEMBERED_ADDRESSES = 200_000
 SPOOLED_BYTES = 1 << 20
 TAKEN_ID = "its id belongs to another review; to ignore the ids, add --column id="
@@ -62,22 +46,23 @@ Batch = list[tuple[int, Parsed | None]]
 
 
 def read_reviews(job: Job, columns: Columns, report: FileReport) -> None:
-    _check_columns(job, columns)
+    clues = Clues(columns)
+    _check_columns(job, columns, clues)
     if rating := columns.get("rating"):
-        job.ratings.survey(report.file, (row.get(rating) for row in columns.table.preview(SURVEYED_ROWS)))
-    unknown: set[str] = set()
+        cells = (row.get(rating) for row in columns.table.preview(SURVEYED_ROWS))
+        implied = scale_in_name(rating)
+        if clues.is_library and not implied and set(clues.values(rating)) <= set("012345"):
+            implied = (1, 5)  # such lists give 0 to what has not been rated
+        job.ratings.survey(report.file, cells, implied, has_text=bool(text_columns(columns)))
+    alike: Counter[bytes] = Counter()
     with SpooledTemporaryFile(SPOOLED_BYTES, "w+", encoding="ascii") as published:
-        batches = parse_in_batches(columns, report, lambda: _make_parser(job, columns, unknown))
+        batches = parse_in_batches(columns, report, lambda: _make_parser(job, columns, alike))
         withdrawn = _write(job, report, batches, published)
+        job.statuses.refuse_unknown(report.file)
         if withdrawn:  # of a double posting, one may be rejected and the other not
             published.seek(0)
             withdrawn.difference_update(map(str.strip, published))
     job.removed += sum(map(job.writer.remove_reviews, batched(sorted(withdrawn))))
-    if unknown:
-        job.note(
-            f"{report.file} has statuses that are not recognised, and were read as published, such as "
-            f"{', '.join(map(repr, sorted(unknown)))}. Take out any such rows that should not be quoted."
-        )
 
 
 def _write(job: Job, report: FileReport, batches: Iterable[Batch], published: IO[str]) -> set[str]:
@@ -132,29 +117,52 @@ def _link_addresses(
     job.writer.put_addresses(hashed)
 
 
-def _check_columns(job: Job, columns: Columns) -> None:
-    """Refuse to go on without the item, or without authors or text that the file seems to hold."""
+def _check_columns(job: Job, columns: Columns, clues: Clues) -> None:
+    """Refuse to go on without the item, or without anything else that the file seems to hold."""
+    name, examples = columns.table.name, columns.table.examples
     if not job.about:
         columns.require("item", ", or --about ID if every review is about one item")
-    for role in ("id", "user", "email", "rating", "time", "status", "hidden", "parent", "item_title"):
+    for role in ("id", "user", "email", "rating", "time", "status", "hidden", "parent", "item_title", "text"):
         columns.get(role)
-    examples = columns.table.examples
-    if columns.get("user") not in examples and columns.get("email") not in examples:
-        columns.get("author")
-    if not columns.get("text") and "text" not in columns.chosen:
-        for name in columns.unused():
-            if simplify(name) != "title" and _is_prose(examples.get(name, [])):
-                flags = f"{columns.flag('text', name)}, or {columns.flag('text', '')} if there is none"
-                raise columns.fault(f"has no column known to hold the reviews' text. Add {flags}.")
-        job.note(f"{columns.table.name} has no text column, so its rows were read as ratings or purchases.")
+    has_accounts = columns.get("user") in examples or columns.get("email") in examples
+    if not has_accounts and clues.is_library:
+        _read_as_library(job, columns)
+    elif not has_accounts and columns.get("author") and columns.chosen.get("user") != [""]:
+        clues.doubt_author()
+        for crowded in filter(job.people.identify, clues.crowded_names()):
+            job.note(
+                f"{crowded!r} wrote many reviews of one item, and was read as one person. "
+                f"If it is a placeholder, add --guest {shlex.quote(crowded)}."
+            )
+    sort_texts(columns)
+    if sides := clues.find_text():
+        flags = " ".join(columns.flag("text", column) for column in (columns.get("text"), *sides))
+        job.note(f"{name} also has {' and '.join(sides)}. To read them with the text, add {flags}.")
+    if not text_columns(columns) and "text" not in columns.chosen:
+        job.note(f"{name} has no text column, so its rows were read as ratings or purchases.")
     if "text" not in columns.chosen and _is_numeric(examples.get(columns.get("text"), [])):
         _doubt_text(job, columns)
-    if columns.get("text"):  # without text, a title is the item's and not a review's
+    if text_columns(columns):  # without text, a title is the item's and not a review's
         columns.get("title")
+    clues.find_statuses()
+    clues.find_time()
+    clues.find_rating()
     if not any(role in columns.roles for role in ("user", "email", "author")):
         if columns.unused():
             columns.require("user", f", or {columns.flag('user', '')} if the reviews have no authors")
-        job.note(f"{columns.table.name} names no authors, so its reviews are nobody's history.")
+        job.note(f"{name} names no authors, so its reviews are nobody's history.")
+
+
+def _read_as_library(job: Job, columns: Columns) -> None:
+    """In one person's list of books or films, the title and the author are the work's."""
+    if "author" not in columns.chosen and simplify(columns.get("author")) in ("", "author", "authorname"):
+        columns.roles["author"] = []
+        job.note(
+            f"{columns.table.name} is one person's list, and names no shopper, so it is nobody's history."
+        )
+        if "title" not in columns.chosen and simplify(columns.get("title")) == "title":
+            columns.roles.setdefault("item_title", columns.roles["title"])
+            columns.roles["title"] = []
 
 
 def _doubt_text(job: Job, columns: Columns) -> None:
@@ -164,7 +172,7 @@ def _doubt_text(job: Job, columns: Columns) -> None:
     advice = f"If they are ratings, add {columns.flag('rating', name)}."
     text_names = set().union(*ranks("reviews", "text"))
     for other in columns.unused():
-        if other in examples and (simplify(other) in text_names or _is_prose(examples[other])):
+        if other in examples and (simplify(other) in text_names or is_prose(examples[other])):
             raise columns.fault(f"{problem} Add {columns.flag('text', other)} to read that one. {advice}")
     job.note(f"{columns.table.name} {problem} {advice}")
 
@@ -174,14 +182,12 @@ def _is_numeric(values: list[object]) -> bool:
     return bool(cells) and all(map(NUMERIC.fullmatch, cells))
 
 
-def _is_prose(values: list[object]) -> bool:
-    return sum(len(value.split()) for value in values if isinstance(value, str)) > 3 * len(values)
-
-
-def _make_parser(job: Job, columns: Columns, unknown: set[str]) -> Callable[[Row], Parsed | None]:
-    id_, text, rating, time = map(columns.get, ("id", "text", "rating", "time"))
+def _make_parser(job: Job, columns: Columns, alike: Counter[bytes]) -> Callable[[Row], Parsed | None]:
+    """`alike` counts the file's rows that could be different strangers saying the same."""
+    id_, rating, time = map(columns.get, ("id", "rating", "time"))
+    read_text = make_text_reader(columns)
     item, parent, item_title = map(columns.get, ("item", "parent", "item_title"))
-    title = columns.get("title") if text or "title" in columns.chosen else ""
+    title = columns.get("title") if text_columns(columns) or "title" in columns.chosen else ""
     statuses, hidden = columns.all("status"), columns.all("hidden")
     identify = _make_identifier(job, columns)
     email = columns.get("email") if columns.get("user") or "author" in columns.roles else ""
@@ -192,28 +198,37 @@ def _make_parser(job: Job, columns: Columns, unknown: set[str]) -> Callable[[Row
 
     read_time = Times(columns.table.name, time_column, job.dates).read
 
-    def parse_review(row: Row, review_id: str) -> Review:
+    def parse_review(row: Row, review_id: str) -> Review | None:
         get = row.get
         user_id, item_id = identify(row), job.about or require_item(get(item))
-        heading, body = to_title(get(title)), to_text(get(text))
+        heading, body = to_title(get(title)), read_text(row)
         stars, seconds = read_rating(get(rating)), read_time(get(time))
         if not (user_id or body or heading) and stars is None:
+            if str(get(rating)).strip() in ("0", "0.0"):  # listed, but not rated
+                return None
             raise BadRow("no author, text or rating")
         digest = blake2b(f"{heading}\0{body}".encode(), digest_size=12).hexdigest()
         if not review_id:
             # A known author's changed rating is an edit. Between strangers, it tells two reviews apart.
             identity = f"{user_id or stars}\0{item_id}\0{seconds}\0{digest}"
-            review_id = "r" + blake2b(identity.encode(), digest_size=8).hexdigest()
+            key = blake2b(identity.encode(), digest_size=8).digest()
+            review_id = "r" + key.hex()
+            # Only an author, a long text or a time of day shows that two such rows are one review.
+            if not user_id and len(heading) + len(body) < DISTINCTIVE_CHARS and not (seconds or 0) % DAY:
+                alike[key] += 1
+                review_id += f"-{alike[key]}" if alike[key] > 1 else ""
         return Review(review_id, user_id, item_id, heading, body, stars, seconds, digest)
 
     def parse(row: Row) -> Parsed | None:
-        shown = not (statuses or hidden) or _is_shown(row, statuses, hidden, unknown)
+        shown = not (statuses or hidden) or job.statuses.is_shown(row, statuses, hidden)
         try:
             own_id = id_ and to_id(row.get(id_))
             review = parse_review(row, own_id)
         except BadRow:
             if shown:
                 raise
+            return None
+        if review is None:
             return None
         parent_id = to_id(row.get(parent)) if parent and parent != item else ""
         name = to_title(row.get(item_title)) if item_title else ""
@@ -228,7 +243,7 @@ def _make_parser(job: Job, columns: Columns, unknown: set[str]) -> Callable[[Row
 def _make_identifier(job: Job, columns: Columns) -> Callable[[Row], str | None]:
     """The account, else the e-mail address. Names, which many share, serve only a file that has neither."""
     identify = job.people.identify
-    if columns.chosen.get("user") == "":
+    if columns.chosen.get("user") == [""]:
         return lambda row: None
     user, email = columns.get("user"), columns.get("email")
     fallback = columns.get("author") if "author" in columns.roles else email
@@ -243,33 +258,3 @@ def _make_identifier(job: Job, columns: Columns) -> Callable[[Row], str | None]:
         return user_id
 
     return identifier
-
-
-def _is_shown(row: Row, statuses: list[str], hidden: list[str], unknown: set[str]) -> bool:
-    """Adds to `unknown` a few of the statuses that were taken on trust."""
-    verdicts = {status: _verdict(status) for status in (str(row.get(name))[:40] for name in statuses)}
-    if False in verdicts.values():
-        return False
-    if not all((word := _word(row.get(name))) in NO or word in MISSING for name in hidden):
-        return False
-    if None in verdicts.values() and len(unknown) < MOST_UNKNOWN:
-        unknown.update(status for status, verdict in verdicts.items() if verdict is None)
-    return True
-
-
-@lru_cache(maxsize=1000)
-def _verdict(status: str) -> bool | None:
-    """Whether a status means published, or None if it is not recognised."""
-    if _word(status) in SHOWN:
-        return True
-    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", status).lower()
-    withheld = _word(status) in NOT_SHOWN or (WITHHELD.search(words) and not APPROVED.match(words))
-    return False if withheld else None
-
-
-def _word(value: object) -> str:
-    text = str(value).strip().lower()[:40]
-    try:
-        return f"{float(text):g}"
-    except ValueError:
-        return "".join(filter(str.isalnum, text))

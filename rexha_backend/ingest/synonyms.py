@@ -39,6 +39,8 @@ ROLES: dict[str, dict[str, str]] = {
         "parent": PARENT,
         "text": f"{REVIEW_TEXT} | comment comments comment_content comment_text feedback review_message "
         "review_comment review_description | message opinion",
+        "pros": "",
+        "cons": "",
         "title": "review_title review_headline review_summary | title headline | summary | subject",
         "rating": "review_rating review_score review_stars star_rating | rating | stars overall "
         "overall_rating rating_value user_rating | score",

@@ -1,10 +1,12 @@
 """One reader for every kind of table: `open_table(source).rows()` streams rows as dictionaries."""
 
+import codecs
 import gzip
 import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -19,6 +21,20 @@ Source = Any  # a path, a pandas, Polars or Arrow table, or a list of dictionari
 PREVIEW_ROWS = 1000
 NESTED = frozenset({"user", "reviewer", "author", "customer", "product", "item", "review"})
 UNREADABLE = {".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst", ".xml", ".pdf", ".pkl"}
+ENCODINGS = {
+    "utf-8": "",
+    "cp1252": " (Excel's CSV)",
+    "utf-16": " (Excel's Unicode text)",
+    "cp1250": "",
+    "cp1251": "",
+    "cp932": "",
+    "gb18030": "",
+}
+UNDECODED = "\udcff"  # no decoder gives half a surrogate pair
+WRAPPERS = frozenset({"label", "value", "#text", "$t", "rendered"})
+MOST_ARRAYS = 50  # looked into for rows
+
+codecs.register_error("rexha-mark", lambda error: (UNDECODED, error.end))
 
 
 class Table:
@@ -31,7 +47,10 @@ class Table:
         self._known = KNOWN_NAMES | {simplify(name) for name in names if name}
         self.columns: dict[str, None] = {}  # an ordered set, which grows if later records bring new keys
         self.examples: dict[str, list[Any]] = {}  # a few values of each column that has any
-        for row in self.preview():
+        self.is_one_nested_record = False
+        for number, row in enumerate(self.preview()):
+            nested = any(isinstance(value, list | dict) for value in row.values())
+            self.is_one_nested_record = self.is_file and nested and not number
             for column, value in row.items():
                 if value is not None and value != "" and len(self.examples.setdefault(column, [])) < 20:
                     self.examples[column].append(value)
@@ -55,10 +74,7 @@ class Table:
         except InvalidInput as error:
             raise InvalidInput(f"{self.name}: {error}") from None
         except UnicodeError:
-            raise InvalidInput(
-                f"{self.name} is not {self.encoding.removesuffix('-sig')} text. Name its encoding, such as "
-                "--encoding cp1252 (Excel's CSV) or --encoding utf-16 (Excel's Unicode text)."
-            ) from None
+            raise self._undecodable() from None
         except (
             OSError,
             EOFError,
@@ -71,6 +87,27 @@ class Table:
             raise InvalidInput(
                 f"Cannot read {self.name}: {getattr(error, 'strerror', '') or error}"
             ) from None
+
+    def _undecodable(self) -> InvalidInput:
+        failed = codecs.lookup(self.encoding).name.removesuffix("-sig")
+        line = 1
+        if self.is_file:
+            path = file_and_sheet(self.source)[0]
+            opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+            with (
+                suppress(UnicodeError, OSError, EOFError, zlib.error),
+                opener(path, "rt", encoding=self.encoding, errors="rexha-mark") as stream,
+            ):
+                while text := stream.read(1 << 16):
+                    before, found, _ = text.partition(UNDECODED)
+                    line += before.count("\n")
+                    if found:
+                        break
+        others = [f"--encoding {name}{remark}" for name, remark in ENCODINGS.items() if name != failed]
+        return InvalidInput(
+            f"{self.name}: line {line} is not {failed} text. Mend that line if it alone is damaged, or "
+            f"name the file's encoding, such as {', '.join(others[:-1])} or {others[-1]}."
+        )
 
     def _read_file(self) -> Rows:
         path, sheet = file_and_sheet(self.source)
@@ -107,9 +144,29 @@ class Table:
             return grid.read_delimited(bounded_lines(stream), self._is_known)
         if (wrapper := records.WRAPPED_ARRAY.match(head, start)) and not self._starts_with_row(head[start:]):
             return records.read_json_document(stream, wrapper.end(), in_array=True)
+        if opening := self._find_rows(head, start):
+            rows = records.read_json_document(stream, opening, in_array=True)
+            return ((line, row if isinstance(row, BadRow) else _unwrap_all(row)) for line, row in rows)
         if records.RECORD_ON_ONE_LINE.match(head, start):
             return records.read_json_lines(bounded_lines(stream))
         return records.read_json_document(stream, start, in_array=False)
+
+    def _find_rows(self, head: str, start: int) -> int:
+        """Where the rows start in a document that has no columns of its own, under whatever key; else 0."""
+        with suppress(RecursionError, ValueError):  # a long document does not end within `head`
+            document, end = records.DECODER.raw_decode(head, start)
+            own = [name for name, value in _flatten(document).items() if not isinstance(value, list | dict)]
+            is_alone = records.BETWEEN_RECORDS.fullmatch(head, end)
+            if not is_alone or any(self._is_known(name) for name in own if name != "status"):
+                return 0
+        if "}\n{" in head:
+            return 0
+        for array in islice(records.ARRAY_OF_OBJECTS.finditer(head, start), MOST_ARRAYS):
+            with suppress(RecursionError, ValueError):
+                first, _ = records.DECODER.raw_decode(head, array.end())
+                if sum(map(self._is_known, _flatten(first))) > 1:
+                    return array.end()
+        return 0
 
     def _starts_with_row(self, text: str) -> bool:
         """Whether the first of several objects has columns of its own, unlike a page that only wraps rows."""
@@ -162,6 +219,18 @@ def _read_memory(table: Any) -> Rows:
 
 def _read_batches(batches: Iterable[Any]) -> Rows:
     return enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+
+
+def _unwrap_all(row: Row, depth: int = 0) -> Row:
+    """Feeds converted from XML write each value as `{"label": 5}` or the like."""
+    for name, value in row.items():
+        if isinstance(value, dict):
+            keys = [key for key in value if key != "attributes" and not key.startswith("@")]
+            if len(keys) == 1 and keys[0] in WRAPPERS:
+                row[name] = value[keys[0]]
+            elif not depth:
+                _unwrap_all(value, 1)
+    return row
 
 
 def _flatten(row: Row) -> Row:

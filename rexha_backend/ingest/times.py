@@ -17,6 +17,18 @@ DateOrder = Literal["day-first", "month-first"]
 
 NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 NUMERIC_DATE = re.compile(r"(?<![\d:/.-])(\d{1,2})([/. -]) ?(\d{1,2})(?:\2|,) ?(?:\d{4}|\d{2})(?![\d:])")
+MONTH = (
+    r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
+)
+WHOLE_DATE = re.compile(
+    rf"(?:\b\d{{1,2}}(?:st|nd|rd|th)?(?: of)?[ .-]*)?{MONTH}[ .,-]*"
+    r"(?:\d{1,2}(?:st|nd|rd|th)?[ ,-]+)?\d{2,4}\b"
+    r"|(?<![\d.])(?:(?:19|20)\d\d([/.-])\d\d?\1\d\d?|\d\d?([/-])\d\d?\2\d\d(?:\d\d)?"
+    r"|\d\d?\.\d\d?\.(?:19|20)\d\d)(?!\d)",
+    re.I,
+)
+EPOCH = re.compile(r"1\d{9}(?:\d{3}){0,3}(?:\.\d+)?")  # 2001 to 2033
 GMT_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)| \([A-Za-z ]+\)$")  # dateutil would reverse GMT+2
 ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 ZONE_HOURS |= {"BST": 1, "CET": 1, "CEST": 2, "JST": 9, "AEST": 10, "AEDT": 11}
@@ -61,7 +73,11 @@ class Times:
         with suppress(ValueError, OverflowError):
             if len(text) < 100:
                 return self._parse_freely(GMT_OFFSET.sub(" ", " ".join(text.split())))
-        raise BadRow(f"the time {text[:40]!r} is not a date")
+        if len(text) < 100 and (found := WHOLE_DATE.search(text)) and found.start():
+            with suppress(BadRow):  # as in "Reviewed in Spain on 4 March 2024"
+                if not any(map(str.isdigit, text[: found.start()])):
+                    return self._parse(text[found.start() :])
+        raise BadRow(f"the time {text[:40]!r} is not a date; to ignore the times, add --column time=")
 
     def _parse_freely(self, text: str) -> float:
         numeric = NUMERIC_DATE.search(text)
@@ -90,6 +106,11 @@ class Times:
                 )
             self.order = self.order or "day-first"  # nobody writes month.day.year
         return self.order == "day-first"
+
+
+def looks_like_date(cell: str) -> bool:
+    found = WHOLE_DATE.search(cell) if len(cell) < 70 else None
+    return bool(EPOCH.fullmatch(cell) or (found and len(cell[: found.start()].split()) < 8))
 
 
 def _evident_order(numeric: re.Match[str]) -> DateOrder | None:

@@ -108,6 +108,11 @@ def test_the_time_of_writing_is_preferred_to_that_of_an_edit(workspace, name):
     assert stored_reviews(workspace)[0][5] == MAY_6
 
 
+def test_a_spreadsheets_day_number_is_a_time_under_a_plain_name(workspace):
+    ingest(workspace, table(CREATEDON=[45418]))
+    assert stored_reviews(workspace)[0][5] == MAY_6
+
+
 def test_words_before_a_date_are_skipped_and_other_dates_name_the_flag(workspace):
     stops(workspace, table(date=["3 weeks ago", "mai 2024"]), "--column time=")
     ingest(workspace, table(date=["Reviewed in Canada on May 6, 2024", "Visit: 2024-05-06", "On 6 May 2024"]))
@@ -118,6 +123,7 @@ def test_words_before_a_date_are_skipped_and_other_dates_name_the_flag(workspace
     "columns",
     [
         {"isVisible": ["true", "false"]},
+        {"ISVISIBLE": [1, 0]},
         {"removed_at": ["0000-00-00 00:00:00", "2024-05-06 10:00:00"]},
         {"decision": ["Approved", "Rejected"]},
         {"status": ["published", "published"], "is_fake": [0, 1]},
@@ -303,7 +309,7 @@ def test_an_undecodable_file_names_its_line_and_other_encodings(workspace, tmp_p
 def test_zero_and_one_are_no_and_yes_unless_they_count(workspace):
     rows = [
         {"id": "a", "leakproof": 1, "parking": 0, "bedrooms": 0, "specs": {"hasLid": 0}},
-        {"id": "b", "leakproof": 1, "parking": "Y", "bedrooms": 1},
+        {"id": "b", "leakproof": "1.0", "parking": "Y", "bedrooms": 1},
     ]
     ingest(workspace, items=rows, facts=[{"item": "c", "relation": "oven safe", "value": "0"}])
     assert [f"{relation}: {value}" for _, relation, value in stored_facts(workspace)] == [

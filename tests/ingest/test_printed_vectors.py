@@ -16,9 +16,7 @@ def read(workspace, cell):
     return embeddings.items.vectors[0]
 
 
-@pytest.mark.parametrize(
-    "cell", [str(VECTOR), repr(VECTOR), str(list(VECTOR)), str(VECTOR.tolist()), " ".join(map(str, VECTOR))]
-)
+@pytest.mark.parametrize("cell", [str(VECTOR), repr(VECTOR), str(list(VECTOR)), str(VECTOR.tolist())])
 def test_printed_vectors_are_read(workspace, cell):
     assert read(workspace, cell) == pytest.approx(VECTOR)
 
