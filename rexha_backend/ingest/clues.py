@@ -66,6 +66,9 @@ OTHER_STATUSES = ABOUT_OTHERS | vocabulary(
     "order payment shipping delivery fulfillment stock marital verified verification loyalty member "
     "membership user customer account product item email employment employee job reading purchase year"
 )
+NO_STATUSES = OTHER_STATUSES | vocabulary(
+    "image images photo photos video videos media url urls link by name"
+)
 PLAIN_APPROVALS = frozenset({"approved", "published"})
 
 BOOKS = vocabulary("isbn publisher authors pages binding bookshelves")
@@ -145,7 +148,7 @@ class Clues:
             meant = words - FILLERS - {"flag", "at", "on", "date", "as", "marked"}
             if words & SUSPICIONS and (is_flag or is_dated):
                 role, plain, matters = "hidden", meant <= REMOVALS, any(map(is_set, values))
-            elif is_dated or not values or words & OTHER_STATUSES:
+            elif is_dated or not values or words & NO_STATUSES:
                 continue
             elif words & APPROVALS:
                 role, plain = "status", meant <= APPROVALS - {"moderated", "valid"}

@@ -96,6 +96,8 @@ def test_columns_about_other_things_are_left_alone(workspace):
         order_id=[MAY_6] * 3,
         order_status=["pending", "shipped", "on hold"],
         replied_at=["2024-05-06"] * 3,
+        published_image_url=["https://example.com/a.jpg", "", ""],
+        approved_by=["kim"] * 3,
         source=["admin", "email", "admin"],
     )
     report = ingest(workspace, rows)
