@@ -27,8 +27,12 @@ def run(args: argparse.Namespace) -> GetProfileResponse:
 
 
 def render(profile: GetProfileResponse) -> str:
-    lines = [f"{profile.title or profile.id} ({profile.reviews:,} reviews)"]
-    lines.append(profile.text or "Nothing in its reviews is specific enough, and agreed on enough, to show.")
+    uncounted = profile.provisional and not profile.reviews
+    lines = [(profile.title or profile.id) + ("" if uncounted else f" ({profile.reviews:,} reviews)")]
+    if profile.text or not profile.provisional:
+        lines.append(
+            profile.text or "Nothing in its reviews is specific enough, and agreed on enough, to show."
+        )
     for each in profile.highlights:
         lines += [
             "",

@@ -49,7 +49,7 @@ def test_a_shoppers_tastes_cite_their_own_reviews(rexha):
 def test_a_variant_shows_its_parents_highlights_and_a_new_item_says_that_it_has_none_yet(rexha, shop):
     writes.put(shop, items=[{"item_id": "red", "parent_id": "kettle"}, {"item_id": "jug"}])
     assert HANDLE in rexha("--item", "red")
-    assert "still to be written" in rexha("--item", "jug")
+    assert rexha("--item", "jug").startswith("jug\n\nIts highlights are still to be written.")
     assert "still to be written" not in rexha("--item", "tray")
 
 
