@@ -12,7 +12,7 @@ from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.gate import Submission, judge, label_of
 from rexha_backend.highlights.groups import Group, Vocabulary, group
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Tally
-from rexha_backend.highlights.ids import name_groups
+from rexha_backend.highlights.ids import members_of, name_groups
 from rexha_backend.highlights.voices import ReadReview, Voice, one_each, specific_voices, tally
 from rexha_backend.highlights.workings import Statement, Workings
 from rexha_backend.highlights.writer import Commission, Writer
@@ -203,7 +203,8 @@ class ItemHighlighter:
         common: Commonness,
     ) -> list[Highlight]:
         highlights, meanings = [], []
-        ids = name_groups(each.item.id, list(each.groups.values()), each.item.previous)
+        previous = each.item.workings.members or members_of(each.item.previous)
+        each.workings.members = ids = name_groups(each.item.id, list(each.groups.values()), previous)
         complaints = [voice for voice in each.voices if voice.opinion.polarity < 0]
         for (key, chosen), id_ in zip(each.groups.items(), ids, strict=True):
             statement = each.workings.statements.get(key)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rexha_backend.highlights.gate import label_of
 from rexha_backend.highlights.groups import Vocabulary, group
 from rexha_backend.highlights.highlight import Highlight, Source, Tally
-from rexha_backend.highlights.ids import name_groups
+from rexha_backend.highlights.ids import members_of, name_groups
 from rexha_backend.highlights.voices import ReadReview, specific_voices, tally
 
 MOST_TASTES = 40
@@ -21,7 +21,7 @@ def shopper_tally(user_key: int, reviews: Sequence[ReadReview], previous: Sequen
         reverse=True,
     )[:MOST_TASTES]
     highlights = []
-    for each, id_ in zip(groups, name_groups(str(user_key), groups, previous), strict=True):
+    for each, id_ in zip(groups, name_groups(str(user_key), groups, members_of(previous)), strict=True):
         by_review: dict[int, Source] = {}
         for voice in sorted(each.voices, key=each.typicality, reverse=True):
             by_review.setdefault(voice.review.key, voice.source())

@@ -20,10 +20,11 @@ class Statement(Record):
 class Workings(BaseModel):
     statements: dict[str, Statement] = {}  # by a digest of the writer and the quotes
     answers: dict[str, bool] = {}  # by a digest of the checker and the question
+    members: dict[str, list[str]] = {}  # see `ids.Members`; unlike the profile, they outlive an erasure
 
     def within(self, review_keys: Collection[int]) -> "Workings":
         """Without the statements whose prompt held any other review."""
         kept = {
             key: each for key, each in self.statements.items() if all(k in review_keys for k in each.sources)
         }
-        return Workings(statements=kept, answers=self.answers)
+        return self.model_copy(update={"statements": kept})

@@ -77,19 +77,23 @@ class Refresher:
             living = conn.scalars(own.where(items.c.parent_key.is_(None)) if kind == "item" else own).all()
         may_write = is_allowed_author(self.workspace, profiler)
         self._forget(kind, list(set(keys) - set(living)))
-        for chunk in chunks(self._store, kind, stale, CHUNK_REVIEWS):
-            with self._store.read() as conn:
-                owners = load_owners(conn, kind, chunk)
-            if kind == "item" and profiler.writer and profiler.writer.is_strong:
-                # Counts change, and what was erased is replaced, however slow or absent the writer is.
-                embedder.save(kind, profiler.profile(kind, owners, write=False))
-            if may_write or (kind == "user" and not profiler.has_trees):
-                embedder.save(kind, profiler.profile(kind, owners))
-        if version and kind == "item":  # every review has an item, so users add nothing to the index
-            family = select(items.c.key).where(in_families(keys))
-            with self._store.read() as conn:
-                reviewed = conn.scalars(select(reviews.c.key).where(reviews.c.item_key.in_(family))).all()
-            self.index(version).sync(version.encoder_key, reviewed)
+
+        def refresh(write: bool) -> None:
+            for chunk in chunks(self._store, kind, stale, CHUNK_REVIEWS):
+                with self._store.read() as conn:
+                    owners = load_owners(conn, kind, chunk)
+                embedder.save(kind, profiler.profile(kind, owners, write))
+            if version and kind == "item":  # every review has an item, so users add nothing to the index
+                family = select(items.c.key).where(in_families(keys))
+                with self._store.read() as conn:
+                    reviewed = conn.scalars(select(reviews.c.key).where(reviews.c.item_key.in_(family))).all()
+                self.index(version).sync(version.encoder_key, reviewed)
+
+        if kind == "item" and profiler.writer and profiler.writer.is_strong:
+            # Counts change, and what was erased is replaced, however slow or absent the writer is.
+            refresh(write=False)
+        if may_write or (kind == "user" and not profiler.has_trees):
+            refresh(write=True)
 
     def deleted_reviews(self, keys: Sequence[int]) -> None:
         self._forget("review", keys)

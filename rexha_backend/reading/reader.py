@@ -25,7 +25,7 @@ MAX_SUMMARY = 220
 THRESHOLDS = {"praise": 0.55, "complaint": 0.5, "forbidden": 0.4, "safety": 0.5, "health": 0.25}
 # One wrong sentence of these kinds costs more than many that are lost.
 HARMFUL, HARMFUL_THRESHOLD = ("promo", "abuse", "private", "order", "foreign"), 0.2
-NOT_THIS_ITEM = ("other", "wish", "reply", "order", "promo")
+NOT_THIS_ITEM = ("other", "wish", "reply")
 
 _WORD_END = re.compile(r"[\w'\u2019-]*")
 
