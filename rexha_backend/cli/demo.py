@@ -23,12 +23,12 @@ FOLDER = "rexha-demo"
 MARKER = "demo"  # a file that tells the demo's workspace from a real one
 KEPT_SETTINGS = {"cache", "threads", "llm", "encoder", "verifier"}
 MEGABYTES = {"llm": 270, "encoder": 90, "verifier": 290}  # of each setting's default model
-PROFILED = "hush-grinder"
+PROFILED, PRINTED_HIGHLIGHTS = "hush-grinder", 5
 SCENES = {
-    ("u05", "swift-kettle"): "A shopper who likes things that are easy to clean looks at a kettle",
-    ("u02", "pocket-buds"): "A shopper who has minded noise looks at earbuds",
+    ("u19", "trail-grinder"): "A shopper who prizes an even grind looks at a hand grinder",
+    ("u09", "thump-headphones"): "A shopper who travels light looks at headphones",
     ("u07", "blitz-grinder"): "A badly rated grinder",
-    ("u13", "porch-speaker"): "A shopper who watches prices looks at a speaker",
+    ("u13", "porch-speaker"): "A shopper who liked that sturdy hand grinder looks at a speaker",
     ("visitor", "porch-speaker"): "A new shopper looks at the same speaker",
     ("u11", "cold-brew-jug"): "A jug that has facts and no reviews",
 }
@@ -121,9 +121,10 @@ def _say(step: str) -> None:
 
 def render(demo: Demo) -> str:
     server = "Triton" if demo.triton else "the stages in process, since Triton is not installed"
+    top = demo.profile.model_copy(update={"highlights": demo.profile.highlights[:PRINTED_HIGHLIGHTS]})
     parts = [
         f"A model-written sample catalogue, served by {server}.",
-        f"What the reviews say ({PROFILED})\n{textwrap.indent(profile.render(demo.profile), '  ')}",
+        f"What the reviews say ({PROFILED})\n{textwrap.indent(profile.render(top), '  ')}",
     ]
     for explanation in demo.explanations:
         pair = explanation.user_id, explanation.item_id

@@ -100,7 +100,7 @@ def test_a_pair_is_found_and_read_by_keyboard(page, site):
         [served["evidence"][n]["quote"] for n in sorted(first["evidence"])]
     )
     expect(page.locator(".lit")).to_have_count(len(first["evidence"]))
-    page.locator(".claim", has_text=last["text"]).hover()
+    page.locator(".claim.plain").last.hover()
     expect(page.locator(".lit")).to_contain_text(
         [served["evidence"][n]["quote"] for n in sorted(last["evidence"])]
     )
