@@ -1,6 +1,6 @@
 """A highlight, and the tally that holds a user's or an item's highlights."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pydantic import Field
@@ -111,17 +111,12 @@ class Tally(Record):
         return [highlight.statement for highlight in self.highlights]
 
 
-def summary(highlights: Iterable[Highlight]) -> str:
+def summary(highlights: Sequence[Highlight]) -> str:
     """A profile's text: what is praised, then what is not."""
-    praise: list[str] = []
-    complaints: list[str] = []
-    for highlight in highlights:
-        text = f"\u201c{highlight.text}\u201d" if highlight.quoted else highlight.text
-        if highlight.polarity > 0:
-            praise.append(text)
-        elif complaints or not praise or highlight.quoted:
-            complaints.append(text)
-        else:
-            who = "some say" if highlight.reviewers > 1 else "one reviewer says"
-            complaints.append(sentence(f"however, {who} {highlight.statement}"))
-    return " ".join(dict.fromkeys([*praise[:SUMMARISED_PRAISE], *complaints[:SUMMARISED_COMPLAINTS]]))
+    praise = [each for each in highlights if each.polarity > 0][:SUMMARISED_PRAISE]
+    complaints = [each for each in highlights if each.polarity < 0][:SUMMARISED_COMPLAINTS]
+    texts = [f"\u201c{each.text}\u201d" if each.quoted else each.text for each in (*praise, *complaints)]
+    if praise and complaints and not complaints[0].quoted:
+        who = "some say" if complaints[0].reviewers > 1 else "one reviewer says"
+        texts[len(praise)] = sentence(f"however, {who} {complaints[0].statement}")
+    return " ".join(dict.fromkeys(texts))
