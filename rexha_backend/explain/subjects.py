@@ -207,7 +207,7 @@ def _still_standing(conn: Connection, kind: Subject, key: int, content: _Content
         "safety_reports": tuple(filter(stands, tally.safety_reports)),
         "provisional": True,
     }
-    text = summary(each for each in kept.values() if kind == "user" or each.may_be_shown(left))
+    text = summary([each for each in kept.values() if kind == "user" or each.may_be_shown(left)])
     return _Content(text, tally.model_copy(update=update), content.mean, content.vectors[list(kept)])
 
 
