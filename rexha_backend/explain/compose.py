@@ -112,7 +112,9 @@ def speaker(note: Note, previous: Note) -> str:
         return "many" if note.reviewers >= MANY else "several" if note.reviewers > 2 else "two"
     if previous.reviewers > 1 and not previous.quoted:
         return "one"
-    return "the same reviewer" if previous.claim.evidence[0].id == note.claim.evidence[0].id else "another"
+    same_review = previous.claim.evidence[0].id == note.claim.evidence[0].id
+    same_author = note.author is not None and note.author == previous.author
+    return "the same reviewer" if same_review or same_author else "another"
 
 
 def _addition(note: Note, previous: Note, style: int) -> str:
@@ -140,6 +142,9 @@ def _fact_wordings(plan: Plan) -> Iterator[Wording]:
             text = _listed(listings) + (f" {shared.text}" if shared else "")
             claims = [*(listing.claim for listing in listings), *(shared.claims if shared else ())]
             yield Wording(text, label_of(f"{listings[0].relation}: {listings[0].value}"), claims)
+    for listing in plan.listings:
+        bare = f"{listing.relation}: {listing.value}"
+        yield Wording(sentence(bare), label_of(bare), [listing.claim])
 
 
 def _listed(listings: Sequence[Listing]) -> str:

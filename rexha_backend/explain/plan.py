@@ -53,6 +53,7 @@ class Note(Record):
     reviewers: int
     claim: Said
     link: Link | None = None
+    author: int | None = None  # the user key of its first source
 
 
 class Listing(Record):

@@ -73,6 +73,8 @@ class Planner:
         told = None if drawback is None else complaints[drawback]
         if fit == "good" and told and told.link and told.reviewers >= WIDESPREAD * item.reviews:
             fit = "mixed"
+        if told and told not in plan.caveats:  # a short text may have no room for it
+            plan = plan.model_copy(update={"caveats": (*plan.caveats[:-1], told)})
         return plan.model_copy(update={"fit": fit, "notes": notes, "drawback": told})
 
     def _is_news(self, highlight: Highlight) -> bool:
@@ -161,4 +163,5 @@ class Planner:
             quoted=each.quoted,
             reviewers=each.reviewers,
             claim=claim,
+            author=each.sources[0].user_key,
         )

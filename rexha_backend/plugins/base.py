@@ -66,5 +66,13 @@ class Plugin:
 
 def withheld(explanation: Explanation) -> Explanation:
     """The same answer with nothing to show."""
-    nothing = {"text": "", "label": "", "source": "none", "claims": (), "evidence": (), "caveats": ()}
-    return explanation.model_copy(update=nothing | {"notice": "A policy withheld the text."})
+    nothing: dict[str, object] = {
+        "text": "",
+        "label": "",
+        "source": "none",
+        "claims": (),
+        "evidence": (),
+        "caveats": (),
+    }
+    nothing |= {"personalised": False, "notice": "A policy withheld the text."}
+    return explanation.model_copy(update=nothing)

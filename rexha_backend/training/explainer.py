@@ -132,7 +132,8 @@ def _require(num_examples: int) -> None:
     if num_examples < MIN_EXAMPLES:
         raise NotReady(
             f"Training needs at least {MIN_EXAMPLES} examples, and found {num_examples}. "
-            "It takes them from a fifth of the reviews with an author and text, or from supplied references."
+            "It takes them from a fifth of the reviews with an author and text, or from supplied references. "
+            "The grounded prompt needs written highlights, which `extractive` never gives."
         )
 
 
