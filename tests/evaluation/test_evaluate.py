@@ -29,7 +29,8 @@ LAST = {(user, 1 + (user + 3) % 6) for user in range(1, SHOPPERS + 1)}
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory, tiny_llama) -> Workspace:
-    workspace = Workspace(load_settings(workspace=tmp_path_factory.mktemp("shop"), llm=str(tiny_llama)))
+    folder = tmp_path_factory.mktemp("shop")
+    workspace = Workspace(load_settings(workspace=folder, llm=str(tiny_llama), summariser="extractive"))
     fill(workspace, SHOPPERS)
     with workspace.store.write() as conn:
         conn.execute(items.update().values(title=MARKUP))
@@ -63,6 +64,7 @@ def test_the_command_end_to_end(shop, tiny_llama, tiny_roberta, judge, tmp_path,
     environment = {
         "WORKSPACE": shop.path,
         "LLM": tiny_llama,
+        "SUMMARISER": "extractive",
         "ENDPOINT_URL": judge.url,
         "ENDPOINT_MODEL": "m",
     }

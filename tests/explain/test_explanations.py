@@ -6,15 +6,20 @@ import pytest
 from rexha_backend import Explainer
 from rexha_backend.building import build
 from rexha_backend.errors import NotFound
+from rexha_backend.explain.compose import NUM_STYLES, word_plan
 from rexha_backend.explain.context import load_tokens
+from rexha_backend.explain.prompt import EXAMPLES, with_slots
 from rexha_backend.ingest import ingest
 from rexha_backend.settings import load_settings
 from rexha_backend.types import Query
 from rexha_backend.workspace import Workspace
+from tests.explain.writer import plain_writer
 
 # Model-written. Ratings run from 1 to 10.
-KETTLE = ["It is quiet.", "Very quiet.", "The handle is comfortable.", "It has a comfortable handle."]
-KETTLE += ["It is compact.", "Really compact.", "The lid is flimsy.", "The lid is weak."]
+KETTLE = ["It is quiet.", "It is very quiet.", "The handle is comfortable.", "It has a comfortable handle."]
+KETTLE += ["It is compact.", "It is really compact.", "The lid is flimsy.", "The lid is very flimsy."]
+HARMLESS = "The frame is sturdy.", "The frame is very sturdy."
+TITLES = {"fan": "Desk Breeze", "lamp": "Night Light", "stove": "Camp Burner"}
 UNSAFE = {
     "name": ("It is elegant, says my friend Priya Raman.", "priya"),
     "own-name": ("My name is bob and it is elegant.", "bob"),
@@ -35,32 +40,39 @@ UNSAFE = {
 def rows():
     for number, text in enumerate(KETTLE):
         yield f"k{number}", "kettle", text, 6 if "lid" in text else 10
-    for number, text in enumerate(["It is noisy.", "Very noisy.", "The design is beautiful.", "It leaks."]):
+    for number, text in enumerate(
+        ["It is noisy.", "It is so noisy.", "The design is beautiful.", "It leaks."]
+    ):
         yield f"t{number}", "toaster", text, 7 if "beautiful" in text else 1
     for name, (text, _) in UNSAFE.items():
-        yield from (
-            (f"{name}-{copy}", name, f"{text} {end}", 10) for copy, end in enumerate(["Sturdy.", "Solid."])
-        )
-    yield from (("sleeper", "fan", "It is quiet.", 10), ("sleeper", "lamp", "Nice and quiet.", 10))
+        yield from ((f"{name}-{copy}", name, f"{plain} {text}", 10) for copy, plain in enumerate(HARMLESS))
+    yield from (("sleeper", "fan", "It is quiet.", 10), ("sleeper", "lamp", "It is nice and quiet.", 10))
+    yield "hiker", "stove", "It is very compact.", 10
     yield from (("camper", "stove", "It is compact.", 10), ("camper", "pot", "The lid is loose.", 4))
-    yield "private", "fan", "It is quiet, which helps my insomnia.", 10
-    yield "private", "lamp", "It is compact, so it goes to church with us.", 10
+    yield "private", "heater", "It is quiet, which helps my insomnia.", 10
+    yield "private", "cushion", "It is compact, so it goes to church with us.", 10
     yield "g1", "wasserkocher", "Der Griff ist wirklich bequem und das Wasser kocht schnell.", 10
-    yield from (("twice", "stool", "It is sturdy.", 10), ("twice", "stool", "It is easy to clean.", 10))
-    yield "twice", "bench", "Very sturdy!", 10
-    for number, text in enumerate(["The neck is thick.", "The neck is very thick."]):
+    yield from (
+        ("twice", "stool", "The legs are sturdy.", 10),
+        ("twice", "stool", "It is easy to clean.", 10),
+    )
+    yield "twice", "bench", "It is very sturdy!", 10
+    for number, text in enumerate(["The neck is too thick.", "The neck is far too thick."]):
         yield f"sore{number}", "banjo", text, 2
-    for number, text in enumerate(["The neck is long.", "The neck is very long.", "The neck is so long."]):
+    for number, text in enumerate(["I love the thick neck.", "The thick neck feels great."]):
         yield f"glad{number}", "banjo", text, 10
     yield "p1", "praised", "Great! It is awesome.", 10
 
 
 @pytest.fixture(scope="module")
-def explainer(tmp_path_factory):
-    workspace = Workspace(load_settings(workspace=tmp_path_factory.mktemp("shop"), rating_scale=(1, 10)))
+def explainer(tmp_path_factory, tiny_llama):
+    folder = tmp_path_factory.mktemp("shop")
+    workspace = Workspace(load_settings(workspace=folder, rating_scale=(1, 10), llm=str(tiny_llama)))
     reviews = [dict(zip(("user_id", "item_id", "text", "rating"), row, strict=True)) for row in rows()]
-    ingest(workspace, reviews, facts=[{"item_id": "biscuit", "relation": "diet", "value": "nut-free"}])
-    build(workspace)
+    items = [{"item_id": id_, "title": title} for id_, title in TITLES.items()]
+    ingest(workspace, reviews, items, [{"item_id": "biscuit", "relation": "diet", "value": "nut-free"}])
+    with plain_writer():
+        build(workspace)
     with Explainer(workspace) as explainer:
         yield explainer
 
@@ -69,19 +81,15 @@ def item_claims(explanation):
     return [claim.text for claim in explanation.claims if claim.about == "item"]
 
 
-def with_model_text(explainer, text, **query):
-    ((_, draft),) = explainer.context.prepare([Query(**query)])
-    (explanation,) = explainer.verifier.finish([draft], [np.array(load_tokens(draft.llm).encode(text))])
-    return explanation
-
-
 @pytest.mark.parametrize(("shopper", "quality"), [("sleeper", "quiet"), ("camper", "compact")])
 def test_leads_with_what_the_shopper_praised_before(explainer, shopper, quality):
     explanation = explainer.explain(shopper, "kettle")
     link, lead = explanation.claims[:2]
-    assert (link.about, lead.text) == ("user", f"It is {quality}.")
+    assert link.about == "user" and quality in lead.text and quality in explanation.label
     assert explanation.personalised and quality in explanation.text
-    assert {explanation.evidence[index].kind for index in link.evidence} == {"history"}
+    said, named = (explanation.evidence[index] for index in link.evidence)
+    assert (said.kind, named.kind) == ("history", "fact") and quality in said.quote
+    assert TITLES[said.item_id] in explanation.text and said.item_id not in explanation.text
     assert {explanation.evidence[index].item_id for index in lead.evidence} == {"kettle"}
     assert all(explanation.evidence[index].quote in KETTLE for index in lead.evidence)
 
@@ -93,17 +101,18 @@ def test_personalisation_can_be_turned_off(explainer):
     assert not off.personalised and "you" not in off.text.lower()
 
 
-@pytest.mark.parametrize("hint", [{"interests": ["a good grip"]}, {"recent_item_ids": ["stove"]}])
+@pytest.mark.parametrize("hint", [{"interests": ["a comfortable handle"]}, {"recent_item_ids": ["stove"]}])
 def test_a_stranger_can_be_described(explainer, hint):
     explanation = explainer.explain("", "kettle", **hint)
     assert ("handle" if "interests" in hint else "compact") in item_claims(explanation)[0]
-    assert explanation.personalised and "you" not in explanation.text.lower()
+    assert explanation.personalised == (explanation.text != explainer.explain("", "kettle").text)
+    assert "interests" in hint or "Camp Burner, which you looked at" in explanation.text
 
 
 def test_a_badly_rated_item_is_not_praised(explainer):
     explanation = explainer.explain("sleeper", "toaster")
     assert explanation.fit == "poor"
-    assert "It is noisy." in item_claims(explanation) and "beautiful" not in explanation.text
+    assert "noisy" in item_claims(explanation)[0] and "beautiful" not in explanation.text
 
 
 def test_one_person_is_never_two_reviewers(explainer):
@@ -123,7 +132,7 @@ def test_a_caveat_does_not_count_satisfied_reviewers(explainer):
 def test_a_frequent_complaint_is_a_caveat(explainer):
     explanation = explainer.explain("camper", "kettle")
     (caveat,) = explanation.caveats
-    assert (caveat.aspect, caveat.reviews, caveat.of_reviews) == ("lid", 2, 8)
+    assert "lid" in caveat.aspect and (caveat.reviews, caveat.of_reviews) == (2, 8)
     assert "lid" in explanation.evidence[caveat.evidence[0]].quote
 
 
@@ -131,8 +140,10 @@ def test_a_frequent_complaint_is_a_caveat(explainer):
 def test_unsafe_words_reach_neither_the_prompt_nor_the_shopper(explainer, rule):
     ((request, draft),) = explainer.context.prepare([Query(item_id=rule)])
     (explanation,) = explainer.verifier.finish([draft], [None])
-    shown = [explanation.text, *(each.quote for each in explanation.evidence)]
-    prompt = load_tokens(draft.llm).decode(request.input_ids).rpartition("Item:")[2]
+    shown = [explanation.text, explanation.label, *(each.quote for each in explanation.evidence)]
+    prompt = (
+        load_tokens(draft.llm).decode(request.input_ids).rpartition(EXAMPLES[-1][1])[2] if request else ""
+    )
     assert explanation.text
     assert UNSAFE[rule][1] not in " ".join([*shown, prompt]).lower()
 
@@ -155,23 +166,14 @@ def test_says_nothing_when_there_is_nothing_to_say(explainer, item):
 
 
 def test_keeps_a_faithful_text_and_replaces_an_invented_one(explainer):
-    faithful = "You described a past purchase as quiet, and buyers say the same of this one."
-    kept = with_model_text(explainer, faithful, user_id="sleeper", item_id="kettle")
-    assert (kept.source, kept.text) == ("generated", faithful)
-    replaced = with_model_text(
-        explainer, f"{faithful} Buyers call it fast.", user_id="sleeper", item_id="kettle"
-    )
-    assert replaced.source == "extractive" and "fast" not in replaced.text
-
-
-def test_a_note_that_its_quotes_do_not_entail_is_dropped(explainer):
-    ((_, draft),) = explainer.context.prepare([Query(user_id="sleeper", item_id="kettle")])
-    lead, *others = draft.brief.plan.notes
-    misread = lead.model_copy(update={"predicate": "noisy"})
-    checked = explainer.verifier.supported_plan(
-        draft.brief.plan.model_copy(update={"notes": (misread, *others)})
-    )
-    assert (checked.link, list(checked.notes)) == (None, others)
+    ((_, draft),) = explainer.context.prepare([Query(user_id="sleeper", item_id="kettle", max_length=500)])
+    plan, tokens = draft.brief.plan, load_tokens(draft.llm)
+    for style in range(NUM_STYLES):
+        text = word_plan(plan, style).text
+        outputs = [np.array(tokens.encode(with_slots(text, plan) + end)) for end in ("", " It is fast.")]
+        kept, replaced = explainer.verifier.finish([draft] * 2, outputs)
+        assert (kept.source, kept.text) == ("generated", text)
+        assert replaced == draft.fallback
 
 
 def test_the_caller_sets_the_length(explainer):

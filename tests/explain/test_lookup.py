@@ -22,7 +22,7 @@ PAIR = Query(user_id="u1", item_id="i2")  # u1 reviewed i2 to i5, in r10 to r13
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    workspace = workspace_at(tmp_path_factory.mktemp("lookup") / "workspace")
+    workspace = workspace_at(tmp_path_factory.mktemp("lookup") / "workspace", summariser="extractive")
     fill(workspace)
     write_review(workspace, 200, None, 3, long_review(10))  # a copy of r10
     write_review(workspace, 199, None, 2, "The clip is strong. The display is bright.")
@@ -33,6 +33,7 @@ def built(tmp_path_factory):
             facts.insert(), [dict(zip(("item_key", "relation", "value"), f, strict=True)) for f in stated]
         )
         conn.execute(items.update().where(items.c.key == VARIANT).values(title="Red gadget"))
+    write_review(workspace, 198, None, 2, "The display is very bright.")
     build(workspace)
     workspace.store.close()
     return workspace
@@ -41,7 +42,7 @@ def built(tmp_path_factory):
 @pytest.fixture
 def catalogue(built, tmp_path):
     shutil.copytree(built.path, tmp_path / "shop")
-    with closing(Catalogue(workspace_at(tmp_path / "shop"))) as catalogue:
+    with closing(Catalogue(workspace_at(tmp_path / "shop", summariser="extractive"))) as catalogue:
         yield catalogue
 
 
@@ -55,7 +56,9 @@ def retrieved(pair):
 
 def test_the_latent_query_follows_equations_4_to_8(catalogue):
     configure(catalogue, rerank=False, diversity=0.0)
-    summaries = dict(dump(catalogue.workspace, readings, "digest", "recipe", "opinions"))
+    summaries = dict(
+        dump(catalogue.workspace, readings, "digest", "recipe", "opinions", "vectors", "delicate")
+    )
     vectors = dict(zip(summaries, catalogue.encoder.encode(list(summaries.values())), strict=True))
     rows = dump(catalogue.workspace, reviews, "id", "title", "text", "rating", "time", "digest")
     of_user = np.mean([vectors[key] for key, user, _ in rows if user == 1], axis=0)

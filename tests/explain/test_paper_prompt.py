@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rexha_backend.errors import InvalidInput
-from rexha_backend.explain.notes import Fact
 from rexha_backend.explain.paper_prompt import paper_prompt, particular
+from rexha_backend.explain.plan import Fact
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.settings import load_settings
 

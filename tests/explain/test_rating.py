@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rexha_backend.explain.rating import judge_fit, predict_rating
+from rexha_backend.highlights.highlight import Tally
 from rexha_backend.ingest import ingest
-from rexha_backend.profiles.aspects import Tally
 from rexha_backend.profiles.norms import MAX_PRIOR, MIN_PRIOR, Norms, measure_norms
 from rexha_backend.settings import load_settings
 from rexha_backend.workspace import Workspace
@@ -33,6 +33,11 @@ def test_a_strict_shopper_is_predicted_to_rate_lower():
 def test_one_bad_review_is_not_a_good_fit():
     predicted = predict({5: 30}, {1: 1}, {5: 100})
     assert predicted > 4 and judge_fit(predicted, Tally(ratings={1: 1}), (1, 5)) == "poor"
+
+
+@given(RATINGS, st.dictionaries(st.integers(4, 5), st.integers(1, 50), min_size=1), RATINGS)
+def test_no_shopper_makes_a_well_loved_item_poor(user, item, catalogue):
+    assert judge_fit(predict(user, item, catalogue), Tally(ratings=item), (1, 5)) in ("good", "mixed")
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres_url"])

@@ -31,7 +31,8 @@ from rexha_backend.settings import load_settings
 from rexha_backend.training.explainer import train_explainer
 from rexha_backend.versions import activate, active_version, list_versions
 from rexha_backend.workspace import Workspace
-from tests.copies import copy_workspace
+from tests.explain.writer import plain_writer
+from tests.training.shop import build_shop
 
 # Unverified, the random model's own text is served, so any change to its input shows.
 SETTINGS = {"verify": False, "max_new_tokens": 24, "threads": 1, "worker": False}
@@ -39,12 +40,11 @@ BUILD_ENGINE = Path(__file__).parents[2] / "build/build_engine.sh"
 
 
 @pytest.fixture(scope="module")
-def trained(
-    sample_workspace: Workspace, tiny_llama: Path, tmp_path_factory: pytest.TempPathFactory
-) -> Workspace:
-    folder = copy_workspace(sample_workspace, tmp_path_factory.mktemp("trained") / "w")
+def trained(tiny_llama: Path, tmp_path_factory: pytest.TempPathFactory) -> Workspace:
+    folder = build_shop(tmp_path_factory.mktemp("trained") / "w").path
     workspace = Workspace(load_settings(workspace=folder, llm=str(tiny_llama), epochs=1, **SETTINGS))
-    train_explainer(workspace, max_pairs=20)
+    with plain_writer():
+        train_explainer(workspace, max_pairs=20)
     return workspace
 
 
@@ -128,7 +128,7 @@ def test_the_ensemble_runs_in_triton_with_the_backend_swapped(
     config = repository / "generator/config.pbtxt"
     config.write_text(config.read_text().replace('backend: "tensorrtllm"', 'backend: "python"'))
     shutil.copy(built_in_repository() / "generator/1/model.py", repository / "generator/1")
-    pair = {"user_id": "u01", "item_id": "hush-grinder"}
+    pair = {"user_id": "u0", "item_id": "i0"}
     inputs = [
         InferInput(name, [1, 1], "BYTES").set_data_from_numpy(np.array([[value]], object))
         for name, value in pair.items()

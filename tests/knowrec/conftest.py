@@ -18,7 +18,7 @@ def tiny_bart(tmp_path_factory):
 @pytest.fixture(scope="session")
 def untrained(tmp_path_factory, tiny_bart, tiny_llama):
     """Everybody likes oak, and `strict` gives a star less. The last ten chairs are new."""
-    options = {"knowrec_epochs": 30, "knowrec_learning_rate": 3e-3, "threads": 1}
+    options = {"knowrec_epochs": 30, "knowrec_learning_rate": 3e-3, "threads": 1, "summariser": "extractive"}
     folder = tmp_path_factory.mktemp("chairs") / "workspace"
     workspace = Workspace(
         load_settings(workspace=folder, knowrec_model=str(tiny_bart), llm=str(tiny_llama), **options)

@@ -62,8 +62,7 @@ def test_blocking_an_item_blocks_its_variants_even_later_ones(workspace):
 
 
 def test_the_stages_cite_no_blocked_review(own_workspace):
-    with own_workspace.store.read() as conn:
-        query = Query(item_id=conn.execute(items.select().order_by(items.c.key)).first().id)
+    query = Query(item_id="hush-grinder")
     stage = ContextStage(own_workspace)
     cited = [each.id for each in stage.prepare([query])[0].draft.fallback.evidence if each.kind == "review"]
     update_blocks(own_workspace.store, {"review": cited}, {})

@@ -21,7 +21,7 @@ from tests.retrieval.tiny import write_bert
 def settings(tmp_path):
     write_bert(tmp_path / "bert", "bert", pooling="mean_tokens")
     folders = {"workspace": tmp_path / "shop", "cache": tmp_path / "cache", "encoder": str(tmp_path / "bert")}
-    return load_settings(**folders, retriever_learning_rate=3e-3, epochs=12)
+    return load_settings(**folders, summariser="extractive", retriever_learning_rate=3e-3, epochs=12)
 
 
 def test_training_is_seeded_and_serves_as_it_was_trained(settings, tmp_path):

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from rexha_backend.building import build
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.explain.explainer import Explainer
+from rexha_backend.explain.prompt import SLOT
 from rexha_backend.graph import Embeddings, load_interactions, train_graph
 from rexha_backend.ingest import ingest
 from rexha_backend.llm.checkpoint import Weights
@@ -27,10 +29,25 @@ from rexha_backend.training import explainer
 from rexha_backend.training.example import load_examples
 from rexha_backend.training.explainer import train_explainer
 from rexha_backend.types import Query
-from rexha_backend.versions import activate, active_version
+from rexha_backend.versions import activate, active_version, list_versions, new_version
 from rexha_backend.workspace import Workspace
+from tests.conftest import workspace_at
+from tests.copies import copy_workspace
+from tests.explain.writer import plain_writer
+from tests.training.shop import PRAISE, build_shop
 
-QUERY = Query(user_id="u01", item_id="hush-grinder")
+QUERY = Query(user_id="u0", item_id="i0")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory: pytest.TempPathFactory) -> Workspace:
+    return build_shop(tmp_path_factory.mktemp("shop") / "workspace")
+
+
+@pytest.fixture
+def shop(built: Workspace, tmp_path: Path) -> Iterator[Workspace]:
+    with plain_writer():
+        yield workspace_at(copy_workspace(built, tmp_path / "shop"))
 
 
 def configured(workspace: Workspace, llm: Path, **changes: object) -> Workspace:
@@ -42,12 +59,12 @@ def interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def test_lora_is_merged_activated_and_can_be_rolled_back(own_workspace: Workspace, tiny_llama: Path) -> None:
-    workspace = configured(own_workspace, tiny_llama, lora_layers=1)
+def test_lora_is_merged_activated_and_can_be_rolled_back(shop: Workspace, tiny_llama: Path) -> None:
+    workspace = configured(shop, tiny_llama, lora_layers=1)
     report = train_explainer(workspace, max_pairs=20)
     version = active_version(workspace)
     assert (version.id, version.trained, report.targets) == (report.model_version, True, "reviews")
-    assert version.reserved
+    assert version.reserved and (version.prompt, version.outdated) == ("grounded", False)
     assert not (workspace.path / "training" / "explainer").exists()
 
     base, merged = Weights(tiny_llama), Weights(Path(version.llm))
@@ -59,6 +76,46 @@ def test_lora_is_merged_activated_and_can_be_rolled_back(own_workspace: Workspac
         assert served.explain(QUERY.user_id, QUERY.item_id).model_version == version.id
         activate(workspace, report.previous_version)
         assert served.context.prepare([QUERY])[0].request.prompt_table is None
+
+
+def test_a_grounded_target_says_its_prompts_notes_and_slots(
+    shop: Workspace, tiny_llama: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(explainer, "fit", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        train_explainer(configured(shop, tiny_llama))
+    tokens = Tokens(tiny_llama)
+    examples = load_examples(shop.path / "training" / "explainer" / explainer.EXAMPLES_FILE)
+    assert {example.embeddings is None for example in examples} == {True, False}
+    for example in examples:
+        prompt = tokens.decode(example.input_ids[example.input_ids < tokens.vocab_size])
+        target = tokens.decode(example.target_ids)
+        said = [each for each in (text.lower().rstrip(".") for text in PRAISE) if each in target.lower()]
+        assert len(said) == 2 and all(each in prompt for each in said)
+        assert SLOT.findall(target) == SLOT.findall(prompt) != [] and "Gadget" not in prompt + target
+        assert example.target_ids[-1] == tokens.end_id
+
+
+def test_an_outdated_version_is_kept_and_served_until_it_is_trained_again(
+    shop: Workspace, tiny_llama: Path, monkeypatch: pytest.MonkeyPatch, capsys
+) -> None:
+    workspace = configured(shop, tiny_llama, lora_layers=1)
+    with new_version(workspace, active_version(shop), llm=str(tiny_llama), trained=True) as staging:
+        (staging / "llm").mkdir()
+    manifest = shop.path / "versions" / staging.name / "version.json"
+    fields = json.loads(manifest.read_text())
+    del fields["prompt_recipe"]  # which 0.2.0 did not record
+    manifest.write_text(json.dumps(fields))
+    old = activate(workspace, staging.name)
+    monkeypatch.setenv("REXHA_WORKSPACE", str(shop.path))
+    assert main(["status"]) == 0 and "Run `rexha train` again" in capsys.readouterr().out
+    with Explainer(workspace) as served:
+        explanation = served.explain(QUERY.user_id, QUERY.item_id)
+    assert explanation.text and explanation.model_version == old.id
+
+    train_explainer(workspace)
+    assert old in list_versions(workspace) and not active_version(workspace).outdated
+    assert main(["status"]) == 0 and "`rexha train` again" not in capsys.readouterr().out
 
 
 @pytest.fixture
@@ -75,7 +132,7 @@ def marked(workspace: Workspace) -> list[dict[str, str]]:
         for row in rows
     ]
     ingest(workspace, reviews=texts)
-    build(workspace)
+    build(workspace_at(workspace.path, summariser="extractive"))
     return rows
 
 
@@ -93,7 +150,8 @@ def test_a_pairs_own_text_and_edge_never_reach_its_example(
             for row in marked
         ]
         ingest(workspace, references=references)
-    workspace = configured(workspace, tiny_llama, prompt="paper", retrieved_opinions=64, profile_tokens=512)
+    room = {"retrieved_opinions": 64, "profile_tokens": 512}
+    workspace = configured(workspace, tiny_llama, prompt="paper", summariser="extractive", **room)
     monkeypatch.setattr(explainer, "fit", interrupt)
     with pytest.raises(KeyboardInterrupt):
         train_explainer(workspace, max_pairs=11, reserve=False)
@@ -124,10 +182,10 @@ def test_a_pairs_own_text_and_edge_never_reach_its_example(
 
 
 def test_the_paper_preset_resumes_and_serves_with_another_model(
-    own_workspace: Workspace, tiny_llama: Path, monkeypatch: pytest.MonkeyPatch
+    shop: Workspace, tiny_llama: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    swapped = {"encoder": own_workspace.settings.encoder, "summariser": "extractive"}
-    workspace = configured(own_workspace, tiny_llama, preset="paper", **swapped)
+    swapped = {"encoder": shop.settings.encoder, "summariser": "extractive"}
+    workspace = configured(shop, tiny_llama, preset="paper", **swapped)
     before = active_version(workspace)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(explainer, "_publish", interrupt)
@@ -147,7 +205,7 @@ def test_the_paper_preset_resumes_and_serves_with_another_model(
     assert tokens.decode(request.input_ids[~soft]).count("\n- ") == 8
 
 
-def test_two_processes_publish_one_version(own_workspace: Workspace, tiny_llama: Path) -> None:
+def test_two_processes_publish_one_version(shop: Workspace, tiny_llama: Path) -> None:
     # The test stands in for the launcher, whose own store would listen on every interface.
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
@@ -155,7 +213,7 @@ def test_two_processes_publish_one_version(own_workspace: Workspace, tiny_llama:
     environment = os.environ | {
         **{"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(store.port), "GLOO_SOCKET_IFNAME": "lo"},
         **{"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "ACCELERATE_USE_CPU": "1", "OMP_NUM_THREADS": "1"},
-        **{"REXHA_WORKSPACE": str(own_workspace.path), "REXHA_LLM": str(tiny_llama)},
+        **{"REXHA_WORKSPACE": str(shop.path), "REXHA_LLM": str(tiny_llama)},
         **{"REXHA_EPOCHS": "1", "REXHA_BATCH_SIZE": "1", "TORCHELASTIC_USE_AGENT_STORE": "True"},
     }
     command = [sys.executable, "-m", "rexha_backend.cli", "train", "--pairs", "16", "--json"]
@@ -172,11 +230,11 @@ def test_two_processes_publish_one_version(own_workspace: Workspace, tiny_llama:
     report = json.loads(outputs[0])
     assert outputs[1] == b""
     assert report["run"]["steps"] == (report["training_examples"] + 1) // 2
-    assert active_version(own_workspace).id == report["model_version"]
+    assert active_version(shop).id == report["model_version"]
 
 
-def test_refusals_change_nothing(own_workspace: Workspace, tiny_llama: Path) -> None:
-    workspace, before = configured(own_workspace, tiny_llama), active_version(own_workspace)
+def test_refusals_change_nothing(shop: Workspace, tiny_llama: Path) -> None:
+    workspace, before = configured(shop, tiny_llama), active_version(shop)
     for minutes in (0, -1, float("nan"), float("inf")):
         with pytest.raises(InvalidInput, match="minutes"):
             train_explainer(workspace, minutes)
