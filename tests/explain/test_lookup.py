@@ -136,12 +136,13 @@ def test_a_variant_has_its_parents_profile(catalogue):
 
 def test_a_write_changes_only_the_revisions_that_it_touches(catalogue):
     queries = [PAIR, Query(user_id="u2", item_id="i7"), Query(item_id="i2", recent_item_ids=("i1",))]
+    queries.append(Query(user_id="u2", item_id="i2"))  # u1 may be linked to i1, but u2 never had it
     before = catalogue.revisions(queries)
     write_review(catalogue.workspace, 300, None, 1, long_review(300))
     written = catalogue.revisions(queries)
     build(catalogue.workspace)
     history = zip(before, written, catalogue.revisions(queries), strict=True)
-    assert [len(set(revisions)) for revisions in history] == [1, 3, 3]
+    assert [len(set(revisions)) for revisions in history] == [2, 3, 3, 1]
 
 
 def test_a_deleted_review_is_not_retrieved_from_a_stale_index(catalogue):
