@@ -75,7 +75,8 @@ class Highlight(Record):
 
     def cited(self, kind: EvidenceKind = "review", without_user: int | None = None) -> tuple[Evidence, ...]:
         others = [each for each in self.sources if without_user is None or each.user_key != without_user]
-        chosen = [source for source in others if source.typical][:MAX_CITED] or others[:1]
+        shown = self.sources[0] if self.quoted else None
+        chosen = [source for source in others if source.typical or source == shown][:MAX_CITED] or others[:1]
         return tuple(source.evidence(kind) for source in chosen)
 
     def admitted(self, admits: Callable[[Evidence], bool], kind: EvidenceKind) -> "Highlight | None":
