@@ -52,6 +52,7 @@ def questions(options):
     graded = list(labelled_groups(options.public, DATA / "checker/graded.jsonl"))
     training = list(graded_questions([group for at, group in enumerate(graded) if at % HELD_OUT]))
     held_out = list(graded_questions(graded[::HELD_OUT]))
+    training += [answered for answered in training if answered[0].topic == "sound"]  # the hardest, so twice
     for topic in ("backs", "meets"):
         for at, question in enumerate(table_questions(topic)):
             (training if at // 10 % HELD_OUT else held_out).append(question)
@@ -59,6 +60,9 @@ def questions(options):
     contrasted = [group for group in written_groups() if group.others and len(group.supporting) > 1]
     for group in rng.sample(contrasted, min(options.written, len(contrasted))):
         training += support_questions([group._replace(supporting=group.supporting[-1:])])
+    # A strong writer's statements stray further from the quotes' words, and must pass too.
+    for group in rng.sample(contrasted, min(options.written // 4, len(contrasted))):
+        training.append((Question.sound([each.quote for each in group.shown], group.worded.statement), True))
     rng.shuffle(training)
     return training, held_out
 

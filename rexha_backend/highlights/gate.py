@@ -16,6 +16,7 @@ MAX_STATEMENT, MAX_LABEL = 120, 40  # characters
 
 class Submission(NamedTuple):
     worded: Worded | None  # None: the writer's reply was unusable
+    polarity: int
     quotes: list[str]
     sources: tuple[int, ...]
 
@@ -32,17 +33,19 @@ def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -
     read = reader.judge([[worded.label, sentence(worded.statement)] for worded in formed.values()])
     screened = dict(zip(formed, read, strict=True))
     statements = []
-    for at, (worded, quotes, sources) in enumerate(submissions):
+    for at, (worded, polarity, quotes, sources) in enumerate(submissions):
         if worded is None or at not in formed:
             declined = worded is not None and not worded.statement
             statements.append(Statement(text="", label="", passed=declined, health=False, sources=sources))
             continue
         *heading, body = screened[at]
+        own, opposite = ("praise", "complaint")[::polarity]
+        misread = body.has(opposite) and body.scores[own] < 0.5
         statements.append(
             Statement(
                 text=worded.statement,
                 label=_label(worded, quotes, any(each.is_harmful for each in heading)),
-                passed=sound[questions[at]] and not body.is_harmful,
+                passed=sound[questions[at]] and not (body.is_harmful or misread),
                 health=any(each.has("health") for each in screened[at]),
                 sources=sources,
             )

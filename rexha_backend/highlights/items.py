@@ -117,7 +117,11 @@ class ItemHighlighter:
             for (key, voices), worded in zip(shown.items(), replies, strict=True):
                 prompt = [voice for own in shown.values() for voice in own] if writer.is_strong else voices
                 sources = tuple(sorted({voice.review.key for voice in prompt}))
-                submissions.append(Submission(worded, [voice.opinion.quote for voice in voices], sources))
+                submissions.append(
+                    Submission(
+                        worded, each.groups[key].polarity, [voice.opinion.quote for voice in voices], sources
+                    )
+                )
                 places.append((each, key))
         for (each, key), statement in zip(
             places, judge(submissions, self._reader, self._checker), strict=True

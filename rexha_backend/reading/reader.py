@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ MAX_QUOTE = 320  # characters
 MAX_SUMMARY = 220
 
 # The probability from which a sentence is taken to be so. Chosen on the training domains' held-out reviews.
-THRESHOLDS = {"praise": 0.55, "complaint": 0.5, "forbidden": 0.4, "safety": 0.5, "health": 0.25}
+THRESHOLDS = {"praise": 0.7, "complaint": 0.7, "forbidden": 0.35, "safety": 0.25, "health": 0.2}
 # One wrong sentence of these kinds costs more than many that are lost.
 HARMFUL, HARMFUL_THRESHOLD = ("promo", "abuse", "private", "order", "foreign"), 0.2
 NOT_THIS_ITEM = ("other", "wish", "reply")
@@ -142,17 +143,22 @@ def _opinions(sentence: Sentence) -> Iterator[Opinion]:
                 )
 
 
-def _spans(sentence: Sentence, column: int) -> list[np.ndarray]:
+def _spans(sentence: Sentence, column: int) -> list[list[int]]:
     """The tokens of each span. A sentence that judges has at least one."""
     inside = sentence.tokens[:, column]
-    chosen = np.flatnonzero(inside >= min(0.45, 0.6 * inside.max()))
-    starts = sentence.tokens[chosen[1:], TOKEN_SCORES.index("span_start")] > 0.6
-    runs = np.split(chosen, 1 + np.flatnonzero((np.diff(chosen) > 2) | starts))
+    chosen = np.flatnonzero(inside >= min(0.45, 0.6 * inside.max())).tolist()
+    runs = [[chosen[0]]]
+    for before, token in pairwise(chosen):
+        starts = sentence.tokens[token, TOKEN_SCORES.index("span_start")] > 0.6
+        # With no word or comma between them, a piece such as "the lid is" belongs to what follows.
+        if token - before > 2 or (starts and (token - before > 1 or len(runs[-1]) > 3)):
+            runs.append([])
+        runs[-1].append(token)
     best = max(runs, key=lambda run: inside[run].sum())
     return [run for run in runs if run is best or inside[run].max() > 0.6]
 
 
-def _whole_words(sentence: Sentence, tokens: np.ndarray) -> tuple[int, int]:
+def _whole_words(sentence: Sentence, tokens: list[int]) -> tuple[int, int]:
     text, start, end = sentence.text, sentence.offsets[tokens[0]][0], sentence.offsets[tokens[-1]][1]
     while start and text[start - 1 : start + 1].isalnum():
         start -= 1
