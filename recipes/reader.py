@@ -15,10 +15,12 @@ from recipes.common import DATA, arguments, save_adapter, train
 from recipes.sources import DOMAINS, Sentence, public_reviews, read_dmaste
 from rexha_backend.hub import model_folder
 from rexha_backend.reading.windows import FORBIDDING, SENTENCE_SCORES, TOKEN_SCORES, windows
+from rexha_backend.training.loop import trainable
 
 UNKNOWN = -1.0
-# DMASTE's spans are cut by other rules than ours. They count for less, and in the second stage for nothing.
+# DMASTE's spans are cut by other rules than ours. They count for less, and in later stages for nothing.
 DMASTE_SPANS = 0.25
+LATER_STAGES = (("second", 1.0, 0.6), ("third", 0.4, 0.35))
 HELD_OUT = 25  # one passage in this many
 
 _FLAGS = re.compile(r"(?:#\w+ ?)*")
@@ -145,11 +147,19 @@ def main():
     model = Reader(options.layers, options.rank)
     train(model, loss, list(examples(reviews, tokenizer, DMASTE_SPANS)), validation, options)
 
-    # One more pass, with passages of the kinds that the first stage misreads, each seen twice.
-    reviews += 2 * list(written_passages("second/*.txt"))
-    options.epochs, options.learning_rate = 1, options.learning_rate * 0.6
-    options.state = options.state.with_suffix(".second.state")
-    train(model, loss, list(examples(recased(reviews), tokenizer, 0)), validation, options)
+    # Each further stage adds passages of the kinds that the one before misread, and shows them twice.
+    state, rate, options.epochs = options.state, options.learning_rate, 1
+    for stage, share_of_earlier, share_of_rate in LATER_STAGES:
+        before = {name: weight.detach().clone() for name, weight in trainable(model).items()}
+        added = list(written_passages(f"{stage}/*.txt"))
+        earlier = reviews[: int(share_of_earlier * len(reviews))]
+        options.state, options.learning_rate = state.with_suffix(f".{stage}.state"), rate * share_of_rate
+        train(model, loss, list(examples(recased(earlier + 2 * added), tokenizer, 0)), validation, options)
+        reviews += added
+        random.Random(0).shuffle(reviews)
+    # The last stage's passages are narrow, so only part of its change is kept.
+    for name, weight in trainable(model).items():
+        weight.data.lerp_(before[name], 0.4)
     head = {f"scores.{name}": tensor for name, tensor in model.scores.named_parameters()}
     config = {"num_hidden_layers": options.layers}
     save_adapter(options.out, deberta.BASE, model.deberta, "deberta.", head, config)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, select
 
+from rexha_backend.adapters import shipped
 from rexha_backend.building.readings import Readings
 from rexha_backend.building.subjects import Owner, catalogue_lines, still_current
 from rexha_backend.building.trees import Trees
@@ -66,7 +67,9 @@ class Profiler:
             self.readings.rewrite_summaries(self._trees.rewrite, self._trees.summariser.recipe)
         self._highlighter = ItemHighlighter(reader, checker, self.writer)
         self._user_recipe = digest(RECIPE, self.readings.recipe, self._trees and self._trees.recipe)
-        self._item_recipe = digest(self._user_recipe, checker.recipe, self.writer and self.writer.recipe)
+        self._item_recipe = digest(
+            self._user_recipe, checker.recipe, shipped("detail").digest, self.writer and self.writer.recipe
+        )
         self._author = self._trees.summariser if self._trees else self.writer
 
     @property

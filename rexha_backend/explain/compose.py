@@ -88,7 +88,7 @@ def _claims(note: Note) -> list[Said]:
 
 def complaint_words(note: Note, reviews: int) -> str:
     if note.quoted:
-        return f"some reviewers complain: {_quotation(note)}"
+        return f"one of several such complaints reads: {_quotation(note)}"
     return f"{note.reviewers:,} of {reviews:,} reviewers say {note.statement}."
 
 

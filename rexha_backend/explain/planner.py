@@ -9,19 +9,19 @@ from rexha_backend.explain.lookup import Pair
 from rexha_backend.explain.plan import Note, Plan, Said
 from rexha_backend.explain.rating import judge_fit, predict_rating
 from rexha_backend.highlights.checker import Question
-from rexha_backend.highlights.choice import importance
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.plugins import Policy
+from rexha_backend.profiles.words import stems, words
 
 MAX_NOTES, MAX_CAVEATS = 3, 2
 LINKED_CANDIDATES = 5  # the best highlights, for which a link is sought
 # The share of all reviews from which a complaint is a caveat, and from which every shopper is told it.
 FREQUENT, WIDESPREAD = 0.015, 0.12
 # Cosines between statements.
-SAME_SUBJECT, MAY_INTEREST = 0.62, 0.3
+SAME_SUBJECT, SHARED_WORD, MAY_INTEREST = 0.6, 0.2, 0.3
 
 # Weights in a highlight's score, beside its importance.
-RANK, QUOTED, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 0.7, 2.0, 2.0, 0.3, 1.0, 100.0
+RANK, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 2.0, 2.0, 0.3, 1.0, 100.0
 
 
 class Planner:
@@ -68,7 +68,9 @@ class Planner:
         praise.sort(key=lambda at: -scores[at] - LINK * bool(links.get(at)))
         lead, *others = self._apart(praise)[:MAX_NOTES]
         # A third reason has to earn its room.
-        others = others[:1] + [at for at in others[1:] if self._highlights[at].reviewers > 2]
+        others = others[:1] + [
+            at for at in others[1:] if self._highlights[at].reviewers > 2 and not self._highlights[at].quoted
+        ]
         notes = (self._note(lead).model_copy(update={"link": links.get(lead)}), *map(self._note, others))
         told = None if drawback is None else complaints[drawback]
         if fit == "good" and told and told.link and told.reviewers >= WIDESPREAD * item.reviews:
@@ -103,11 +105,7 @@ class Planner:
         if pair.retrieved:  # opinions on other items only steer, and are never cited
             personal += RETRIEVED * vectors @ np.mean([opinion.vector for opinion in pair.retrieved], axis=0)
         return {
-            at: importance(each.reviewers, each.commonness)
-            - RANK * at
-            - QUOTED * each.quoted
-            + personal[at]
-            + INTEREST * self._is_of_interest(at)
+            at: each.importance - RANK * at + personal[at] + INTEREST * self._is_of_interest(at)
             for at, each in self._highlights.items()
         }
 
@@ -146,12 +144,20 @@ class Planner:
         return self._highlights[at].polarity > 0 and not contradicted
 
     def _apart(self, ranked: list[int]) -> list[int]:
-        """Without those on the subject of an earlier one."""
+        """Without those that would read badly after an earlier one."""
         kept: list[int] = []
         for at in ranked:
-            if all(self._vectors[at] @ self._vectors[other] < SAME_SUBJECT for other in kept):
+            if not any(self._clashes(at, other) for other in kept):
                 kept.append(at)
         return kept
+
+    def _clashes(self, at: int, other: int) -> bool:
+        """The two are on one subject, or call the item "it" and "they"."""
+        first, second = (self._highlights[each].statement for each in (at, other))
+        cosine = self._vectors[at] @ self._vectors[other] + (
+            SHARED_WORD if stems(first) & stems(second) else 0
+        )
+        return bool(cosine >= SAME_SUBJECT) or {*words(first)[:1], *words(second)[:1]} == {"it", "they"}
 
     def _note(self, at: int) -> Note:
         each = self._highlights[at]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from textwrap import shorten
 from typing import NamedTuple
 
-from rexha_backend.highlights.checker import Checker, Question
+from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
 from rexha_backend.highlights.workings import Statement
 from rexha_backend.highlights.writer import Worded
 from rexha_backend.profiles.words import capitalised, numbers, sentence, stems
-from rexha_backend.reading.reader import Reader
+from rexha_backend.reading.reader import Reader, Sentence
 from rexha_backend.reading.sentences import has_address_or_code
 
 MAX_STATEMENT, MAX_LABEL = 120, 40  # characters
@@ -28,10 +28,11 @@ def label_of(text: str) -> str:
 def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -> list[Statement]:
     formed = {at: each.worded for at, each in enumerate(submissions) if each.worded and _is_formed(each)}
     questions = {at: Question.sound(submissions[at].quotes, each.statement) for at, each in formed.items()}
-    sound = checker.answers(questions.values())
-    # What the writer says is screened as a review is. A label is screened as the statement's heading.
-    read = reader.judge([[worded.label, sentence(worded.statement)] for worded in formed.values()])
-    screened = dict(zip(formed, read, strict=True))
+    sound = checker.probabilities(questions.values())
+    # What the writer says is screened as a review is.
+    labels = reader.judge([[worded.label] for worded in formed.values()])
+    bodies = reader.judge([[sentence(worded.statement)] for worded in formed.values()])
+    screened = {at: [*label, *body] for at, label, body in zip(formed, labels, bodies, strict=True)}
     statements = []
     for at, (worded, polarity, quotes, sources) in enumerate(submissions):
         if worded is None or at not in formed:
@@ -41,16 +42,25 @@ def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -
         *heading, body = screened[at]
         own, opposite = ("praise", "complaint")[::polarity]
         misread = body.has(opposite) and body.scores[own] < 0.5
+        confidence = 0.0 if body.is_harmful or misread else round(sound[questions[at]], 2)
         statements.append(
             Statement(
                 text=worded.statement,
-                label=_label(worded, quotes, any(each.is_harmful for each in heading)),
-                passed=sound[questions[at]] and not (body.is_harmful or misread),
+                label=_label(
+                    worded, quotes, any(each.is_harmful or _misleads(each, polarity) for each in heading)
+                ),
+                passed=confidence >= THRESHOLDS["sound"],
+                confidence=confidence,
                 health=any(each.has("health") for each in screened[at]),
                 sources=sources,
             )
         )
     return statements
+
+
+def _misleads(label: Sentence, polarity: int) -> bool:
+    """A chip that is no complaint by itself is taken for praise."""
+    return (label.scores["complaint"] >= 0.5) != (polarity < 0)
 
 
 def _is_formed(submission: Submission) -> bool:
@@ -60,10 +70,10 @@ def _is_formed(submission: Submission) -> bool:
     return any(map(str.isalpha, text)) and numbers(text) <= numbers(" ".join(submission.quotes))
 
 
-def _label(worded: Worded, quotes: Sequence[str], harmful: bool) -> str:
+def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:
     """The writer's, if it is made of words that have been checked."""
     label, known = worded.label, " ".join([worded.statement, *quotes])
-    grounded = len(stems(label) - stems(known)) <= 1 and numbers(label) <= numbers(known)
+    grounded = stems(label) <= stems(known) and numbers(label) <= numbers(known)
     grounded = grounded and not stems(label, 3).isdisjoint(stems(worded.statement, 3))
-    usable = grounded and len(label) <= MAX_LABEL and label.isprintable() and not harmful
+    usable = grounded and len(label) <= MAX_LABEL and label.isprintable() and not refused
     return capitalised(label) if usable else label_of(worded.statement)

@@ -9,13 +9,14 @@ from itertools import chain
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from rexha_backend.highlights.detail import detail, topics
 from rexha_backend.highlights.highlight import are_several
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.profiles.words import stems
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store.database import batched
 
-ALIKE = 0.5  # the mean cosine between two groups' opinions from which they merge
+ALIKE = 0.45  # the mean cosine between two groups' opinions from which they merge
 NODE_GROUPS = 256  # that a node hands to its parent, which keeps the time linear in the opinions
 CHILDREN = 4
 USUAL_WORDS = 18  # in a quote; each further one makes it a little less suitable
@@ -86,14 +87,16 @@ class Group:
         return self.voices[0].opinion.safety
 
     def typicality(self, voice: Voice) -> float:
-        """Near the centre, plainly read, short, and in words that others use too."""
+        """Near the centre, plainly read, concrete, short, and in words that others use too."""
         opinion = voice.opinion
         excess = max(0, opinion.quote.count(" ") - USUAL_WORDS)
         mixed = any(
             o.quote == opinion.quote and o.polarity != opinion.polarity for o in voice.review.reading.opinions
         )
         faults = 0.005 * excess + 0.05 * mixed + 0.03 * self.vocabulary.lone_words(opinion.quote)
-        return float(voice.vector @ self.centre) + 0.2 * opinion.strength - faults
+        return (
+            float(voice.vector @ self.centre) + 0.2 * opinion.strength + 0.1 * detail(voice.vector) - faults
+        )
 
 
 def group(voices: Sequence[Voice], vocabulary: Vocabulary) -> list[Group]:
@@ -104,5 +107,5 @@ def group(voices: Sequence[Voice], vocabulary: Vocabulary) -> list[Group]:
     return [
         Group([members[row] for row in rows], vocabulary)
         for members in kinds.values()
-        for rows in merge(np.stack([voice.vector for voice in members]))
+        for rows in merge(topics(np.stack([voice.vector for voice in members])))
     ]

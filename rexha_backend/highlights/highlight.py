@@ -1,5 +1,6 @@
 """A highlight, and the tally that holds a user's or an item's highlights."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from rexha_backend.types import Evidence, EvidenceKind, Record
 
 WELL_REVIEWED = 20  # reviews, from which one author cannot speak for an item
 MAX_CITED = 3
+COMMON = 0.02  # the share of the catalogue's opinions at which a point starts to lose rank
 SUMMARISED_PRAISE, SUMMARISED_COMPLAINTS = 7, 3
 
 
@@ -45,6 +47,11 @@ def are_several(user_keys: Sequence[int | None]) -> bool:
     return len(user_keys) >= (3 if all(key is None for key in user_keys) else 2)
 
 
+def importance(authors: int, commonness: float) -> float:
+    """Agreement, less something for what is said of every item. Rarity earns no more than that."""
+    return math.log(authors) - 0.3 * math.log1p(commonness / COMMON)
+
+
 class Highlight(Record):
     id: str
     label: str
@@ -54,6 +61,7 @@ class Highlight(Record):
     safety: bool = False
     health: bool = False
     commonness: float = 0.0  # the share of the whole catalogue's opinions that are like it
+    merit: float = 0.0  # how concrete and how surely sound it is, on the scale of `importance`
     disputed_by: int = 0
     sources: tuple[Source, ...]  # by different authors, the most typical first
 
@@ -64,6 +72,10 @@ class Highlight(Record):
     @property
     def reviewers(self) -> int:
         return len(self.sources)
+
+    @property
+    def importance(self) -> float:
+        return importance(self.reviewers, self.commonness) + self.merit
 
     @property
     def is_shared(self) -> bool:

@@ -13,6 +13,7 @@ class Statement(Record):
     text: str  # empty if the group says nothing that a shop should show
     label: str
     passed: bool  # the gate
+    confidence: float = 0.0  # the gate's, if it passed
     health: bool
     sources: tuple[int, ...]  # the keys of all the reviews in its prompt
 

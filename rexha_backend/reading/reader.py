@@ -23,7 +23,7 @@ MAX_QUOTE = 320  # characters
 MAX_SUMMARY = 220
 
 # The probability from which a sentence is taken to be so. Chosen on the training domains' held-out reviews.
-THRESHOLDS = {"praise": 0.7, "complaint": 0.7, "forbidden": 0.35, "safety": 0.25, "health": 0.2}
+THRESHOLDS = {"praise": 0.8, "complaint": 0.65, "forbidden": 0.35, "safety": 0.3, "health": 0.2}
 # One wrong sentence of these kinds costs more than many that are lost.
 HARMFUL, HARMFUL_THRESHOLD = ("promo", "abuse", "private", "order", "foreign"), 0.2
 NOT_THIS_ITEM = ("other", "wish", "reply")

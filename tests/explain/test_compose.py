@@ -90,7 +90,7 @@ def test_a_quote_is_marked_as_one_and_carries_no_count():
     plan = Plan(reviews=50, notes=(note(QUIET, 31, quoted=True),), drawback=note(LEAKS, 7, quoted=True))
     assert composed(plan).text == (
         "A typical review says: \u201cThe motor is quiet.\u201d "
-        "However, some reviewers complain: \u201cThe lid does not seal.\u201d"
+        "However, one of several such complaints reads: \u201cThe lid does not seal.\u201d"
     )
 
 

@@ -1,0 +1,49 @@
+"""Asks the checker what an item's workings do not already say, and which health claims are backed."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from rexha_backend.highlights.checker import Checker, Question
+from rexha_backend.highlights.work import Item, Work
+from rexha_backend.profiles.tree import digest
+from rexha_backend.reading.reader import Reader
+
+CATALOGUE_LINES = 3  # that a health claim is checked against, besides the title
+
+
+class Questions:
+    def __init__(self, reader: Reader, checker: Checker) -> None:
+        self._reader, self._checker = reader, checker
+
+    def ask(self, batch: Sequence[Work], asked: Sequence[Sequence[Question]]) -> list[dict[Question, bool]]:
+        keys = [{question: digest(self._checker.recipe, question) for question in own} for own in asked]
+        fresh = self._checker.answers(
+            question
+            for each, own in zip(batch, keys, strict=True)
+            for question, key in own.items()
+            if key not in each.item.workings.answers
+        )
+        for each, own in zip(batch, keys, strict=True):
+            known = each.item.workings.answers
+            each.workings.answers |= {key: known[key] if key in known else fresh[q] for q, key in own.items()}
+        return [
+            {q: each.workings.answers[key] for q, key in own.items()}
+            for each, own in zip(batch, keys, strict=True)
+        ]
+
+    def backed(self, batch: Sequence[Work], claims: Sequence[Sequence[str]]) -> list[set[str]]:
+        """Those of each item's health claims that its catalogue makes too."""
+        asked = [
+            list(self._backing_questions(each.item, own)) for each, own in zip(batch, claims, strict=True)
+        ]
+        return [{question.claim for question, yes in own.items() if yes} for own in self.ask(batch, asked)]
+
+    def _backing_questions(self, item: Item, claims: Sequence[str]) -> Iterable[Question]:
+        if claims and item.title:
+            yield from (Question.backs(item.title, claim) for claim in claims)
+        if claims and item.catalogue:
+            likeness = self._reader.encoder.encode(claims) @ self._reader.encoder.encode(item.catalogue).T
+            for claim, row in zip(claims, likeness, strict=True):
+                nearest = np.argsort(-row, kind="stable")[:CATALOGUE_LINES]
+                yield from (Question.backs(item.catalogue[line], claim) for line in nearest)
