@@ -20,11 +20,25 @@ from rexha_backend.training.loop import trainable
 UNKNOWN = -1.0
 # DMASTE's spans are cut by other rules than ours. They count for less, and in later stages for nothing.
 DMASTE_SPANS = 0.25
-LATER_STAGES = (("second", 1.0, 0.6), ("third", 0.4, 0.35))
 HELD_OUT = 25  # one passage in this many
 
 _FLAGS = re.compile(r"(?:#\w+ ?)*")
 _SPAN = re.compile(r"\{(g?[+-]) ?([^{}]*)\}")
+
+
+class Stage(NamedTuple):
+    name: str  # of its folder of passages
+    repeats: int
+    earlier: float  # the share of the earlier passages that it sees again
+    rate: float  # its share of the learning rate
+    kept: float  # the share of its change that stays, since narrow passages skew the rest
+
+
+LATER_STAGES = (
+    Stage("second", 2, 1.0, 0.6, 1.0),
+    Stage("third", 2, 0.4, 0.35, 0.6),
+    Stage("fourth", 3, 0.3, 0.3, 0.8),
+)
 
 
 class Example(NamedTuple):
@@ -147,19 +161,18 @@ def main():
     model = Reader(options.layers, options.rank)
     train(model, loss, list(examples(reviews, tokenizer, DMASTE_SPANS)), validation, options)
 
-    # Each further stage adds passages of the kinds that the one before misread, and shows them twice.
+    # Each further stage adds passages of the kinds that the one before misread, and repeats them.
     state, rate, options.epochs = options.state, options.learning_rate, 1
-    for stage, share_of_earlier, share_of_rate in LATER_STAGES:
+    for stage in LATER_STAGES:
         before = {name: weight.detach().clone() for name, weight in trainable(model).items()}
-        added = list(written_passages(f"{stage}/*.txt"))
-        earlier = reviews[: int(share_of_earlier * len(reviews))]
-        options.state, options.learning_rate = state.with_suffix(f".{stage}.state"), rate * share_of_rate
-        train(model, loss, list(examples(recased(earlier + 2 * added), tokenizer, 0)), validation, options)
+        added = list(written_passages(f"{stage.name}/*.txt"))
+        passages = reviews[: int(stage.earlier * len(reviews))] + stage.repeats * added
+        options.state, options.learning_rate = state.with_suffix(f".{stage.name}.state"), rate * stage.rate
+        train(model, loss, list(examples(recased(passages), tokenizer, 0)), validation, options)
+        for name, weight in trainable(model).items():
+            weight.data.lerp_(before[name], 1 - stage.kept)
         reviews += added
         random.Random(0).shuffle(reviews)
-    # The last stage's passages are narrow, so only part of its change is kept.
-    for name, weight in trainable(model).items():
-        weight.data.lerp_(before[name], 0.4)
     head = {f"scores.{name}": tensor for name, tensor in model.scores.named_parameters()}
     config = {"num_hidden_layers": options.layers}
     save_adapter(options.out, deberta.BASE, model.deberta, "deberta.", head, config)

@@ -1,13 +1,14 @@
 """Decides whether a writer's statement may be shown. Every writer passes through it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from textwrap import shorten
 from typing import NamedTuple
 
 from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
 from rexha_backend.highlights.workings import Statement
 from rexha_backend.highlights.writer import Worded
-from rexha_backend.profiles.words import capitalised, numbers, sentence, stems
+from rexha_backend.profiles.words import SHORTEST_STEMMED, capitalised, numbers, sentence, stem, stems, words
 from rexha_backend.reading.reader import Reader, Sentence
 from rexha_backend.reading.sentences import has_address_or_code
 
@@ -40,8 +41,9 @@ def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -
             statements.append(Statement(text="", label="", passed=declined, health=False, sources=sources))
             continue
         *heading, body = screened[at]
+        # One quote may owe its polarity to a heading or to sarcasm, which the statement then loses.
         own, opposite = ("praise", "complaint")[::polarity]
-        misread = body.has(opposite) and body.scores[own] < 0.5
+        misread = len(quotes) == 1 and body.has(opposite) and body.scores[own] < 0.5
         confidence = 0.0 if body.is_harmful or misread else round(sound[questions[at]], 2)
         statements.append(
             Statement(
@@ -60,14 +62,23 @@ def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -
 
 def _misleads(label: Sentence, polarity: int) -> bool:
     """A chip that is no complaint by itself is taken for praise."""
-    return (label.scores["complaint"] >= 0.5) != (polarity < 0)
+    return polarity < 0 and label.scores["complaint"] < 0.5
 
 
 def _is_formed(submission: Submission) -> bool:
     text = submission.worded.statement if submission.worded else ""
     if not (0 < len(text) <= MAX_STATEMENT and text.isprintable()) or has_address_or_code(text):
         return False
-    return any(map(str.isalpha, text)) and numbers(text) <= numbers(" ".join(submission.quotes))
+    return (
+        any(map(str.isalpha, text))
+        and not _stutters(text)
+        and numbers(text) <= numbers(" ".join(submission.quotes))
+    )
+
+
+def _stutters(text: str) -> bool:
+    long = [word for word in words(text) if len(word) >= SHORTEST_STEMMED]
+    return any(stem(first) == stem(second) for first, second in pairwise(long))
 
 
 def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:
@@ -75,5 +86,7 @@ def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:
     label, known = worded.label, " ".join([worded.statement, *quotes])
     grounded = stems(label) <= stems(known) and numbers(label) <= numbers(known)
     grounded = grounded and not stems(label, 3).isdisjoint(stems(worded.statement, 3))
-    usable = grounded and len(label) <= MAX_LABEL and label.isprintable() and not refused
+    usable = (
+        grounded and len(label) <= MAX_LABEL and label.isprintable() and not (refused or _stutters(label))
+    )
     return capitalised(label) if usable else label_of(worded.statement)

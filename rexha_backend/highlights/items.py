@@ -1,10 +1,11 @@
 """An item's highlights: group its opinions, word the best groups, then count who supports each statement."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 import numpy as np
 
-from rexha_backend.highlights.checker import Checker
+from rexha_backend.highlights.checker import Checker, Question
 from rexha_backend.highlights.choice import choose_groups
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import EMPTY, detail
@@ -23,7 +24,8 @@ from rexha_backend.reading.reader import Reader
 
 __all__ = ["Item", "ItemHighlighter"]
 
-DOUBTFUL = 0.8  # the gate's confidence below which a statement is written again
+GOOD_ENOUGH = 1.45  # a statement with less promise is written again
+PLAIN_WORDS = 4
 
 
 class ItemHighlighter:
@@ -71,7 +73,7 @@ class ItemHighlighter:
                 voice for voice in each.voices if voice.opinion.safety or detail(voice.vector) >= EMPTY
             ]
             groups = group(telling, Vocabulary(each.voices if well_reviewed else ()))
-            for chosen in choose_groups(groups, common, well_reviewed):
+            for chosen in choose_groups(groups, common, len(each.item.reviews)):
                 shown = [voice.opinion[:4] for voice in self._shown(chosen)]
                 each.groups[digest(self._writer and self._writer.recipe, self._gate_recipe, shown)] = chosen
             known = each.item.workings.within({review.key for review in each.item.reviews}).statements
@@ -105,16 +107,31 @@ class ItemHighlighter:
                 quotes = [voice.opinion.quote for voice in voices]
                 submissions.append(Submission(worded, each.groups[key].polarity, quotes, sources))
                 places.append((each, key))
-        for (each, key), statement in zip(
-            places, judge(submissions, self._reader, self._checker), strict=True
-        ):
+        statements = judge(submissions, self._reader, self._checker)
+        for (each, key), statement in zip(places, self._with_reach(places, statements), strict=True):
             earlier = each.workings.statements.get(key)
-            if not earlier or statement.confidence > earlier.confidence:
+            if not earlier or statement.promise > earlier.promise:
                 each.workings.statements[key] = statement
         if retry:
             self._submit(writer, [(each, _second_tries(each, shown)) for each, shown in orders], retry=False)
         if retry or writer.is_strong:
             writer.usage.fallbacks += sum(not each.workings.statements[key].passed for each, key in places)
+
+    def _with_reach(self, places: Sequence[tuple[Work, str]], statements: list[Statement]) -> list[Statement]:
+        asked = [
+            [
+                Question.supports(voice.opinion.quote, statement.text)
+                for voice in self._shown(each.groups[key])
+            ]
+            if _is_usable(statement)
+            else []
+            for (each, key), statement in zip(places, statements, strict=True)
+        ]
+        answers = self._questions.ask([each for each, _ in places], asked)
+        return [
+            statement.model_copy(update={"reach": round(fmean(own.values()), 2)}) if own else statement
+            for statement, own in zip(statements, answers, strict=True)
+        ]
 
     def _drop_unbacked_statements(self, batch: Sequence[Work]) -> None:
         def claims(each: Work) -> dict[str, str]:
@@ -139,12 +156,11 @@ def _commission(each: Work, shown: Iterable[list[Voice]]) -> Commission:
 
 
 def _second_tries(each: Work, shown: dict[str, list[Voice]]) -> dict[str, list[Voice]]:
-    """For a group whose statement is in doubt, its second quote alone, which is easier to word."""
-    statements = each.workings.statements
+    """For a group whose statement is doubtful or narrow, its plainest other quote alone."""
     return {
-        key: voices[1:2]
+        key: [min(voices[1:], key=lambda voice: abs(voice.opinion.span.count(" ") - PLAIN_WORDS))]
         for key, voices in shown.items()
-        if voices[1:] and statements[key].confidence < DOUBTFUL
+        if voices[1:] and each.workings.statements[key].promise < GOOD_ENOUGH
     }
 
 

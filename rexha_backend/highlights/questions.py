@@ -22,11 +22,12 @@ class Questions:
             question
             for each, own in zip(batch, keys, strict=True)
             for question, key in own.items()
-            if key not in each.item.workings.answers
+            if key not in each.item.workings.answers and key not in each.workings.answers
         )
         for each, own in zip(batch, keys, strict=True):
             known = each.item.workings.answers
-            each.workings.answers |= {key: known[key] if key in known else fresh[q] for q, key in own.items()}
+            each.workings.answers |= {key: fresh[q] for q, key in own.items() if q in fresh}
+            each.workings.answers |= {key: known[key] for key in own.values() if key in known}
         return [
             {q: each.workings.answers[key] for q, key in own.items()}
             for each, own in zip(batch, keys, strict=True)

@@ -5,7 +5,7 @@ from itertools import compress
 import numpy as np
 
 from rexha_backend.highlights.checker import Question
-from rexha_backend.highlights.choice import merit, without_repeats
+from rexha_backend.highlights.choice import merit, worth_showing
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import EMPTY, detail, topics
 from rexha_backend.highlights.gate import label_of
@@ -70,24 +70,28 @@ def highlights_of(
             meaning = vectors[key] if written else voices[0].vector
             if detail(meaning) < EMPTY and not chosen.safety:
                 continue
-            on_topic = compress(each.voices, subjects @ topics(meaning) >= DISPUTES)
+            on_topic = list(compress(each.voices, subjects @ topics(meaning) >= DISPUTES))
+            allies = {v.author for v in (*on_topic, *voices) if v.opinion.polarity == chosen.polarity}
             disputing = {voice.author for voice in on_topic if voice.opinion.polarity != chosen.polarity}
             highlight = _highlight(id_, chosen, voices, written, meaning, len(disputing), common)
             if highlight.may_be_shown(len(each.item.reviews)):
-                if _stands(highlight, written):
+                if _stands(highlight, written, len(allies)):
                     highlights.append(highlight)
                     meanings.append(meaning)
                 break
-    return without_repeats(highlights, np.array(meanings))
+    return worth_showing(highlights, np.array(meanings), len(each.item.reviews))
 
 
-def _stands(highlight: Highlight, written: Statement | None) -> bool:
-    """Praise must outnumber those who dispute it. A complaint may be a minority's, but not a sliver's."""
+def _stands(highlight: Highlight, written: Statement | None, allies: int) -> bool:
+    """Praise must outnumber those who dispute it. A complaint may be a minority's, but not a sliver's.
+
+    Disputes are found by topic alone, so they are weighed against `allies`, who are found in the same way.
+    """
     if highlight.safety:
         return True
     if highlight.reviewers == 1:
         return not highlight.disputed_by and (not written or written.confidence >= LONE_CONFIDENCE)
-    return highlight.disputed_by < highlight.reviewers * (1 if highlight.polarity > 0 else 2.5)
+    return highlight.disputed_by < allies * (1 if highlight.polarity > 0 else 2.5)
 
 
 def _echoed_quote(chosen: Group) -> list[Voice]:

@@ -14,8 +14,13 @@ class Statement(Record):
     label: str
     passed: bool  # the gate
     confidence: float = 0.0  # the gate's, if it passed
+    reach: float = 0.0  # the share of its group's best quotes that support it
     health: bool
     sources: tuple[int, ...]  # the keys of all the reviews in its prompt
+
+    @property
+    def promise(self) -> float:
+        return self.confidence + self.reach
 
 
 class Workings(BaseModel):

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rexha_backend.highlights.choice import ENOUGH_TO_AGREE
 from rexha_backend.highlights.commonness import UNMEASURED, Commonness
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Tally, summary
 from rexha_backend.highlights.items import Item, ItemHighlighter
@@ -106,8 +107,24 @@ def test_an_author_and_a_copied_text_each_count_once(item, writer):
 
 @pytest.mark.parametrize(("total", "shown"), [(WELL_REVIEWED - 1, True), (WELL_REVIEWED, False)])
 def test_one_author_cannot_speak_for_a_well_reviewed_item(item, writer, total, shown):
-    found = item.add(HANDLE, 2).add(BOILS, 3, user=7).add(LID).padded(total).build(writer)
-    assert found == {HANDLE: 2} | ({BOILS: 1, LID: 1} if shown else {})
+    found = item.add(HANDLE, 2).add(BOILS, 3, user=7).padded(total).build(writer)
+    assert found == {HANDLE: 2} | ({BOILS: 1} if shown else {})
+
+
+@pytest.mark.parametrize(("total", "shown"), [(ENOUGH_TO_AGREE - 1, True), (ENOUGH_TO_AGREE, False)])
+def test_one_authors_point_gives_way_to_those_that_several_make(item, writer, total, shown):
+    found = item.add(HANDLE, 2).add(LID, 2).add(BOILS).padded(total).build(writer)
+    assert found == {HANDLE: 2, LID: 2} | ({BOILS: 1} if shown else {})
+
+
+def test_empty_praise_is_dropped_however_many_give_it(item, writer):
+    found = item.add("The quality is really great.", 9).add(HANDLE, 2).add(BOILS, 2).build(writer)
+    assert found == {HANDLE: 2, BOILS: 2}
+
+
+def test_a_statement_that_stutters_is_rejected(item):
+    item.add(HANDLE, 2).build(ScriptedWriter(lambda _: restated(HANDLE.replace("handle", "handle handle"))))
+    assert [each.quoted for each in item.tally.highlights] == [True]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +186,7 @@ def test_a_quote_stands_in_for_a_rejected_statement_for_good(item, worded):
     for _ in range(2):
         assert item.add(HANDLE, 3).build(writer).keys() == {HANDLE}
     assert (item.tally.highlights[0].quoted, item.tally.provisional) == (True, False)
-    assert (len(writer.asked), writer.usage.fallbacks) == (1, 1)
+    assert (len(writer.asked), writer.usage.fallbacks) == (2, 1)  # a second try, and never a third
 
 
 @pytest.mark.parametrize(
