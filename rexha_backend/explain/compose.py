@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rexha_backend.explain.plan import Link, Listing, Note, Plan, Said
-from rexha_backend.highlights.gate import label_of
+from rexha_backend.highlights.highlight import label_of
 from rexha_backend.profiles.words import capitalised, sentence
 
-MANY = 10
+MANY, SEVERAL = 10, 4  # with a margin, since a count can be one too high
 # Each item has one of these styles, so that a slate is not worded all alike.
 _OPENINGS = ("{who} {say} {statement}", "{statement}, {say} {who}", "{statement}, according to {who}")
 _ADDITIONS = ("{who} add that {statement}", "{who} also say {statement}")
@@ -109,7 +109,7 @@ def _opening(frame: str, reviewers: int, statement: str) -> str:
 def speaker(note: Note, previous: Note) -> str:
     """Who says a note that follows another."""
     if note.reviewers > 1 and not note.quoted:
-        return "many" if note.reviewers >= MANY else "several" if note.reviewers > 2 else "two"
+        return "many" if note.reviewers >= MANY else "several" if note.reviewers >= SEVERAL else "some"
     if previous.reviewers > 1 and not previous.quoted:
         return "one"
     same_review = previous.claim.evidence[0].id == note.claim.evidence[0].id

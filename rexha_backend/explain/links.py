@@ -45,10 +45,10 @@ class Links:
             if not source or not self._policy.admits(evidence := source.evidence("history")):
                 continue
             past = next((each for each in self._past if each.profile.id == source.item_id), None)
-            if past and past.profile.tally.delicate:
+            if not (past and past.profile.is_built) or past.profile.tally.delicate:
                 continue
             if self._holds(Question.supports(source.quote, highlight.statement)):
-                title = self._title(past) if past and highlight.polarity > 0 else ""
+                title = self._title(past) if highlight.polarity > 0 else ""
                 text = sentence(f"of {title or 'an earlier purchase'}, you said that {highlight.statement}")
                 cited = (evidence, Fact.of_title(title).evidence(source.item_id)) if title else (evidence,)
                 claims = (Said(about="user", text=text, evidence=cited),)

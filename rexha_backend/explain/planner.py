@@ -15,7 +15,7 @@ from rexha_backend.profiles.words import stems, words
 
 MAX_NOTES, MAX_CAVEATS = 3, 2
 LINKED_CANDIDATES = 5  # the best highlights, for which a link is sought
-# The share of all reviews from which a complaint is a caveat, and from which every shopper is told it.
+# The share of written reviews from which a complaint is a caveat, and from which every shopper is told it.
 FREQUENT, WIDESPREAD = 0.015, 0.12
 # Cosines between statements.
 SAME_SUBJECT, SHARED_WORD, MAY_INTEREST = 0.6, 0.2, 0.3
@@ -37,7 +37,7 @@ class Planner:
         self._highlights: dict[int, Highlight] = {
             at: admitted
             for at, admitted in enumerate(policy.screen(pair.item.tally.highlights, "review"))
-            if admitted and admitted.may_be_shown(pair.item.tally.reviews) and self._is_news(admitted)
+            if admitted and pair.item.may_show(admitted) and self._is_news(admitted)
         }
 
     def plan(self) -> Plan:
@@ -50,7 +50,7 @@ class Planner:
         ranked = sorted(self._highlights, key=lambda at: -scores[at])
         complaints = self._complaints(ranked)
         plan = Plan(
-            predicted_rating=predicted, reviews=item.reviews, caveats=tuple(complaints.values())[:MAX_CAVEATS]
+            predicted_rating=predicted, reviews=item.written, caveats=tuple(complaints.values())[:MAX_CAVEATS]
         )
         if pair.query.method == "knowrec":
             return plan.model_copy(update={"fit": fit})
@@ -73,7 +73,7 @@ class Planner:
         ]
         notes = (self._note(lead).model_copy(update={"link": links.get(lead)}), *map(self._note, others))
         told = None if drawback is None else complaints[drawback]
-        if fit == "good" and told and told.link and told.reviewers >= WIDESPREAD * item.reviews:
+        if fit == "good" and told and told.link and told.reviewers >= WIDESPREAD * item.written:
             fit = "mixed"
         if told and told not in plan.caveats:  # a short text may have no room for it
             plan = plan.model_copy(update={"caveats": (*plan.caveats[:-1], told)})
@@ -123,14 +123,14 @@ class Planner:
         found = {}
         for at in sorted(ranked, key=lambda at: not self._highlights[at].safety):
             each = self._highlights[at]
-            frequent = each.safety or each.reviewers >= FREQUENT * self._pair.item.tally.reviews
+            frequent = each.safety or each.reviewers >= FREQUENT * self._pair.item.tally.written
             if each.polarity < 0 and each.is_shared and frequent:
                 link = self._links.find(each, self._vectors[at])
                 found[at] = self._note(at).model_copy(update={"link": link})
         return found
 
     def _is_drawback(self, at: int, note: Note, is_mixed: bool) -> bool:
-        widespread = note.reviewers >= WIDESPREAD * self._pair.item.tally.reviews
+        widespread = note.reviewers >= WIDESPREAD * self._pair.item.tally.written
         return (
             widespread
             or is_mixed

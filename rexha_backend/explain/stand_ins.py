@@ -49,8 +49,11 @@ class StandIns:
         if not owners:
             return Tally(provisional=True)
         reviews = self._readings.of_owners(owners, MOST_READ)[key]
-        # Every rating counts, but only the latest opinions are grouped.
-        older = [review._replace(reading=UNREAD) for review in reviews[:-MOST_GROUPED]]
+        # Every rating counts, but only dangers and the latest opinions are grouped.
+        older = [
+            review if any(o.safety for o in review.reading.opinions) else review._replace(reading=UNREAD)
+            for review in reviews[:-MOST_GROUPED]
+        ]
         item = Item(owners[0].id, owners[0].title, (), [*older, *reviews[-MOST_GROUPED:]], Workings(), ())
         ((tally, _),) = self._highlighter.tallies([item], UNMEASURED, write=False)
         return tally.model_copy(update={"provisional": True})

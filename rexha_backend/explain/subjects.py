@@ -11,9 +11,8 @@ from sqlalchemy import Connection, Row, bindparam, func, select
 
 from rexha_backend.errors import NotFound
 from rexha_backend.explain.plan import Fact
-from rexha_backend.highlights.highlight import SafetyReport, Source, Tally, summary
+from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, Tally, summary
 from rexha_backend.profiles.tree import digest
-from rexha_backend.profiles.words import words
 from rexha_backend.reading.sentences import split
 from rexha_backend.retrieval.vectors import of_kind, profile_stamp
 from rexha_backend.store.database import Store, batched
@@ -72,6 +71,11 @@ class _Content(NamedTuple):
     tally: Tally
     mean: np.ndarray | None
     vectors: np.ndarray
+
+    def may_show(self, highlight: Highlight) -> bool:
+        """Of an item. Its parent's catalogue backed any health claim, which need not hold for a variant."""
+        inherited_claim = self.key != self.family and highlight.health and highlight.polarity > 0
+        return highlight.may_be_shown(self.tally.reviews) and not inherited_claim
 
 
 class Subjects(NamedTuple):
@@ -212,8 +216,8 @@ def _still_standing(conn: Connection, kind: Subject, key: int, content: _Content
 
 
 def _holds(text: str, quote: str) -> bool:
-    # A quote has lost the markup and the line breaks of its sentence.
-    return quote in text or " ".join(words(quote)) in " ".join(words(" ".join(split(text))))
+    """As a whole sentence, since an edit may only have put a "never" before it."""
+    return not quote or quote in split(text)
 
 
 def load_facts(conn: Connection, subjects: Collection[Row[Any]]) -> dict[int, list[Fact]]:

@@ -16,7 +16,7 @@ from rexha_backend.settings import Settings
 # backs: does this catalogue text make the health, allergen or "free from" claim of this sentence?
 # meets: does this highlight bear on what a shopper says that they want?
 Topic = Literal["supports", "sound", "backs", "meets"]
-THRESHOLDS: dict[Topic, float] = {"supports": 0.35, "sound": 0.6, "backs": 0.7, "meets": 0.6}
+THRESHOLDS: dict[Topic, float] = {"supports": 0.75, "sound": 0.6, "backs": 0.7, "meets": 0.6}
 
 
 class Question(NamedTuple):

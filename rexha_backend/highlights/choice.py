@@ -47,14 +47,14 @@ def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int)
 def worth_showing(highlights: Sequence[Highlight], vectors: np.ndarray, reviews: int) -> list[Highlight]:
     """The most important first. `vectors` are of the statements.
 
-    In blind grading, broad praise was mostly useless, and two in five of one author's points were faulty.
+    In blind grading, broad points were mostly useless, and two in five of one author's points were faulty.
     So these only fill in for an item that has little else.
     """
     ranked = _without_repeats(highlights, vectors)
 
     def is_weak(at: int) -> bool:
         each = highlights[at]
-        broad = each.polarity > 0 and detail(vectors[at]) < BROAD
+        broad = not each.safety and detail(vectors[at]) < BROAD
         return broad or (each.reviewers == 1 and reviews >= ENOUGH_TO_AGREE)
 
     strong = [at for at in ranked if not is_weak(at)]

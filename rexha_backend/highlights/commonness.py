@@ -54,7 +54,7 @@ def update_commonness(store: Store) -> None:
             return
         query = select(readings, FAMILY.label("family")).select_from(readings.join(reviews).join(items))
         query = query.where(readings.c.summary != "").order_by(readings.c.digest, readings.c.review_key)
-        rows = conn.execute(query.limit(SAMPLE)).all()
+        rows = {row.digest: row for row in conn.execute(query.limit(SAMPLE))}.values()  # a copy counts once
     sample = [
         (row.family, vector)
         for row in rows

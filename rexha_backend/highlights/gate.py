@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from textwrap import shorten
 from typing import NamedTuple
 
 from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
+from rexha_backend.highlights.highlight import MAX_LABEL, label_of
 from rexha_backend.highlights.workings import Statement
 from rexha_backend.highlights.writer import Worded
 from rexha_backend.profiles.words import SHORTEST_STEMMED, capitalised, numbers, sentence, stem, stems, words
 from rexha_backend.reading.reader import Reader, Sentence
 from rexha_backend.reading.sentences import has_address_or_code
 
-MAX_STATEMENT, MAX_LABEL = 120, 40  # characters
+MAX_STATEMENT = 120  # characters
 
 
 class Submission(NamedTuple):
@@ -20,10 +20,6 @@ class Submission(NamedTuple):
     polarity: int
     quotes: list[str]
     sources: tuple[int, ...]
-
-
-def label_of(text: str) -> str:
-    return capitalised(shorten(text, MAX_LABEL, placeholder="\u2026"))
 
 
 def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -> list[Statement]:
@@ -84,7 +80,8 @@ def _stutters(text: str) -> bool:
 def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:
     """The writer's, if it is made of words that have been checked."""
     label, known = worded.label, " ".join([worded.statement, *quotes])
-    grounded = stems(label) <= stems(known) and numbers(label) <= numbers(known)
+    spare = len(worded.statement) > MAX_LABEL  # one new word is better than a statement cut short
+    grounded = len(stems(label) - stems(known)) <= spare and numbers(label) <= numbers(known)
     grounded = grounded and not stems(label, 3).isdisjoint(stems(worded.statement, 3))
     usable = (
         grounded and len(label) <= MAX_LABEL and label.isprintable() and not (refused or _stutters(label))

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable, Sequence
+from textwrap import shorten
 from typing import NamedTuple
 
 from pydantic import Field
 
 from rexha_backend.profiles.norms import Ratings, mean_rating
-from rexha_backend.profiles.words import sentence
+from rexha_backend.profiles.words import capitalised, sentence
 from rexha_backend.types import Evidence, EvidenceKind, Record
 
 WELL_REVIEWED = 20  # reviews, from which one author cannot speak for an item
 MAX_CITED = 3
+MAX_LABEL = 40  # characters
 COMMON = 0.02  # the share of the catalogue's opinions at which a point starts to lose rank
 SUMMARISED_PRAISE, SUMMARISED_COMPLAINTS = 7, 3
 
@@ -40,6 +42,10 @@ class Source(NamedTuple):
             start=self.start,
             end=self.end,
         )
+
+
+def label_of(text: str) -> str:
+    return capitalised(shorten(text, MAX_LABEL, placeholder="\u2026"))
 
 
 def are_several(user_keys: Sequence[int | None]) -> bool:
@@ -94,13 +100,19 @@ class Highlight(Record):
     def admitted(self, admits: Callable[[Evidence], bool], kind: EvidenceKind) -> "Highlight | None":
         """With only the sources that a policy admits, or None if it refuses the highlight's own words."""
         sources = tuple(source for source in self.sources if admits(source.evidence(kind)))
-        if not sources or (self.quoted and sources[0] != self.sources[0]):
+        if not sources:
             return None
+        if self.quoted and sources[0] != self.sources[0]:
+            return self._requoted(sources).admitted(admits, kind) if self.safety else None
         if not all(
             admits(sources[0]._replace(quote=text).evidence(kind)) for text in (self.text, self.label)
         ):
             return None
         return self.model_copy(update={"sources": sources})
+
+    def _requoted(self, sources: tuple[Source, ...]) -> "Highlight":
+        span = sources[0].quote[sources[0].start : sources[0].end]
+        return self.model_copy(update={"sources": sources, "statement": span, "label": label_of(span)})
 
 
 class SafetyReport(NamedTuple):
@@ -110,11 +122,16 @@ class SafetyReport(NamedTuple):
 
 class Tally(Record):
     reviews: int = 0
+    wordless: int = 0  # of them: purchases, bare ratings, and texts with nothing that could be used
     ratings: Ratings = Field(default_factory=dict)
     highlights: tuple[Highlight, ...] = ()  # the most important first
     safety_reports: tuple[SafetyReport, ...] = ()  # for the shop, whoever else agrees
     delicate: bool = False  # its reviews often touch on health or private life
     provisional: bool = False  # the writer has still to word some of it
+
+    @property
+    def written(self) -> int:
+        return max(self.reviews - self.wordless, *(each.reviewers for each in self.highlights), 0)
 
     @property
     def mean_rating(self) -> float | None:

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from rexha_backend.highlights.gate import label_of
 from rexha_backend.highlights.groups import Vocabulary, group
-from rexha_backend.highlights.highlight import Highlight, Source, Tally
+from rexha_backend.highlights.highlight import Highlight, Source, Tally, label_of
 from rexha_backend.highlights.ids import members_of, name_groups
 from rexha_backend.highlights.voices import ReadReview, specific_voices, tally
 

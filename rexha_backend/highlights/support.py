@@ -8,9 +8,8 @@ from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.choice import merit, worth_showing
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import EMPTY, detail, topics
-from rexha_backend.highlights.gate import label_of
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import Highlight
+from rexha_backend.highlights.highlight import Highlight, label_of
 from rexha_backend.highlights.ids import members_of, name_groups
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.highlights.work import Work
@@ -25,7 +24,7 @@ DISPUTES = 0.5  # from here, an opinion of the other polarity is on the same top
 NEAREST_STATEMENTS = 2  # that an opinion is checked against
 QUOTE_CONFIDENCE = 0.45  # ranks a quote below any statement that passes
 LONE_CONFIDENCE = 0.8  # that the gate needs in what only one author says
-LONE_COMPLAINT = 1.0  # taken from its merit
+FEW_COMPLAIN = 1.0  # taken from the merit of a complaint that one or two make
 QUOTE_WORDS = range(4, 25)
 
 
@@ -85,13 +84,14 @@ def highlights_of(
 def _stands(highlight: Highlight, written: Statement | None, allies: int) -> bool:
     """Praise must outnumber those who dispute it. A complaint may be a minority's, but not a sliver's.
 
-    Disputes are found by topic alone, so they are weighed against `allies`, who are found in the same way.
+    Disputes are found by topic alone, so `allies`, who are found in the same way, count for something.
     """
     if highlight.safety:
         return True
     if highlight.reviewers == 1:
         return not highlight.disputed_by and (not written or written.confidence >= LONE_CONFIDENCE)
-    return highlight.disputed_by < allies * (1 if highlight.polarity > 0 else 2.5)
+    weight = max(highlight.reviewers, allies / 2)
+    return highlight.disputed_by < (weight if highlight.polarity > 0 else 2.5 * weight)
 
 
 def _echoed_quote(chosen: Group) -> list[Voice]:
@@ -128,7 +128,9 @@ def _highlight(
         safety=chosen.safety,
         health=voices[0].opinion.health or bool(written and written.health),
         commonness=common.of(chosen.centre),
-        merit=worth - LONE_COMPLAINT if chosen.polarity < 0 and len(authors) == 1 else worth,
+        merit=worth - FEW_COMPLAIN
+        if chosen.polarity < 0 and len(authors) < 3 and not chosen.safety
+        else worth,
         disputed_by=disputed_by,
         sources=tuple(
             voice.source(not chosen.vocabulary.lone_words(voice.opinion.span)) for voice in authors

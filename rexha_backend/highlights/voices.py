@@ -10,6 +10,7 @@ from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, 
 from rexha_backend.reading.opinions import Opinion, Reading
 
 DELICATE_SHARE = 0.2
+COMMONPLACE_CHARS = 24  # strangers share a shorter text, such as "Runs small.", by chance
 
 
 class ReadReview(NamedTuple):
@@ -40,9 +41,10 @@ class Voice(NamedTuple):
 
 def specific_voices(reviews: Iterable[ReadReview]) -> list[Voice]:
     """In the order of the reviews. A text that recurs may be a copy, whoever signs it, so it speaks once."""
-    distinct: dict[str, ReadReview] = {}
+    distinct: dict[tuple[str, int | None], ReadReview] = {}
     for review in reviews:
-        distinct.setdefault(review.digest, review)
+        by_chance = len(review.reading.summary) < COMMONPLACE_CHARS
+        distinct.setdefault((review.digest, review.user_key if by_chance else None), review)
     return [
         Voice(opinion, review, vector)
         for review in distinct.values()
@@ -70,6 +72,7 @@ def tally(reviews: Sequence[ReadReview], highlights: Iterable[Highlight], provis
     )
     return Tally(
         reviews=len(posted),
+        wordless=sum(not (review.reading.summary or review.reading.opinions) for review in posted),
         ratings=Counter(round(review.rating, 1) for review in posted if review.rating is not None),
         highlights=tuple(highlights),
         safety_reports=tuple(dict.fromkeys(reports)),

@@ -12,7 +12,7 @@ from scipy.special import expit, logsumexp
 from rexha_backend.adapters import shipped
 from rexha_backend.reading.opinions import Opinion, Reading
 from rexha_backend.reading.sentences import has_address_or_code, split
-from rexha_backend.reading.windows import LONGEST, SENTENCE_SCORES, TOKEN_SCORES, windows
+from rexha_backend.reading.windows import FORBIDDING, LONGEST, SENTENCE_SCORES, TOKEN_SCORES, windows
 from rexha_backend.retrieval.bert import Bert
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import Settings
@@ -23,7 +23,7 @@ MAX_QUOTE = 320  # characters
 MAX_SUMMARY = 220
 
 # The probability from which a sentence is taken to be so. Chosen on the training domains' held-out reviews.
-THRESHOLDS = {"praise": 0.8, "complaint": 0.65, "forbidden": 0.35, "safety": 0.3, "health": 0.2}
+THRESHOLDS = {"praise": 0.8, "complaint": 0.75, "forbidden": 0.35, "safety": 0.3, "health": 0.2}
 # One wrong sentence of these kinds costs more than many that are lost.
 HARMFUL, HARMFUL_THRESHOLD = ("promo", "abuse", "private", "order", "foreign"), 0.2
 NOT_THIS_ITEM = ("other", "wish", "reply")
@@ -47,8 +47,12 @@ class Sentence(NamedTuple):
         return flagged or has_address_or_code(self.text)
 
     @property
+    def may_be_quoted(self) -> bool:
+        return self.whole and len(self.text) <= MAX_QUOTE and not self.is_harmful
+
+    @property
     def may_be_used(self) -> bool:
-        return self.whole and len(self.text) <= MAX_QUOTE and not (self.has("forbidden") or self.is_harmful)
+        return self.may_be_quoted and not self.has("forbidden")
 
 
 class Reader:
@@ -107,6 +111,10 @@ class Reader:
                 of_tokens, of_sentence = np.split(rows[place], [len(TOKEN_SCORES)], axis=1)
                 pooled = expit(logsumexp(of_sentence, axis=0) - np.log(len(of_sentence)))
                 scores = dict(zip(SENTENCE_SCORES, pooled.tolist(), strict=True))
+                # Two estimates of the same thing, whose errors partly cancel.
+                scores["forbidden"] = (
+                    scores["forbidden"] + min(1, sum(scores[name] for name in FORBIDDING))
+                ) / 2
                 offsets = encoded[review][number].offsets
                 whole = len(offsets) == len(of_tokens)
                 judged[review].append(
@@ -122,7 +130,8 @@ def _sentences(title: str, text: str) -> list[str]:
 
 def _opinions(sentence: Sentence) -> Iterator[Opinion]:
     safety = sentence.has("safety") and all(sentence.scores[name] < 0.5 for name in NOT_THIS_ITEM)
-    if not sentence.may_be_used:
+    # A danger still counts when it is told as past, or beside the parcel.
+    if not (sentence.may_be_quoted if safety else sentence.may_be_used):
         if safety:
             yield Opinion("", 0, 0, -1, safety=True)
         return

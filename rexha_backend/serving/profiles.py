@@ -1,5 +1,7 @@
 """GetProfile: a user's or an item's profile, with its highlights."""
 
+from dataclasses import replace
+
 from rexha_backend.errors import NotFound
 from rexha_backend.explain.stand_ins import StandIns
 from rexha_backend.explain.subjects import find_items, find_user, load_profiles
@@ -23,11 +25,13 @@ def read_profile(
         if row is None:
             raise NotFound(f"There is no {kind} {name!r}.")
         [profile] = load_profiles(conn, kind, [row], "", None).values()
-    tally = stand_ins.tally(row) if stand_ins and kind == "item" and not profile.is_built else profile.tally
+    if stand_ins and kind == "item" and not profile.is_built:
+        profile = replace(profile, tally=stand_ins.tally(row))
+    tally = profile.tally
     cited_as: EvidenceKind = "review" if kind == "item" else "history"
     screened = bool(policy.revision())  # also brings the block list up to date
     admitted = policy.screen(tally.highlights, cited_as)
-    shown = [each for each in admitted if each and (kind == "user" or each.may_be_shown(tally.reviews))]
+    shown = [each for each in admitted if each and (kind == "user" or profile.may_show(each))]
     # The stored text may rest on what has been blocked since, and a tree's root does not say on what.
     holds = profile.is_built and not screened and tuple(shown) == tally.highlights
     return GetProfileResponse(

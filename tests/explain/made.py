@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from rexha_backend.explain.lookup import Pair, PastItem, Profile
 from rexha_backend.explain.plan import Fact, Link, Listing, Note, Plan, Said
 from rexha_backend.explain.planner import Planner
-from rexha_backend.highlights.gate import label_of
-from rexha_backend.highlights.highlight import Highlight, Source, Tally
+from rexha_backend.highlights.highlight import Highlight, Source, Tally, label_of
 from rexha_backend.knowrec.history import Purchase
 from rexha_backend.plugins import Policy
 from rexha_backend.profiles.norms import Norms

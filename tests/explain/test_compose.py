@@ -27,7 +27,7 @@ def composed(plan, max_length=1000, item_id="kettle"):
 def test_a_whole_plan_reads_as_english():
     assert word_plan(FULL, 0).text == (
         "As with Desk Fan, which you rated highly, the motor is quiet, say 31 reviewers. "
-        "Many add that the handle is easy to hold. Several also say it boils a litre in 3 minutes. "
+        "Many add that the handle is easy to hold. Some also say it boils a litre in 3 minutes. "
         "However, 140 of 1,200 reviewers say the lid does not seal."
     )
 
@@ -75,7 +75,7 @@ def test_a_drawback_without_room_is_still_a_caveat():
     [
         (31, 10, "b", "Many add"),
         (31, 9, "b", "Several add"),
-        (31, 2, "b", "Two add"),
+        (31, 3, "b", "Some add"),
         (31, 1, "b", "One adds"),
         (1, 1, "b", "Another adds"),
         (1, 1, "a", "The same reviewer adds"),
