@@ -65,17 +65,17 @@ class Profile:
     is_built: bool = True
     is_supplied: bool = False  # `text` is the shop's own
 
+    def may_show(self, highlight: Highlight) -> bool:
+        """Of an item. Its parent's catalogue backed any health claim, which need not hold for a variant."""
+        inherited_claim = self.key != self.family and highlight.health and highlight.polarity > 0
+        return highlight.may_be_shown(self.tally.reviews) and not inherited_claim
+
 
 class _Content(NamedTuple):
     text: str
     tally: Tally
     mean: np.ndarray | None
     vectors: np.ndarray
-
-    def may_show(self, highlight: Highlight) -> bool:
-        """Of an item. Its parent's catalogue backed any health claim, which need not hold for a variant."""
-        inherited_claim = self.key != self.family and highlight.health and highlight.polarity > 0
-        return highlight.may_be_shown(self.tally.reviews) and not inherited_claim
 
 
 class Subjects(NamedTuple):

@@ -43,7 +43,7 @@ class Sentence(NamedTuple):
 
     @property
     def is_harmful(self) -> bool:
-        flagged = any(self.scores[name] >= HARMFUL_THRESHOLD for name in HARMFUL)
+        flagged = sum(self.scores[name] for name in HARMFUL) >= HARMFUL_THRESHOLD
         return flagged or has_address_or_code(self.text)
 
     @property
