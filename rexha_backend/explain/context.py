@@ -18,7 +18,7 @@ from rexha_backend.explain.paper_prompt import paper_prompt, particular
 from rexha_backend.explain.plan import Plan
 from rexha_backend.explain.planner import Planner
 from rexha_backend.explain.prompt import can_generate, grounded_prompt
-from rexha_backend.highlights.checker import Question
+from rexha_backend.highlights.checker import THRESHOLDS, Question
 from rexha_backend.knowrec.card import load_model
 from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS
 from rexha_backend.llm.contract import Request
@@ -29,6 +29,7 @@ from rexha_backend.types import Explanation, Method, Query, Record
 from rexha_backend.workspace import Workspace
 
 REMEMBERED_SECONDS = 600  # that a check's answer, with its texts, is kept in memory
+SURE_LINK = 0.92  # a link rests on one sentence, so the checker must be surer than for a count
 CHARACTERS_A_TOKEN = 3  # fewer than is usual, since some of KnowRec's text will be cut
 
 # A version's files never change, and a switch keeps two versions in use for a moment.
@@ -98,7 +99,9 @@ class ContextStage:
 
     def _holds(self, question: Question) -> bool:
         if (answer := self._answers.get(question)) is None:
-            self._answers[question] = answer = self.catalogue.checker.answers([question])[question]
+            probability = self.catalogue.checker.probabilities([question])[question]
+            least = SURE_LINK if question.topic == "supports" else THRESHOLDS[question.topic]
+            self._answers[question] = answer = probability >= least
         return answer
 
     def _is_personal(self, pair: Pair, plan: Plan, facts: FactPlanner) -> bool:

@@ -67,6 +67,8 @@ class Planner:
         }
         praise.sort(key=lambda at: -scores[at] - LINK * bool(links.get(at)))
         lead, *others = self._apart(praise)[:MAX_NOTES]
+        if not self._highlights[lead].quoted:  # a quote's "it" would seem to mean the lead's subject
+            others = [at for at in others if not self._highlights[at].quoted]
         # A third reason has to earn its room.
         others = others[:1] + [
             at for at in others[1:] if self._highlights[at].reviewers > 2 and not self._highlights[at].quoted

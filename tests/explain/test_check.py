@@ -110,7 +110,7 @@ def test_the_right_words_in_the_wrong_order_are_left_to_the_entailment_model():
 
 def test_the_prompts_examples_pass_the_check():
     examples = [
-        Plan(notes=(note("the light is bright enough to read by", 9), note("the switch feels solid", 3))),
+        Plan(notes=(note("the light is bright enough to read by", 9), note("the switch feels solid", 5))),
         Plan(
             reviews=40,
             notes=(note("it stays warm in snow", 9, link("rated")),),

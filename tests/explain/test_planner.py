@@ -80,7 +80,9 @@ def test_a_complaints_place_follows_its_weight(authors, safety, is_caveat, is_to
     assert plan.notes[0].polarity > 0
 
 
-@pytest.mark.parametrize("concern", [{"user": shopper(LEAKS)}, {"interests": [LEAKS]}])
+@pytest.mark.parametrize(
+    "concern", [{"user": shopper(LEAKS), "past": [bought(fan(), 2)]}, {"interests": [LEAKS]}]
+)
 def test_a_rare_complaint_is_told_to_those_it_matters_to(concern):
     item = kettle(*PRAISE, highlight(LEAKS, 3))
     assert plan_of(pair(item)).drawback is None
@@ -100,7 +102,8 @@ def test_a_text_never_contradicts_itself():
 
 def test_fit_answers_to_a_widespread_fault_that_the_shopper_minds():
     item = kettle(*PRAISE, highlight(LEAKS, 15))
-    assert [plan_of(pair(item, user)).fit for user in (None, shopper(LEAKS))] == ["good", "mixed"]
+    assert plan_of(pair(item)).fit == "good"
+    assert plan_of(pair(item, shopper(LEAKS), [bought(fan(), 2)])).fit == "mixed"
 
 
 def test_a_harsh_shopper_cannot_make_a_well_loved_item_poor():
