@@ -23,12 +23,12 @@ FOLDER = "rexha-demo"
 MARKER = "demo"  # a file that tells the demo's workspace from a real one
 KEPT_SETTINGS = {"cache", "threads", "llm", "encoder", "verifier"}
 MEGABYTES = {"llm": 270, "encoder": 90, "verifier": 290}  # of each setting's default model
-PROFILED, PRINTED_HIGHLIGHTS = "hush-grinder", 5
+PROFILED, PRINTED_HIGHLIGHTS = "swift-kettle", 5
 SCENES = {
-    ("u19", "trail-grinder"): "A shopper who prizes an even grind looks at a hand grinder",
-    ("u09", "thump-headphones"): "A shopper who travels light looks at headphones",
+    ("u04", "pocket-buds"): "A shopper who found some headphones comfortable looks at earbuds",
+    ("u09", "thump-headphones"): "A shopper who praised a speaker's battery looks at headphones",
     ("u07", "blitz-grinder"): "A badly rated grinder",
-    ("u13", "porch-speaker"): "A shopper who liked that sturdy hand grinder looks at a speaker",
+    ("u01", "porch-speaker"): "A shopper who rated those headphones highly looks at a speaker",
     ("visitor", "porch-speaker"): "A new shopper looks at the same speaker",
     ("u11", "cold-brew-jug"): "A jug that has facts and no reviews",
 }

@@ -42,7 +42,7 @@ def prepare(workspace, tiny_llama):
 
     with closing(ContextStage(workspace)) as stage:
         stage.catalogue.checker = SimpleNamespace(
-            answers=lambda asked: {each: agrees(each) for each in asked}
+            probabilities=lambda asked: {each: float(agrees(each)) for each in asked}
         )
         yield prepare
 
