@@ -120,9 +120,12 @@ def test_an_outdated_version_is_kept_and_served_until_it_is_trained_again(
 
 @pytest.fixture
 def marked(workspace: Workspace) -> list[dict[str, str]]:
-    """Every review and reference holds a word of its own, and a prompt has room for all the reviews."""
+    """Every review and reference holds a phrase of its own, and a prompt has room for all the reviews."""
+    # Plain words, because the reader takes an invented one for a shop's name or a code word.
+    shapes = ["long", "short", "wide", "thin", "round", "flat", "curved", "square"]
+    materials = ["steel", "oak", "rubber", "brass", "cork", "leather", "bamboo", "copper"]
     rows = [
-        {"user_id": f"u{user}", "item_id": f"i{item}", "mark": f"zq{'abcdefgh'[user]}{'abcdefgh'[item]}x"}
+        {"user_id": f"u{user}", "item_id": f"i{item}", "mark": f"{shapes[user]} {materials[item]}"}
         for user in range(8)
         for item in range(8)
         if user != item
