@@ -1,4 +1,4 @@
-"""Plans, profiles and pairs made by hand, which need no model. Their texts are model-written."""
+"""Plans, profiles and pairs built directly, which need no model. Their texts are model-written."""
 
 from pathlib import Path
 

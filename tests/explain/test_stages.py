@@ -1,4 +1,4 @@
-"""The first and last stages, on pairs made by hand."""
+"""The first and last stages, on pairs that are built directly."""
 
 from contextlib import closing
 from types import SimpleNamespace
