@@ -189,10 +189,10 @@ def _is_for_knowrec(pair: Pair) -> bool:
 
 def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> Shared:
     if earlier.rating is None:
-        quote, did, which = "purchased", f"bought {earlier.title}", "bought"
+        did, which = f"bought {earlier.title}", "bought"
     else:
-        quote = f"rated {earlier.rating:g} out of {pair.rating_scale[1]:g}"
         did, which = f"rated {earlier.title} highly", "rated highly"
+    quote = earlier.as_quote(pair.rating_scale)
     history = Evidence(kind="history", id=earlier.review_id, item_id=earlier.item_id, quote=quote)
     title = Fact.of_title(earlier.title).evidence(earlier.item_id)
     if NO_NOUN.search(fact.relation):

@@ -21,8 +21,8 @@ class PastItem(NamedTuple):
 
     @classmethod
     def of(cls, purchase: Purchase, profile: Profile, scale: Scale) -> "PastItem":
+        deed = purchase.as_quote(scale)
         if purchase.rating is None:  # a review without a rating could say anything
-            return cls(profile, "bought" if purchase.wordless else None, purchase.review_id, "purchased")
+            return cls(profile, "bought" if purchase.wordless else None, purchase.review_id, deed)
         liked = position(purchase.rating, scale) >= GOOD
-        deed = f"rated {purchase.rating:g} out of {scale[1]:g}"
         return cls(profile, "rated" if liked else None, purchase.review_id, deed)

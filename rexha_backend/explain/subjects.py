@@ -192,12 +192,12 @@ def _still_standing(conn: Connection, kind: Subject, key: int, content: _Content
     own = select(*reviews.c["id", "title", "text"]).join_from(reviews, items).where(owned)
     cited = {source.review_id for each in tally.highlights for source in each.sources}
     cited |= {report.review_id for report in tally.safety_reports}
-    texts = {
-        row.id: (row.title, row.text) for row in _fetch(conn, own.where(reviews.c.id.in_(_VALUES)), cited)
-    }
+    rows = _fetch(conn, own.where(reviews.c.id.in_(_VALUES)), cited)
+    # Whole sentences, since an edit may only have put a "never" before one. A report may have no quote.
+    quotable = {row.id: {"", *split(row.title), *split(row.text)} for row in rows}
 
     def stands(source: Source | SafetyReport) -> bool:
-        return any(_holds(text, source.quote) for text in texts.get(source.review_id, ()))
+        return source.quote in quotable.get(source.review_id, ())
 
     kept = {}
     for at, each in enumerate(tally.highlights):
@@ -213,11 +213,6 @@ def _still_standing(conn: Connection, kind: Subject, key: int, content: _Content
     }
     text = summary([each for each in kept.values() if kind == "user" or each.may_be_shown(left)])
     return _Content(text, tally.model_copy(update=update), content.mean, content.vectors[list(kept)])
-
-
-def _holds(text: str, quote: str) -> bool:
-    """As a whole sentence, since an edit may only have put a "never" before it."""
-    return not quote or quote in split(text)
 
 
 def load_facts(conn: Connection, subjects: Collection[Row[Any]]) -> dict[int, list[Fact]]:

@@ -38,7 +38,8 @@ def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int)
         # An item that is mostly criticised gets the larger allowance for its complaints.
         side = group.polarity if praised else -group.polarity
         most = MOST_GROUPS if group.is_shared else MOST_WITH_LONE
-        if group.is_shared if group.safety else counts[side] < most[side]:
+        has_room = group.is_shared if group.safety else counts[side] < most[side]
+        if has_room:
             chosen.append(group)
             counts[side] += 1
     return chosen
@@ -47,7 +48,7 @@ def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int)
 def worth_showing(highlights: Sequence[Highlight], vectors: np.ndarray, reviews: int) -> list[Highlight]:
     """The most important first. `vectors` are of the statements.
 
-    In blind grading, broad points were mostly useless, and two in five of one author's points were faulty.
+    Broad points are mostly useless, and one author's are often faulty.
     So these only fill in for an item that has little else.
     """
     ranked = _without_repeats(highlights, vectors)

@@ -96,11 +96,11 @@ def _stands(highlight: Highlight, written: Statement | None, allies: int) -> boo
 
 def _echoed_quote(chosen: Group) -> list[Voice]:
     """A quote that can stand alone, then the opinions that echo it."""
+    if chosen.safety:
+        return chosen.authors
     for lead in chosen.authors[:5]:
         opinion = lead.opinion
         plain = len(opinion.quote.split()) in QUOTE_WORDS and 2 * len(opinion.span) >= len(opinion.quote)
-        if chosen.safety:
-            return chosen.authors
         if plain and opinion.strength >= 0.7 and not chosen.vocabulary.lone_words(opinion.quote):
             return [lead, *(voice for voice in chosen.authors if voice.vector @ lead.vector >= ECHOES)]
     return []

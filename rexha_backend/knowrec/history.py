@@ -36,6 +36,9 @@ class Purchase(NamedTuple):
     item_id: str
     title: str
 
+    def as_quote(self, scale: tuple[float, float]) -> str:
+        return "purchased" if self.rating is None else f"rated {self.rating:g} out of {scale[1]:g}"
+
 
 def load_history(conn: Connection, user_key: int) -> list[Purchase]:
     """The latest first, and of each item only the latest."""
