@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from rexha_backend.api.messages import GetProfileRequest, GetProfileResponse
+from rexha_backend.api.profiles import read_profile
 from rexha_backend.building import BuildReport, build
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.ingest import ingest
 from rexha_backend.plugins import load_policy
-from rexha_backend.serving.messages import GetProfileRequest, GetProfileResponse
-from rexha_backend.serving.profiles import read_profile
 from rexha_backend.settings import load_settings
 from rexha_backend.store.database import get_meta
 from rexha_backend.store.schema import items, profiles, reviews, users

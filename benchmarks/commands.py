@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from rexha_backend.serving.children import REXHA
+from rexha_backend.processes.children import REXHA
 
 
 def resident_mb(process: psutil.Process) -> int:

@@ -30,7 +30,7 @@ from rexha_backend.cli import describe
 from rexha_backend.live import jobs, queue
 from rexha_backend.live.doctor import examine
 from rexha_backend.sample import ingest_sample
-from rexha_backend.serving.launcher import launch
+from rexha_backend.server.launcher import launch
 from rexha_backend.settings import load_settings
 from rexha_backend.store.schema import items, metadata, outbox, reviews
 from rexha_backend.workspace import Workspace

@@ -23,7 +23,7 @@ from rexha_backend.ingest import ingest
 from rexha_backend.live import writes
 from rexha_backend.live.erasure import erase
 from rexha_backend.live.runner import Runner
-from rexha_backend.serving.launcher import launch
+from rexha_backend.server.launcher import launch
 from rexha_backend.workspace import Workspace
 from rexha_client import Client
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
 
-from rexha_backend.serving.children import REXHA, Child, environment_for
+from rexha_backend.processes.children import REXHA, Child, environment_for
 from rexha_backend.settings import Settings
 
 T = TypeVar("T")

@@ -25,7 +25,7 @@ from rexha_backend.building import build
 from rexha_backend.cli import describe
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.hub import model_folder
-from rexha_backend.serving.launcher import Launched, launch
+from rexha_backend.server.launcher import Launched, launch
 from rexha_backend.types import Query
 from rexha_backend.versions import LLM_FOLDER, activate, active_version, new_version
 from rexha_backend.workspace import Workspace

@@ -27,7 +27,7 @@ from benchmarks.load import Slates
 from rexha_backend.building import build
 from rexha_backend.cli import describe
 from rexha_backend.sample import ingest_sample
-from rexha_backend.serving.launcher import Launched, launch
+from rexha_backend.server.launcher import Launched, launch
 
 GENERATIONS = 64
 CLIENTS = 200

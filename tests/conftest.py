@@ -15,6 +15,8 @@ from tests.copies import copy_workspace
 if TYPE_CHECKING:
     from rexha_backend.reading.reader import Reader
 
+pytest_plugins = ["tests.served"]
+
 hypothesis_settings.register_profile("rexha", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("rexha")
 

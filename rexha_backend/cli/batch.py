@@ -24,10 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> object:
+    from rexha_backend.answering.options import Options
+    from rexha_backend.batch import sources
+    from rexha_backend.batch.run import run_batch
+    from rexha_backend.batch.withdrawals import OnServer, watch_withdrawals
     from rexha_backend.explain.explainer import Explainer
-    from rexha_backend.serving.batch import run_batch, sources
-    from rexha_backend.serving.batch.withdrawals import OnServer, watch_withdrawals
-    from rexha_backend.serving.messages import Options
     from rexha_backend.workspace import Workspace
     from rexha_client import Client, Tls
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from rexha_backend.api.messages import GetProfileResponse
 from rexha_backend.cli import explain, profile
 from rexha_backend.errors import InvalidInput, RexhaError
-from rexha_backend.serving.messages import GetProfileResponse
 from rexha_backend.settings import Settings, load_settings
 from rexha_backend.types import Explanation
 from rexha_backend.workspace import Workspace
@@ -46,10 +46,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Demo:
+    from rexha_backend.batch.sources import explanation_from, fields_of
     from rexha_backend.building import build
     from rexha_backend.sample import ingest_sample
-    from rexha_backend.serving.batch.sources import explanation_from, fields_of
-    from rexha_backend.serving.launcher import launch
+    from rexha_backend.server.launcher import launch
     from rexha_client import Client
 
     folder = Path(args.workspace or FOLDER).expanduser()

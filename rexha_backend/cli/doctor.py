@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> Diagnosis:
     workspace = Workspace()
     findings = examine(workspace, repair=not args.dry_run)
     if address := args.generator or workspace.settings.triton_url:
-        from rexha_backend.serving.triton.probe import check_generator
+        from rexha_backend.triton.probe import check_generator
 
         if problem := check_generator(workspace, address):
             findings.append(Finding(check="generator", problem=problem))

@@ -9,7 +9,7 @@ from rexha_backend.errors import InvalidInput
 from rexha_backend.workspace import Workspace
 
 if TYPE_CHECKING:
-    from rexha_backend.serving.export.tensorrt_llm import Export
+    from rexha_backend.export.tensorrt_llm import Export
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> "Export":
     if find_spec("tritonclient") is None:
         raise InvalidInput("Exporting needs Triton's schema: install rexha with the `tensorrt-llm` extra.")
-    from rexha_backend.serving.export.tensorrt_llm import export
+    from rexha_backend.export.tensorrt_llm import export
 
     return export(Workspace(), args.output)
 

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> object:
     if args.action == "create":
         return {"name": args.name, "scope": args.scope, "key": create_key(store, args.name, args.scope)}
     if args.action == "triton":
-        from rexha_backend.serving.triton.process import triton_secret
+        from rexha_backend.triton.process import triton_secret
 
         return {"key": triton_secret(store)}
     if args.action == "revoke":

@@ -3,11 +3,11 @@
 import argparse
 from contextlib import closing
 
+from rexha_backend.api.messages import GetProfileRequest, GetProfileResponse
+from rexha_backend.api.profiles import read_profile
 from rexha_backend.cli.explain import printable
 from rexha_backend.live.writes import check_ids
 from rexha_backend.plugins import load_policy
-from rexha_backend.serving.messages import GetProfileRequest, GetProfileResponse
-from rexha_backend.serving.profiles import read_profile
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
 

@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rexha_backend.serving.launcher import Addresses
+    from rexha_backend.server.launcher import Addresses
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +28,10 @@ def run(args: argparse.Namespace) -> None:
     # This must come before numpy is imported, and Triton inherits it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-    from rexha_backend.serving.logs import log_as_json
-    from rexha_backend.serving.server import serve
-    from rexha_backend.serving.triton.process import run_alone
+    from rexha_backend.processes.logs import log_as_json
+    from rexha_backend.server.run import serve
     from rexha_backend.settings import load_settings
+    from rexha_backend.triton.process import run_alone
     from rexha_backend.workspace import Workspace
 
     given = {name: getattr(args, name) for name in ("host", "port", "http_port", "triton_port", "triton")}

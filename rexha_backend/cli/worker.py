@@ -2,7 +2,7 @@
 
 import argparse
 
-from rexha_backend.serving.logs import log_as_json
+from rexha_backend.processes.logs import log_as_json
 from rexha_backend.workspace import Workspace
 from rexha_workers.worker import Worker
 

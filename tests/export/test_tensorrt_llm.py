@@ -19,16 +19,16 @@ from tritonclient.utils import InferenceServerException
 
 from rexha_backend.cli import main
 from rexha_backend.explain.explainer import Explainer
+from rexha_backend.export.tensorrt_llm import export, write_checkpoint
 from rexha_backend.hub import onnx_session
 from rexha_backend.llm import open_generator
 from rexha_backend.llm.projector import Projector
 from rexha_backend.llm.tokens import Tokens
-from rexha_backend.serving.export.tensorrt_llm import export, write_checkpoint
-from rexha_backend.serving.launcher import launch
-from rexha_backend.serving.triton.probe import check_generator, judge, probes
-from rexha_backend.serving.triton.process import built_in_repository
+from rexha_backend.server.launcher import launch
 from rexha_backend.settings import load_settings
 from rexha_backend.training.explainer import train_explainer
+from rexha_backend.triton.probe import check_generator, judge, probes
+from rexha_backend.triton.process import built_in_repository
 from rexha_backend.versions import activate, active_version, list_versions
 from rexha_backend.workspace import Workspace
 from tests.explain.writer import plain_writer

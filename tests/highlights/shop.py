@@ -3,10 +3,10 @@
 from contextlib import closing
 from typing import Any
 
+from rexha_backend.api.messages import GetProfileRequest, GetProfileResponse, Highlight
+from rexha_backend.api.profiles import read_profile
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.plugins import load_policy
-from rexha_backend.serving.messages import GetProfileRequest, GetProfileResponse, Highlight
-from rexha_backend.serving.profiles import read_profile
 from rexha_backend.types import Explanation
 from rexha_backend.workspace import Workspace
 from tests.live.helpers import with_settings

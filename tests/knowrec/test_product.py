@@ -4,6 +4,7 @@ import pytest
 from tritonclient.grpc import InferenceServerClient
 
 from rexha.v1 import explainer_pb2 as pb
+from rexha_backend.batch.sources import explanation_from
 from rexha_backend.building import build
 from rexha_backend.building.models import delete_version
 from rexha_backend.errors import InvalidInput, NotReady
@@ -11,14 +12,13 @@ from rexha_backend.explain.explainer import Explainer
 from rexha_backend.live import writes
 from rexha_backend.live.erasure import erase
 from rexha_backend.plugins.blocklist import update_blocks
-from rexha_backend.serving.batch.sources import explanation_from
-from rexha_backend.serving.launcher import launch
+from rexha_backend.server.launcher import launch
 from rexha_backend.training.knowrec import train_knowrec
 from rexha_backend.types import Explanation, Query
 from rexha_backend.versions import activate, active_version, new_version
 from rexha_client import Client
+from tests.calls import strings
 from tests.knowrec.tiny import chairs
-from tests.serving.helpers import strings
 
 NEW = chairs()[50:]
 LOVED = chairs()[1]

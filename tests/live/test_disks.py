@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from rexha_backend.cli import main
-from rexha_backend.serving.children import REXHA, environment_for
+from rexha_backend.processes.children import REXHA, environment_for
 from rexha_backend.store.schema import reviews
 from tests.live.helpers import rows, write
 

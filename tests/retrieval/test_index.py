@@ -10,11 +10,11 @@ import pytest
 
 from benchmarks import services
 from rexha_backend.errors import Unavailable
+from rexha_backend.processes.children import environment_for
 from rexha_backend.retrieval import cells, milvus
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.retrieval.index import Index
 from rexha_backend.retrieval.milvus import Milvus
-from rexha_backend.serving.children import environment_for
 from rexha_backend.settings import load_settings
 from rexha_backend.store.database import upsert
 from rexha_backend.store.schema import vectors

@@ -1,4 +1,4 @@
-from rexha_backend.serving.triton.context import ContextModel
+from rexha_backend.triton.models.context import ContextModel
 
 
 class TritonPythonModel(ContextModel):

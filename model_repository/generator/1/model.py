@@ -1,4 +1,4 @@
-from rexha_backend.serving.triton.generator import GeneratorModel
+from rexha_backend.triton.models.generator import GeneratorModel
 
 
 class TritonPythonModel(GeneratorModel):

@@ -1,4 +1,4 @@
-from rexha_backend.serving.triton.knowrec import KnowRecModel
+from rexha_backend.triton.models.knowrec import KnowRecModel
 
 
 class TritonPythonModel(KnowRecModel):

@@ -1,4 +1,4 @@
-from rexha_backend.serving.triton.verify import VerifyModel
+from rexha_backend.triton.models.verify import VerifyModel
 
 
 class TritonPythonModel(VerifyModel):

@@ -1,0 +1,1 @@
+"""The calls that a server takes, over gRPC and HTTP. `routes.py` lists them."""

@@ -1,0 +1,57 @@
+"""A bulk stream: any number of pairs, answered in order within a bounded window."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator
+
+from rexha_backend.answering.answers import Answer, Answers
+from rexha_backend.answering.options import query_for
+from rexha_backend.answering.stages import Priority
+from rexha_backend.api.idle import waiting_for_client
+from rexha_backend.api.messages import BulkExplainRequest, StreamExplainResponse
+from rexha_backend.plugins import Call
+from rexha_backend.settings import Settings
+
+CHUNK = 32
+"""Pairs that start together, which costs the context stage a quarter of what one at a time does."""
+
+
+async def answer_in_order(
+    answers: Answers, call: Call, requests: AsyncIterator[BulkExplainRequest], settings: Settings
+) -> AsyncGenerator[StreamExplainResponse, None]:
+    window = 2 * settings.max_generating
+    # Reading stops while the inbox is full, and flow control then holds the client back.
+    inbox: asyncio.Queue[BulkExplainRequest | Exception | None] = asyncio.Queue(CHUNK)
+
+    async def read() -> None:
+        try:
+            async for request in requests:
+                await inbox.put(request)
+        except Exception as error:
+            await inbox.put(error)
+        await inbox.put(None)
+
+    reader, ended, index = asyncio.create_task(read()), False, 0
+    started: deque[tuple[str, Answer]] = deque()
+    try:
+        while started or not ended:
+            # Wait for input only when nothing is owed: a client may want an answer before it sends more.
+            while not ended and len(started) <= window and not (started and inbox.empty()):
+                async with waiting_for_client(settings.idle_timeout):
+                    entries = [await inbox.get(), *(inbox.get_nowait() for _ in range(inbox.qsize()))]
+                if fault := next((entry for entry in entries if isinstance(entry, Exception)), None):
+                    raise fault
+                ended = entries[-1] is None
+                chunk = [entry for entry in entries if isinstance(entry, BulkExplainRequest)]
+                queries = [query_for(entry.user_id, entry.item_id, entry.options) for entry in chunk]
+                begun = await answers.start(call, queries, Priority.BULK)
+                started.extend(zip((entry.item_id for entry in chunk), begun, strict=True))
+            if started:
+                item_id, answer = started.popleft()
+                [outcome] = await answers.finish(call, [answer], Priority.BULK)
+                yield StreamExplainResponse.of(index, item_id, outcome)
+                index += 1
+    finally:
+        reader.cancel()
+        for _, answer in started:
+            answer.outcome.cancel()

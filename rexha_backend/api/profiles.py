@@ -1,0 +1,61 @@
+"""GetProfile: a user's or an item's profile, with its highlights."""
+
+from dataclasses import replace
+
+from rexha_backend.api.messages import Aspect, GetProfileRequest, GetProfileResponse, Highlight
+from rexha_backend.errors import NotFound
+from rexha_backend.explain.stand_ins import StandIns
+from rexha_backend.explain.subjects import find_items, find_user, load_profiles
+from rexha_backend.highlights.highlight import summary
+from rexha_backend.plugins import Policy
+from rexha_backend.store.database import Store
+from rexha_backend.types import EvidenceKind, Query, Subject
+
+
+def read_profile(
+    store: Store, policy: Policy, request: GetProfileRequest, stand_ins: StandIns | None = None
+) -> GetProfileResponse:
+    """With `stand_ins`, an item that has no profile yet gets the quotes that its explanations use."""
+    kind: Subject = "item" if request.item_id else "user"
+    name = request.item_id or request.user_id or ""
+    if kind == "item":
+        policy.check(Query(item_id=name))
+    with store.read() as conn:
+        row = find_items(conn, [name]).get(name) if kind == "item" else find_user(store, conn, name)
+        if row is None:
+            raise NotFound(f"There is no {kind} {name!r}.")
+        [profile] = load_profiles(conn, kind, [row], "", None).values()
+    if stand_ins and kind == "item" and not profile.is_built:
+        profile = replace(profile, tally=stand_ins.tally(row))
+    tally = profile.tally
+    cited_as: EvidenceKind = "review" if kind == "item" else "history"
+    screened = bool(policy.revision())  # also brings the block list up to date
+    admitted = policy.screen(tally.highlights, cited_as)
+    shown = [each for each in admitted if each and (kind == "user" or profile.may_show(each))]
+    # The stored text may rest on what has been blocked since, and a tree's root does not say on what.
+    holds = profile.is_built and not screened and tuple(shown) == tally.highlights
+    return GetProfileResponse(
+        id=name,
+        title=profile.title,
+        text=profile.text if holds or profile.is_supplied else summary(shown),
+        reviews=tally.reviews,
+        aspects=[
+            Aspect(name=each.label.lower(), praised=each.reviewers, criticised=0)
+            if each.polarity > 0
+            else Aspect(name=each.label.lower(), praised=0, criticised=each.reviewers)
+            for each in shown
+        ],
+        highlights=[
+            Highlight(
+                id=each.id,
+                label=each.label,
+                text=each.text,
+                polarity="praise" if each.polarity > 0 else "complaint",
+                reviewers=each.reviewers if kind == "item" else 1,
+                evidence=each.cited(cited_as),
+            )
+            for each in shown
+        ],
+        provisional=tally.provisional,
+        safety_review_ids=list(dict.fromkeys(report.review_id for report in tally.safety_reports)),
+    )

@@ -1,0 +1,78 @@
+"""The API's calls. gRPC and HTTP both take their routes from this table."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+from rexha_backend.api import messages as m
+from rexha_backend.api import writes
+from rexha_backend.api.service import Service
+from rexha_backend.errors import InvalidInput
+from rexha_backend.live.erasure import Receipt
+from rexha_backend.live.jobs import JobState
+from rexha_backend.live.writes import Written
+from rexha_backend.plugins import Scope
+from rexha_backend.types import describe
+
+MOST_DESCRIBED = 5000
+
+
+class Route(NamedTuple):
+    handler: Callable[..., Any]
+    request: type[BaseModel]
+    response: type[BaseModel]
+    scope: Scope = "read"
+
+    @property
+    def name(self) -> str:
+        """As in the proto: `StreamExplain`."""
+        return self.handler.__name__.title().replace("_", "")
+
+    @property
+    def path(self) -> str:
+        """As in HTTP: `/v1/stream-explain`."""
+        return "/v1/" + self.handler.__name__.replace("_", "-")
+
+    @property
+    def reads_stream(self) -> bool:
+        return self.handler is Service.bulk_explain
+
+    @property
+    def writes_stream(self) -> bool:
+        return inspect.isasyncgenfunction(self.handler)
+
+    def parse(self, fields: dict[str, Any]) -> BaseModel:
+        with refusing_invalid():
+            return self.request.model_validate(fields)
+
+
+@contextmanager
+def refusing_invalid() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        # Describing a fault costs ten times what finding it does.
+        many = error.error_count() > MOST_DESCRIBED
+        raise InvalidInput(
+            f"{error.error_count():,} fields are invalid." if many else describe(error)
+        ) from None
+
+
+ROUTES = [
+    Route(Service.explain, m.ExplainRequest, m.ExplainResponse),
+    Route(Service.stream_explain, m.ExplainRequest, m.StreamExplainResponse),
+    Route(Service.bulk_explain, m.BulkExplainRequest, m.StreamExplainResponse),
+    Route(Service.recommend, m.RecommendRequest, m.ExplainResponse),
+    Route(Service.get_profile, m.GetProfileRequest, m.GetProfileResponse),
+    Route(Service.get_stats, m.GetStatsRequest, m.GetStatsResponse),
+    Route(Service.update_block_list, m.UpdateBlockListRequest, m.UpdateBlockListResponse, "admin"),
+    Route(writes.write, writes.WriteRequest, Written, "write"),
+    Route(writes.delete, writes.DeleteRequest, Written, "write"),
+    Route(writes.rebuild, writes.RebuildRequest, Written, "write"),
+    Route(writes.get_job, writes.GetJobRequest, JobState, "write"),
+    Route(writes.erase, writes.EraseRequest, Receipt, "admin"),
+    Route(writes.get_receipt, writes.GetReceiptRequest, Receipt, "admin"),
+]

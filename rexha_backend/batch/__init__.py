@@ -1,0 +1,1 @@
+"""`rexha batch`: explains a file of pairs."""

@@ -1,0 +1,1 @@
+"""Child processes: starting them, keeping them alive, their addresses and their logs."""

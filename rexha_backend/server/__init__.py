@@ -1,0 +1,1 @@
+"""`rexha serve`: puts the API, the console, Triton and a worker together."""

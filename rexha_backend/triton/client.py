@@ -1,0 +1,150 @@
+"""The stages inside Triton.
+
+The server calls the ensemble's models one by one. Inside an ensemble, the fallback would be out
+of reach until the generator had finished, and a cancellation would not reach the generator.
+"""
+
+import asyncio
+import logging
+import re
+from collections.abc import Mapping
+from itertools import count
+from typing import Any
+
+import numpy as np
+from tritonclient.grpc import InferInput, InferRequestedOutput, InferResult
+from tritonclient.grpc.aio import InferenceServerClient
+from tritonclient.utils import InferenceServerException, np_to_triton_dtype
+
+from rexha_backend.answering.stages import Plan, Priority
+from rexha_backend.answering.statuses import HTTP_CODES, from_status
+from rexha_backend.errors import Unavailable
+from rexha_backend.types import Explanation, Query
+from rexha_client import TritonKey
+
+ATTEMPTS = 3
+RESTART_SECONDS = 90
+REMIND_SECONDS = 30
+_OURS = re.compile(rf"({'|'.join(HTTP_CODES)}): (.*)", re.DOTALL)
+_GENERATED = ("output_ids", "sequence_length")
+_KNOWREC_INPUTS = {"knowrec_ids", "knowrec_output_len", "model_version"}
+_CHANNEL = [
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.max_receive_message_length", 16 << 20),
+]
+
+Arrays = Mapping[str, np.ndarray]  # with the batch axis
+
+log = logging.getLogger(__name__)
+
+
+class TritonStages:
+    def __init__(self, address: str, secret: str) -> None:
+        self.address, self._secret = address, secret
+        self._client = self._open()
+        self._generator_inputs: set[str] = set()
+        self.up = asyncio.Event()
+        """Calls wait while this is clear, so a restart delays them without failing them."""
+
+    def _open(self) -> InferenceServerClient:
+        client = InferenceServerClient(self.address, channel_args=_CHANNEL)
+        client.register_plugin(TritonKey(self._secret))
+        return client
+
+    def move_to(self, address: str) -> None:
+        if address != self.address:
+            self.address = address
+            # Calls that are still on the old channel end by themselves, and closing it would cancel them.
+            self._client = self._open()
+
+    async def connect(self) -> bool:
+        """Whether Triton has loaded the ensemble."""
+        try:
+            if not await self._client.is_model_ready("rexha", client_timeout=5):
+                return False
+            metadata = await self._client.get_model_metadata("generator", client_timeout=5)
+        except InferenceServerException:
+            return False
+        self._generator_inputs = {tensor.name for tensor in metadata.inputs}
+        self.up.set()
+        return True
+
+    async def connect_when_ready(self) -> None:
+        for second in count():
+            if await self.connect():
+                return
+            if second % REMIND_SECONDS == 0:
+                log.warning("Waiting for Triton at %s to serve the `rexha` ensemble.", self.address)
+            await asyncio.sleep(1)
+
+    async def prepare(self, query: Query, priority: Priority) -> Plan:
+        options = query.model_dump_json(exclude={"user_id", "item_id"}, exclude_defaults=True)
+        strings = {"user_id": query.user_id, "item_id": query.item_id, "options": options}
+        arrays = {name: _string(value) for name, value in strings.items()}
+        outputs = await self._infer("context", arrays, priority=1 if priority == Priority.INTERACTIVE else 2)
+        fallback = Explanation.model_validate_json(outputs["fallback"].item())
+        return Plan(fallback, outputs["generates"].item(), outputs)
+
+    async def generate(self, plan: Plan, priority: Priority) -> Any:
+        if plan.fallback.method == "knowrec":
+            return await self._generate("knowrec", _KNOWREC_INPUTS, plan.state, priority)
+        return await self.run_generator(plan.state, priority)
+
+    async def verify(self, plan: Plan, output: Any | None) -> Explanation:
+        nothing = {"output_ids": np.zeros((1, 1, 1), np.int32), "sequence_length": np.zeros((1, 1), np.int32)}
+        arrays = {"draft": plan.state["draft"], "generates": np.array([[output is not None]])}
+        outputs = await self._infer("verify", arrays | (output or nothing))
+        return Explanation.model_validate_json(outputs["explanation"].item())
+
+    async def generate_one_token(self, model_version: str) -> None:
+        await self._wait_until_up()
+        numbers = {"input_ids": 0, "input_lengths": 1, "request_output_len": 1}
+        arrays = {name: np.array([[value]], np.int32) for name, value in numbers.items()}
+        await self.run_generator(arrays | {"model_version": _string(model_version)}, priority=-1)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def run_generator(self, arrays: Arrays, priority: int) -> Arrays:
+        return await self._generate("generator", self._generator_inputs, arrays, priority)
+
+    async def _generate(self, model: str, inputs: set[str], arrays: Arrays, priority: int) -> Arrays:
+        return await self._infer(
+            model,
+            {name: array for name, array in arrays.items() if name in inputs},
+            outputs=[InferRequestedOutput(name) for name in _GENERATED],
+            parameters={"rexha_priority": int(priority)},
+        )
+
+    async def _infer(self, model: str, arrays: Arrays, **options: Any) -> Arrays:
+        inputs = [
+            InferInput(name, array.shape, np_to_triton_dtype(array.dtype)).set_data_from_numpy(array)
+            for name, array in arrays.items()
+        ]
+        for _ in range(ATTEMPTS):
+            await self._wait_until_up()
+            try:
+                return _arrays(await self._client.infer(model, inputs, **options))
+            except InferenceServerException as error:
+                if ours := _OURS.match(error.message()):
+                    raise from_status(ours[1], ours[2]) from None
+                reason = error.message()
+            await asyncio.sleep(1)  # long enough for the supervisor to notice a crash
+        raise Unavailable(f"Triton's {model} model failed: {reason}")
+
+    async def _wait_until_up(self) -> None:
+        try:
+            async with asyncio.timeout(RESTART_SECONDS):
+                await self.up.wait()
+        except TimeoutError:
+            raise Unavailable("Triton is not running.") from None
+
+
+def _string(value: str) -> np.ndarray:
+    return np.array([[value.encode()]], dtype=object)
+
+
+def _arrays(result: InferResult) -> Arrays:
+    return {tensor.name: result.as_numpy(tensor.name) for tensor in result.get_response().outputs}

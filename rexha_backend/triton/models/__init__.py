@@ -1,0 +1,1 @@
+"""The models that run inside Triton. `model_repository/` names them."""

@@ -1,0 +1,113 @@
+"""What the Python models share. Only Triton's stub processes can import this."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import psutil
+import triton_python_backend_utils as pb_utils
+
+from rexha_backend.answering.statuses import public
+from rexha_backend.errors import InvalidInput
+from rexha_backend.processes.logs import log_as_json
+from rexha_backend.triton import SCRATCH_PREFIX
+from rexha_backend.workspace import Workspace
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+Tensors = Mapping[str, np.ndarray]  # of one request, without the batch axis
+
+# By name, because the stub adds TritonError to its module only after importing this one.
+_CODES = {
+    "INVALID_ARGUMENT": "INVALID_ARG",
+    "PERMISSION_DENIED": "INVALID_ARG",
+    "NOT_FOUND": "NOT_FOUND",
+    "UNAVAILABLE": "UNAVAILABLE",
+    "RESOURCE_EXHAUSTED": "UNAVAILABLE",
+}
+
+
+def open_workspace(background: bool = False) -> Workspace:
+    if background:
+        os.nice(10)  # these stages fill every core, and deadlines wait for the context stage
+    _unlink_pool()
+    workspace = Workspace()
+    log_as_json(workspace.settings.log_level)
+    return workspace
+
+
+def _unlink_pool() -> None:
+    """Triton and this stub both have their shared memory open by now, so it need no longer be a file."""
+    for file in psutil.Process().open_files():
+        if file.path.startswith(f"/dev/shm/{SCRATCH_PREFIX}"):
+            Path(file.path).unlink(missing_ok=True)
+
+
+def inputs(request: Any) -> Tensors:
+    arrays = {tensor.name(): tensor.as_numpy() for tensor in request.inputs()}
+    if any(len(array) != 1 for array in arrays.values()):
+        raise InvalidInput("Send one row in a request. Concurrent requests are batched.")
+    return {name: array[0] for name, array in arrays.items()}
+
+
+def text(tensor: np.ndarray) -> str:
+    try:
+        return tensor[0].decode()
+    except UnicodeDecodeError:
+        raise InvalidInput("Strings must be UTF-8.") from None
+
+
+def string(value: str) -> np.ndarray:
+    return np.array([value.encode()], dtype=object)
+
+
+def response(outputs: Tensors) -> Any:
+    return pb_utils.InferenceResponse([pb_utils.Tensor(name, array[None]) for name, array in outputs.items()])
+
+
+def failure(cause: BaseException) -> Any:
+    error = public(cause)
+    # Triton has fewer codes than gRPC, so the message starts with the exact status.
+    code = getattr(pb_utils.TritonError, _CODES.get(error.status, "INTERNAL"))
+    return pb_utils.InferenceResponse(error=pb_utils.TritonError(f"{error.status}: {error}", code))
+
+
+def cancellation() -> Any:
+    return pb_utils.InferenceResponse(
+        error=pb_utils.TritonError("Cancelled.", pb_utils.TritonError.CANCELLED)
+    )
+
+
+def answer_batch(
+    requests: Sequence[Any],
+    read: Callable[[Tensors], In],
+    stage: Callable[[list[In]], Sequence[Out | Exception]],
+    write: Callable[[Out], Tensors],
+) -> list[Any]:
+    """Run a stage once on all the requests that are well formed. Each request fails alone."""
+    responses: list[Any] = [None] * len(requests)
+    accepted: dict[int, In] = {}
+    for position, request in enumerate(requests):
+        try:
+            accepted[position] = read(inputs(request))
+        except Exception as error:
+            responses[position] = failure(error)
+    for position, outcome in zip(accepted, _isolated(stage, list(accepted.values())), strict=True):
+        try:
+            responses[position] = (
+                failure(outcome) if isinstance(outcome, Exception) else response(write(outcome))
+            )
+        except Exception as error:
+            responses[position] = failure(error)
+    return responses
+
+
+def _isolated(
+    stage: Callable[[list[In]], Sequence[Out | Exception]], batch: list[In]
+) -> Sequence[Out | Exception]:
+    try:
+        return stage(batch) if batch else []
+    except Exception as error:
+        return [error] if len(batch) == 1 else [_isolated(stage, [one])[0] for one in batch]

@@ -1,0 +1,62 @@
+"""Triton's `context` model."""
+
+import json
+from functools import cache
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from rexha_backend.answering.options import Options
+from rexha_backend.errors import InvalidInput
+from rexha_backend.explain.context import ContextStage, Prepared
+from rexha_backend.hub import model_folder
+from rexha_backend.llm.contract import Request
+from rexha_backend.triton.models.common import Tensors, answer_batch, open_workspace, string, text
+from rexha_backend.triton.tensors import generator_inputs
+from rexha_backend.types import Query, describe
+
+# An ensemble cannot skip a step, so a pair with nothing to generate sends this.
+_PLACEHOLDER = Request(np.zeros(1, np.int32), max_new_tokens=1)
+
+
+class ContextModel:
+    def initialize(self, _arguments: dict[str, str]) -> None:
+        self._stage = ContextStage(open_workspace())
+
+    def execute(self, requests: list[Any]) -> list[Any]:
+        return answer_batch(requests, _query, self._stage.prepare, _tensors)
+
+    def finalize(self) -> None:
+        self._stage.close()
+
+
+def _query(tensors: Tensors) -> Query:
+    try:
+        options = Options.model_validate_json(text(tensors["options"]) if "options" in tensors else "{}")
+    except ValidationError as error:
+        raise InvalidInput(f"options{describe(error)}") from None
+    return Query.of(user_id=text(tensors["user_id"]), item_id=text(tensors["item_id"]), **dict(options))
+
+
+def _tensors(prepared: Prepared) -> Tensors:
+    draft = prepared.draft
+    request, knowrec = (None, prepared.request) if draft.knowrec else (prepared.request, None)
+    favoured = request.favoured_ids if request else ()
+    return {
+        "draft": string(draft.model_dump_json()),
+        "fallback": string(draft.fallback.model_dump_json()),
+        "generates": np.array([prepared.request is not None]),
+        "model_version": string(draft.model_version),
+        "favoured_ids": np.array(favoured or [0], np.int32),
+        "favour": np.array([request.favour if request and favoured else 0], np.float32),
+        "knowrec_ids": (knowrec or _PLACEHOLDER).input_ids,
+        "knowrec_output_len": np.array([knowrec.max_new_tokens if knowrec else 0], np.int32),
+        **generator_inputs(request or _PLACEHOLDER, *_sizes(draft.llm)),
+    }
+
+
+@cache
+def _sizes(llm: str) -> tuple[int, int]:
+    config = json.loads((model_folder(llm) / "config.json").read_text())
+    return config["vocab_size"], config["hidden_size"]

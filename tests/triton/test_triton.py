@@ -1,0 +1,120 @@
+"""Triton's own protocol, from a stock client."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from tritonclient.grpc import InferenceServerClient, InferInput
+from tritonclient.utils import InferenceServerException
+
+from rexha_backend.batch.sources import explanation_from
+from rexha_backend.explain.explainer import Explainer
+from rexha_backend.triton.process import built_in_repository
+from rexha_backend.types import Explanation, Query
+from rexha_client import Client
+from tests.calls import eventually, strings
+from tests.live.helpers import with_settings
+
+SILENT_GENERATOR = """
+import numpy as np
+from rexha_backend.triton.models.common import response
+
+class TritonPythonModel:
+    def execute(self, requests):
+        nothing = {"output_ids": np.empty((1, 0), np.int32), "sequence_length": np.zeros(1, np.int32)}
+        return [response(nothing) for _ in requests]
+"""
+
+
+@pytest.fixture
+def triton(server):
+    with InferenceServerClient(server.triton_address) as opened:
+        yield opened
+
+
+def explain(triton, **values):
+    result = triton.infer("rexha", strings(**values))
+    explanation = Explanation.model_validate_json(result.as_numpy("explanation").item())
+    assert result.as_numpy("text").item().decode() == explanation.text
+    return explanation
+
+
+def generation(tokens):
+    numbers = {"input_ids": 5, "input_lengths": 1, "request_output_len": tokens}
+    return [
+        InferInput(name, [1, 1], "INT32").set_data_from_numpy(np.array([[value]], np.int32))
+        for name, value in numbers.items()
+    ]
+
+
+def test_concurrent_infers_match_the_stages_in_process_beside_the_server(shop):
+    queries = [Query(user_id=user, item_id=item) for user in ("", *shop.users[:2]) for item in shop.items[:4]]
+    with (
+        shop.launch(verify=False) as server,
+        InferenceServerClient(server.triton_address) as triton,
+        ThreadPoolExecutor(len(queries)) as pool,
+    ):
+        served = list(pool.map(lambda q: explain(triton, user_id=q.user_id, item_id=q.item_id), queries))
+        composed = explain(triton, user_id="", item_id=shop.items[0], options='{"generate": false}')
+        with Explainer(with_settings(shop.workspace, verify=False)) as explainer:
+            assert served == list(explainer.explain_many(queries))
+    assert (served[0].source, composed.source, composed.provisional) == ("generated", "extractive", False)
+
+
+def test_the_ensemble_serves_the_composed_text_in_place_of_noise(triton, client, shop):
+    direct = explain(triton, user_id="", item_id=shop.items[0])
+    assert direct.source == "extractive" and direct.label and direct.evidence[0].end
+    assert direct == explanation_from(client.explain("", shop.items[:1]).explanations[0])
+
+
+def test_a_short_request_overtakes_a_long_one_in_the_running_batch(triton):
+    finished = []
+    for tokens in (400, 1):
+        triton.async_infer(
+            "generator", generation(tokens), lambda result, error: finished.append(result or error)
+        )
+    eventually(lambda: len(finished) == 2)
+    assert [result.as_numpy("sequence_length").item() for result in finished] == [1, 400]
+    assert finished[1].as_numpy("output_ids").shape == (1, 1, 400)
+
+
+def test_an_unknown_user_is_not_personalised_and_options_apply(triton, shop):
+    assert not explain(triton, user_id="nobody", item_id=shop.items[0]).personalised
+    options = json.dumps({"personalise": False})
+    assert not explain(triton, user_id=shop.users[0], item_id=shop.items[0], options=options).personalised
+
+
+@pytest.mark.parametrize(
+    ("values", "status", "words"),
+    [
+        ({"item_id": "missing"}, "NOT_FOUND", "no item 'missing'"),
+        ({"item_id": ""}, "INVALID_ARGUMENT", "item_id"),
+        ({"item_id": "a", "options": "{"}, "INVALID_ARGUMENT", "options"),
+    ],
+)
+def test_errors_keep_their_status_and_name_no_file(triton, values, status, words):
+    with pytest.raises(InferenceServerException) as caught:
+        explain(triton, user_id="u", **values)
+    assert caught.value.status() == f"StatusCode.{status}"
+    assert words in caught.value.message() and ".py" not in caught.value.message()
+
+
+def test_protocols_that_write_files_are_closed_even_without_keys(triton):
+    with pytest.raises(InferenceServerException, match="restricted"):
+        triton.get_log_settings()
+
+
+def test_a_text_that_ends_at_once_passes_through_an_ensemble(shop, tmp_path):
+    """TensorRT-LLM gives an empty tensor when the end token comes first, as this generator does."""
+    repository = shutil.copytree(built_in_repository(), tmp_path / "repository")
+    (repository / "generator/1/model.py").write_text(SILENT_GENERATOR)
+    with (
+        shop.launch(model_repository=repository) as server,
+        InferenceServerClient(server.triton_address) as triton,
+        Client(server.address, timeout=120) as client,
+    ):
+        direct = explain(triton, user_id="silent", item_id=shop.items[0])
+        [served] = client.explain("silent", shop.items[:1]).explanations
+    assert served.text == direct.text and direct.source != "generated" and not served.provisional
