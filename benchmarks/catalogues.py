@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
-from rexha_backend.api.messages import GetProfileRequest, GetProfileResponse
-from rexha_backend.api.profiles import read_profile
+from rexha_backend.api.profiles import GetProfileRequest, GetProfileResponse, read_profile
 from rexha_backend.building import BuildReport, build
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.ingest import ingest

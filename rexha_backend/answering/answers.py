@@ -1,4 +1,4 @@
-"""From queries to what is sent: the cache, then jobs for the rest, then a last check and the audit."""
+"""From queries to what is sent: the cache, then the stages for the rest, then a last check and the audit."""
 
 import asyncio
 import logging
@@ -6,16 +6,20 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from cachetools import TTLCache
 
 from rexha_backend.answering.cache import Cache, Key
-from rexha_backend.answering.flights import Jobs, Late
+from rexha_backend.answering.flights import Flights
+from rexha_backend.answering.late import ItemTexts
 from rexha_backend.answering.metrics import Metrics
 from rexha_backend.answering.stages import Outcome, Priority, Stages
 from rexha_backend.answering.threads import to_writer
 from rexha_backend.errors import RexhaError, Unavailable
-from rexha_backend.plugins import Call, Policy
+from rexha_backend.explain.context import ContextStage
+from rexha_backend.explain.freshness import StoreFreshness
+from rexha_backend.plugins import Call
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
@@ -37,17 +41,20 @@ class Answer:
 
 
 class Answers:
-    def __init__(
-        self, stages: Stages, late: Late, cache: Cache, policy: Policy, workspace: Workspace, metrics: Metrics
-    ) -> None:
-        self.jobs = Jobs(stages, late, workspace.settings, metrics, self._remember)
+    """`context` is this process's own, for revisions and late answers. The pairs go to `stages`."""
+
+    def __init__(self, workspace: Workspace, context: ContextStage, stages: Stages, metrics: Metrics) -> None:
+        settings = workspace.settings
+        self._item_texts = ItemTexts(context)
+        self.flights = Flights(stages, self._item_texts.answer, settings, metrics, self._remember)
+        self.freshness = StoreFreshness(workspace, context.catalogue, context.policy)
         self._store = workspace.store
-        self._cache = cache
-        self._policy = policy
+        self._cache = Cache(workspace.store, self.freshness, settings.max_cached)
+        self._policy = context.policy
         self._metrics = metrics
         # Written in batches, behind the calls, because another writer may hold the store for minutes.
         self._unwritten: dict[Key, Explanation] = {}
-        self._room = min(MAX_UNWRITTEN, workspace.settings.max_cached)
+        self._room = min(MAX_UNWRITTEN, settings.max_cached)
         # A key holds the revisions, so an entry that a write or an erasure overtakes is never found again.
         self._recent: TTLCache[Key, Explanation] = TTLCache(self._room, RECENT_SECONDS)
         self._writer: asyncio.Task[None] | None = None
@@ -61,14 +68,15 @@ class Answers:
         with self._metrics.stage("cache"):
             keys = await asyncio.to_thread(self._keys, queries)
             found = await self._find([key for key in keys if isinstance(key, Key)])
-        missing = sum(isinstance(key, Key) and key not in found for key in keys)
-        deadline, refusal = _answer_by(call, priority), None
+        missing = len([key for key in keys if isinstance(key, Key) and key not in found])
+        deadline = _answer_by(call, priority)
+        refusal = None
         if missing and deadline:
             try:
-                self.jobs.admit(missing)
+                self.flights.admit(missing)
             except RexhaError as error:
                 refusal = error
-        hopeless = deadline is not None and not self.jobs.can_plan(missing, deadline)
+        hopeless = deadline is not None and not self.flights.can_plan(missing, deadline)
         answers = []
         for key in keys:
             if isinstance(key, RexhaError):
@@ -79,9 +87,9 @@ class Answers:
             if ready := found.get(key) or refusal:
                 outcome = _done(ready)
             elif hopeless:
-                outcome = self.jobs.answer_unplanned(key)
+                outcome = self.flights.answer_unplanned(key)
             else:
-                outcome = self.jobs.answer(key, priority, deadline, patient)
+                outcome = self.flights.answer(key, priority, deadline, patient)
             answers.append(Answer(outcome, key, waited=bool(missing) or priority == Priority.BULK))
         return answers
 
@@ -112,10 +120,11 @@ class Answers:
         return outcomes
 
     async def close(self) -> None:
-        await self.jobs.close()
+        await self.flights.close()
         if self._writer:
             await self._writer
         self._releasing.shutdown(wait=False)
+        self._item_texts.close()
 
     def _keys(self, queries: Sequence[Query | RexhaError]) -> list[Key | RexhaError]:
         valid = iter(self._cache.keys([query for query in queries if isinstance(query, Query)]))
@@ -133,13 +142,9 @@ class Answers:
         """The queries that were overtaken. If there are none, the plugins see what is about to be sent."""
         with self._store.read() as conn:
             checked = replace(call, last_erasure=last_erasure(conn))
-        current = self._cache.keys([key.query for key in keys.values()])
-        # A model switch alone overtakes nothing: the old version's text is still true.
-        stale = {
-            position: key.query
-            for (position, key), now in zip(keys.items(), current, strict=True)
-            if isinstance(now, RexhaError) or now.state != key.state
-        }
+        queries = [key.query for key in keys.values()]
+        changed = self.freshness.changed(queries, [key.state for key in keys.values()])
+        stale = {position: keys[position].query for position in compress(keys, changed)}
         if not stale:
             self._policy.shown(checked, [one for one in outcomes if isinstance(one, Explanation)])
         return stale
@@ -153,10 +158,10 @@ class Answers:
                 self._metrics.recent_fallbacks.append(outcome.source != "generated")
 
     def _remember(self, key: Key, explanation: Explanation) -> None:
-        fits = not explanation.provisional and explanation.model_version == key.model_version
-        if fits and self._room:
-            self._recent[key] = explanation
-        if fits and len(self._unwritten) < self._room:
+        if not self._cache.accepts(key, explanation):
+            return
+        self._recent[key] = explanation
+        if len(self._unwritten) < self._room:
             self._unwritten[key] = explanation
             if self._writer is None or self._writer.done():
                 self._writer = asyncio.create_task(self._write())
@@ -180,7 +185,8 @@ def _answer_by(call: Call, priority: Priority) -> float | None:
     now = time.time()
     if call.deadline is None:
         return now + LONGEST_WAIT_SECONDS
-    return call.deadline - min(max(0.12 * (call.deadline - now), 0.01), 0.5)
+    margin = min(max(0.12 * (call.deadline - now), 0.01), 0.5)
+    return call.deadline - margin
 
 
 def _done(outcome: Outcome) -> asyncio.Future[Outcome]:

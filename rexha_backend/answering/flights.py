@@ -9,9 +9,8 @@ from typing import Any
 
 from rexha_backend.answering.cache import Key
 from rexha_backend.answering.metrics import Metrics
-from rexha_backend.answering.stages import Outcome, Plan, Priority, Stages
-from rexha_backend.answering.statuses import public
-from rexha_backend.errors import Overloaded, RexhaError
+from rexha_backend.answering.stages import Outcome, Planned, Priority, Stages
+from rexha_backend.errors import Overloaded, RexhaError, public
 from rexha_backend.settings import Settings
 from rexha_backend.types import Explanation
 
@@ -20,9 +19,11 @@ Late = Callable[[Key], Coroutine[Any, Any, Outcome]]
 
 
 @dataclass(eq=False)
-class Job:
+class Flight:
+    """One pair on its way through the stages, shared by all who have asked for it."""
+
     task: asyncio.Task[Outcome] = field(init=False)
-    plan: asyncio.Future[Plan] = field(default_factory=asyncio.Future)
+    planned: asyncio.Future[Planned] = field(default_factory=asyncio.Future)
     callers: list[Priority] = field(default_factory=list)
     wanted_later: bool = False  # a caller's deadline passed, so it goes on without callers
 
@@ -31,32 +32,33 @@ class Job:
         return min(self.callers, default=Priority.BACKGROUND)
 
 
-class Gate:
-    """Lets `size` jobs in at once. The next is chosen at each exit, since priorities change."""
+class Turnstile:
+    """Lets `size` flights in at once. The next is chosen at each exit, since priorities change."""
 
     def __init__(self, size: int) -> None:
         self._free = size
-        self._queue: dict[Job, asyncio.Event] = {}
+        self._queue: dict[Flight, asyncio.Event] = {}
 
     @asynccontextmanager
-    async def turn(self, job: Job) -> AsyncIterator[None]:
-        self._queue[job] = admitted = asyncio.Event()
+    async def turn(self, flight: Flight) -> AsyncIterator[None]:
+        self._queue[flight] = admitted = asyncio.Event()
         self._admit()
         try:
             await admitted.wait()
             yield
         finally:
-            self._queue.pop(job, None)
-            self._free += admitted.is_set()
+            self._queue.pop(flight, None)
+            if admitted.is_set():
+                self._free += 1
             self._admit()
 
     def _admit(self) -> None:
         while self._free and self._queue:
             self._free -= 1
-            self._queue.pop(min(self._queue, key=lambda job: job.priority)).set()
+            self._queue.pop(min(self._queue, key=lambda flight: flight.priority)).set()
 
 
-class Jobs:
+class Flights:
     def __init__(
         self,
         stages: Stages,
@@ -70,10 +72,10 @@ class Jobs:
         self._settings = settings
         self._metrics = metrics
         self._finished = finished
-        self._jobs: dict[Key, Job] = {}
-        self._gate = Gate(settings.max_generating)
+        self._flights: dict[Key, Flight] = {}
+        self._turnstile = Turnstile(settings.max_generating)
         self.waiting = 0  # pairs of interactive callers
-        self.background: set[Job] = set()
+        self.background: set[Flight] = set()
         self._planning = 0
         # Moving averages: the context stage's time per pair, and the wait for the model's text.
         self._plan_seconds, self._last_planned = 0.0, 0.0
@@ -92,12 +94,13 @@ class Jobs:
         self, key: Key, priority: Priority, deadline: float | None, patient: bool = True
     ) -> asyncio.Task[Outcome]:
         """Start the pair, or join an identical one. The work stops once all its callers have cancelled."""
-        job = self._jobs.get(key) or self._start(key, priority)
-        job.callers.append(priority)
-        self.background.discard(job)
-        self.waiting += priority == Priority.INTERACTIVE
-        task = asyncio.create_task(self._wait(key, job, priority, deadline, patient))
-        task.add_done_callback(lambda _: self._leave(key, job, priority))
+        flight = self._flights.get(key) or self._start(key, priority)
+        flight.callers.append(priority)
+        self.background.discard(flight)
+        if priority == Priority.INTERACTIVE:
+            self.waiting += 1
+        task = asyncio.create_task(self._wait(key, flight, priority, deadline, patient))
+        task.add_done_callback(lambda _: self._leave(key, flight, priority))
         return task
 
     def answer_unplanned(self, key: Key) -> asyncio.Task[Outcome]:
@@ -112,98 +115,100 @@ class Jobs:
         return task
 
     async def close(self) -> None:
-        tasks = [job.task for job in self._jobs.values()]
+        tasks = [flight.task for flight in self._flights.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _start(self, key: Key, priority: Priority) -> Job:
-        self._jobs[key] = job = Job()
+    def _start(self, key: Key, priority: Priority) -> Flight:
+        self._flights[key] = flight = Flight()
         if priority == Priority.INTERACTIVE:
             self._planning += 1
             started = time.monotonic()
-            job.plan.add_done_callback(lambda _: self._planned(job, started))
-        job.task = asyncio.create_task(self._run(key, job))
-        job.task.add_done_callback(lambda _: self._forget(key, job))
-        return job
+            flight.planned.add_done_callback(lambda _: self._note_planned(flight, started))
+        flight.task = asyncio.create_task(self._run(key, flight))
+        flight.task.add_done_callback(lambda _: self._forget(key, flight))
+        return flight
 
-    def _planned(self, job: Job, started: float) -> None:
+    def _note_planned(self, flight: Flight, started: float) -> None:
         self._planning -= 1
         now = time.monotonic()
-        if not job.plan.cancelled():
+        if not flight.planned.cancelled():
             seconds = min(now - max(started, self._last_planned), 1.0)  # a restart is not a slow pair
             self._plan_seconds += 0.02 * (seconds - self._plan_seconds)
         self._last_planned = now
 
-    async def _run(self, key: Key, job: Job) -> Outcome:
+    async def _run(self, key: Key, flight: Flight) -> Outcome:
+        """Take one pair through the three stages, whether they run here or in Triton."""
         try:
             with self._metrics.stage("context"):
-                plan = await self._stages.prepare(key.query, job.priority)
-            job.plan.set_result(plan)
+                planned = await self._stages.prepare(key.query, flight.priority)
+            flight.planned.set_result(planned)
             started, output = time.monotonic(), None
-            if plan.generates:
-                async with self._gate.turn(job):
+            if planned.generates:
+                async with self._turnstile.turn(flight):
                     started = time.monotonic()
                     with self._metrics.stage("generator"):
-                        output = await self._stages.generate(plan, job.priority)
+                        output = await self._stages.generate(planned, flight.priority)
             with self._metrics.stage("verify"):
-                explanation = await self._stages.verify(plan, output)
+                explanation = await self._stages.verify(planned, output)
         except Exception as error:
             return public(error)
-        if plan.generates:
+        if planned.generates:
             self._metrics.last_generated = time.monotonic()
             self._generation_seconds += 0.1 * (time.monotonic() - started - self._generation_seconds)
         self._finished(key, explanation)
         return explanation
 
     async def _wait(
-        self, key: Key, job: Job, priority: Priority, deadline: float | None, patient: bool
+        self, key: Key, flight: Flight, priority: Priority, deadline: float | None, patient: bool
     ) -> Outcome:
         def left(share: float = 1.0) -> float | None:
             return None if deadline is None else share * max(deadline - time.time(), 0)
 
-        steps: list[asyncio.Future[Any]] = [job.plan, job.task]
-        planned, _ = await asyncio.wait(steps, timeout=left(0.5), return_when=asyncio.FIRST_COMPLETED)
-        if not planned:
+        steps: list[asyncio.Future[Any]] = [flight.planned, flight.task]
+        done, _ = await asyncio.wait(steps, timeout=left(0.5), return_when=asyncio.FIRST_COMPLETED)
+        if not done:
             # Begun at half time, so that it is ready when the deadline comes.
             spare = asyncio.create_task(self._late(key))
             try:
-                planned, _ = await asyncio.wait(steps, timeout=left(), return_when=asyncio.FIRST_COMPLETED)
-                if not planned:
-                    job.wanted_later = True
+                done, _ = await asyncio.wait(steps, timeout=left(), return_when=asyncio.FIRST_COMPLETED)
+                if not done:
+                    flight.wanted_later = True
                     return await spare
             finally:
                 spare.cancel()
-        if not job.plan.done() or job.plan.cancelled():
-            return job.task.result()
-        plan = job.plan.result()
+        if not flight.planned.done() or flight.planned.cancelled():
+            return flight.task.result()
+        planned = flight.planned.result()
         in_time = deadline is None or (patient and time.time() + self._generation_seconds < deadline)
-        if in_time or not plan.generates:
-            await asyncio.wait([job.task], timeout=left())
-        if job.task.done():
-            outcome = job.task.result()
+        if in_time or not planned.generates:
+            await asyncio.wait([flight.task], timeout=left())
+        if flight.task.done():
+            outcome = flight.task.result()
             # A page is better served by the fallback than by a fault of the later stages.
             fault = isinstance(outcome, RexhaError) and outcome.status == "UNAVAILABLE"
             if not (fault and priority == Priority.INTERACTIVE):
                 return outcome
         else:
-            job.wanted_later = True
-        return plan.fallback.model_copy(update={"provisional": True})
+            flight.wanted_later = True
+        return planned.fallback.model_copy(update={"provisional": True})
 
-    def _leave(self, key: Key, job: Job, priority: Priority) -> None:
-        job.callers.remove(priority)
-        self.waiting -= priority == Priority.INTERACTIVE
-        if job.callers or job.task.done():
+    def _leave(self, key: Key, flight: Flight, priority: Priority) -> None:
+        flight.callers.remove(priority)
+        if priority == Priority.INTERACTIVE:
+            self.waiting -= 1
+        if flight.callers or flight.task.done():
             return
-        if job.wanted_later and len(self.background) < self._settings.max_background:
-            self.background.add(job)
+        if flight.wanted_later and len(self.background) < self._settings.max_background:
+            self.background.add(flight)
         else:
-            job.task.cancel()
-            self._forget(key, job)
+            flight.task.cancel()
+            self._forget(key, flight)
 
-    def _forget(self, key: Key, job: Job) -> None:
-        if not job.plan.done() and job.task.done():
-            job.plan.cancel()
-        self.background.discard(job)
-        if self._jobs.get(key) is job:
-            del self._jobs[key]
+    def _forget(self, key: Key, flight: Flight) -> None:
+        if not flight.planned.done() and flight.task.done():
+            flight.planned.cancel()
+        self.background.discard(flight)
+        if self._flights.get(key) is flight:
+            del self._flights[key]

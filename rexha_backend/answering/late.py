@@ -7,8 +7,7 @@ from cachetools import TTLCache
 
 from rexha_backend.answering.cache import Key
 from rexha_backend.answering.stages import Outcome
-from rexha_backend.answering.statuses import public
-from rexha_backend.errors import DeadlineExceeded
+from rexha_backend.errors import DeadlineExceeded, public
 from rexha_backend.explain.brief import Brief
 from rexha_backend.explain.context import ContextStage
 from rexha_backend.types import Query

@@ -27,18 +27,18 @@ class Priority(IntEnum):
     BULK = 2
 
 
-class Plan(NamedTuple):
+class Planned(NamedTuple):
     fallback: Explanation
     generates: bool
     state: Any  # whatever the later stages need
 
 
 class Stages(Protocol):
-    async def prepare(self, query: Query, priority: Priority) -> Plan: ...
+    async def prepare(self, query: Query, priority: Priority) -> Planned: ...
 
-    async def generate(self, plan: Plan, priority: Priority) -> Any: ...
+    async def generate(self, planned: Planned, priority: Priority) -> Any: ...
 
-    async def verify(self, plan: Plan, output: Any | None) -> Explanation: ...
+    async def verify(self, planned: Planned, output: Any | None) -> Explanation: ...
 
     async def generate_one_token(self, model_version: str) -> None: ...
 
@@ -52,16 +52,16 @@ class LocalStages:
         self._verifier = VerifyStage(workspace)
         self._threads = {name: ThreadPoolExecutor(1, name) for name in ("context", "generator", "verify")}
 
-    async def prepare(self, query: Query, priority: Priority) -> Plan:
+    async def prepare(self, query: Query, priority: Priority) -> Planned:
         prepared = _only(await self._run("context", self._context.prepare, [query]))
-        return Plan(prepared.draft.fallback, prepared.request is not None, prepared)
+        return Planned(prepared.draft.fallback, prepared.request is not None, prepared)
 
-    async def generate(self, plan: Plan, priority: Priority) -> Any:
-        request = replace(plan.state.request, priority=priority)
-        return await self._submit(plan.state.draft.model_version, request, plan.state.draft.method)
+    async def generate(self, planned: Planned, priority: Priority) -> Any:
+        request = replace(planned.state.request, priority=priority)
+        return await self._submit(planned.state.draft.model_version, request, planned.state.draft.method)
 
-    async def verify(self, plan: Plan, output: Any | None) -> Explanation:
-        return _only(await self._run("verify", self._verifier.finish, [plan.state.draft], [output]))
+    async def verify(self, planned: Planned, output: Any | None) -> Explanation:
+        return _only(await self._run("verify", self._verifier.finish, [planned.state.draft], [output]))
 
     async def generate_one_token(self, model_version: str) -> None:
         await self._submit(model_version, Request(np.zeros(1, np.int32), max_new_tokens=1, priority=-1))

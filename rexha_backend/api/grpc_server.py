@@ -16,9 +16,8 @@ from grpc_reflection.v1alpha import reflection
 
 from rexha.v1 import explainer_pb2
 from rexha_backend.api.idle import waiting_for_client
-from rexha_backend.api.messages import MAX_MESSAGE_BYTES
 from rexha_backend.api.routes import ROUTES, Route
-from rexha_backend.api.service import Service
+from rexha_backend.api.service import MAX_MESSAGE_BYTES, Service
 from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.plugins import Call
 from rexha_backend.processes.network import address

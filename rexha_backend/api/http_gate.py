@@ -8,11 +8,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rexha_backend.answering.statuses import HTTP_CODES, public
 from rexha_backend.api.idle import waiting_for_client
-from rexha_backend.api.messages import MAX_MESSAGE_BYTES
-from rexha_backend.api.service import Service
-from rexha_backend.errors import HungUp, Overloaded, RexhaError
+from rexha_backend.api.service import MAX_MESSAGE_BYTES, Service
+from rexha_backend.errors import HungUp, Overloaded, RexhaError, public
 from rexha_backend.plugins import Call
 
 
@@ -107,6 +105,6 @@ class _Exchange:
 
 
 def _refusal(error: RexhaError) -> Response:
-    code = 413 if isinstance(error, TooLarge) else HTTP_CODES.get(error.status, 500)
-    headers = {"UNAUTHENTICATED": {"www-authenticate": "Bearer"}}.get(error.status)
+    code = 413 if isinstance(error, TooLarge) else error.codes.http
+    headers = {"www-authenticate": "Bearer"} if error.status == "UNAUTHENTICATED" else None
     return JSONResponse(Failure.of(error).model_dump(), code, headers)

@@ -1,15 +1,64 @@
 """GetProfile: a user's or an item's profile, with its highlights."""
 
+import asyncio
 from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, Self
 
-from rexha_backend.api.messages import Aspect, GetProfileRequest, GetProfileResponse, Highlight
+from pydantic import Field, model_validator
+
 from rexha_backend.errors import NotFound
 from rexha_backend.explain.stand_ins import StandIns
 from rexha_backend.explain.subjects import find_items, find_user, load_profiles
 from rexha_backend.highlights.highlight import summary
-from rexha_backend.plugins import Policy
+from rexha_backend.plugins import Call, Policy
 from rexha_backend.store.database import Store
-from rexha_backend.types import EvidenceKind, Query, Subject
+from rexha_backend.types import Evidence, EvidenceKind, ItemId, Query, Record, Subject
+
+if TYPE_CHECKING:  # `rexha profile` needs none of a server's libraries
+    from rexha_backend.api.service import Service
+
+
+class GetProfileRequest(Record):
+    user_id: ItemId | None = None
+    item_id: ItemId | None = None
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if (self.user_id is None) == (self.item_id is None):
+            raise ValueError("give either user_id or item_id")
+        return self
+
+
+class Aspect(Record):
+    name: str
+    praised: int
+    criticised: int
+
+
+class Highlight(Record):
+    id: str
+    label: str
+    text: str
+    polarity: Literal["praise", "complaint"]
+    reviewers: int
+    evidence: tuple[Evidence, ...]
+
+
+class GetProfileResponse(Record):
+    id: str
+    title: str
+    text: str
+    reviews: int
+    aspects: list[Aspect]
+    highlights: list[Highlight] = Field(description="The most important first.")
+    provisional: bool = Field(description="The highlights are still to be written.")
+    safety_review_ids: list[str] = Field(description="For the shop: reviews that report a danger.")
+
+
+async def get_profile(service: "Service", call: Call, request: GetProfileRequest) -> GetProfileResponse:
+    """What is known of one user or one item."""
+    store, stand_ins = service.workspace.store, service.catalogue.stand_ins
+    return await asyncio.to_thread(read_profile, store, service.policy, request, stand_ins)
 
 
 def read_profile(

@@ -1,4 +1,8 @@
-"""The API's calls. gRPC and HTTP both take their routes from this table."""
+"""The API's calls. gRPC and HTTP both take their routes from this table.
+
+A call is a function `(service, call, request)` beside its two messages, a row here, and an rpc in the proto.
+A test keeps the messages' fields equal to the proto's.
+"""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -7,9 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from rexha_backend.api import messages as m
-from rexha_backend.api import writes
-from rexha_backend.api.service import Service
+from rexha_backend.api import blocks, bulk, explanations, profiles, stats, writes
 from rexha_backend.errors import InvalidInput
 from rexha_backend.live.erasure import Receipt
 from rexha_backend.live.jobs import JobState
@@ -38,7 +40,7 @@ class Route(NamedTuple):
 
     @property
     def reads_stream(self) -> bool:
-        return self.handler is Service.bulk_explain
+        return self.handler is bulk.bulk_explain
 
     @property
     def writes_stream(self) -> bool:
@@ -62,13 +64,13 @@ def refusing_invalid() -> Iterator[None]:
 
 
 ROUTES = [
-    Route(Service.explain, m.ExplainRequest, m.ExplainResponse),
-    Route(Service.stream_explain, m.ExplainRequest, m.StreamExplainResponse),
-    Route(Service.bulk_explain, m.BulkExplainRequest, m.StreamExplainResponse),
-    Route(Service.recommend, m.RecommendRequest, m.ExplainResponse),
-    Route(Service.get_profile, m.GetProfileRequest, m.GetProfileResponse),
-    Route(Service.get_stats, m.GetStatsRequest, m.GetStatsResponse),
-    Route(Service.update_block_list, m.UpdateBlockListRequest, m.UpdateBlockListResponse, "admin"),
+    Route(explanations.explain, explanations.ExplainRequest, explanations.ExplainResponse),
+    Route(explanations.stream_explain, explanations.ExplainRequest, explanations.StreamExplainResponse),
+    Route(bulk.bulk_explain, bulk.BulkExplainRequest, explanations.StreamExplainResponse),
+    Route(explanations.recommend, explanations.RecommendRequest, explanations.ExplainResponse),
+    Route(profiles.get_profile, profiles.GetProfileRequest, profiles.GetProfileResponse),
+    Route(stats.get_stats, stats.GetStatsRequest, stats.GetStatsResponse),
+    Route(blocks.update_block_list, blocks.UpdateBlockListRequest, blocks.UpdateBlockListResponse, "admin"),
     Route(writes.write, writes.WriteRequest, Written, "write"),
     Route(writes.delete, writes.DeleteRequest, Written, "write"),
     Route(writes.rebuild, writes.RebuildRequest, Written, "write"),

@@ -3,7 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ from rexha_backend.answering.options import query_for
 from rexha_backend.answering.stages import Outcome
 from rexha_backend.batch.journal import open_journal
 from rexha_backend.batch.outputs import writer_for
-from rexha_backend.batch.withdrawals import Stamp, Withdrawals
 from rexha_backend.errors import InvalidInput, RexhaError
+from rexha_backend.explain.freshness import Freshness, Stamp
 from rexha_backend.ingest.columns import Columns
 from rexha_backend.ingest.ids import require_item, to_id
 from rexha_backend.ingest.rows import BadRow
@@ -52,10 +52,10 @@ def run_batch(
     output: Path,
     options: Record,
     explain: Explain,
-    withdrawals: Withdrawals | None = None,
+    freshness: Freshness | None = None,
     encoding: str | None = None,
 ) -> Report:
-    withdrawals = withdrawals or Withdrawals()
+    freshness = freshness or Freshness()
     write = writer_for(output)
     table = open_table(pairs, encoding)
     file, sheet = file_and_sheet(pairs)
@@ -66,7 +66,7 @@ def run_batch(
         started, resumed = time.monotonic(), journal.count
         with progress("Explaining", total - resumed, "pair") as bar:
             remaining = islice(_in_work_order(_rows(table)), resumed, None)
-            for record in _explain(remaining, options, explain, withdrawals):
+            for record in _explain(remaining, options, explain, freshness):
                 journal.append(record)
                 bar.update()
         seconds = time.monotonic() - started
@@ -75,12 +75,13 @@ def run_batch(
         def in_file_order() -> Iterator[list[dict[str, Any]]]:
             sources.clear()
             for finished in batched(journal.records(), WINDOW):
-                window = _redo_overtaken(finished, options, explain, withdrawals)
+                window = _redo_overtaken(finished, options, explain, freshness)
                 sources.update(record.get("source", "") for record in window)
                 yield sorted(window, key=lambda record: record["row"])
 
-        journal.publish(lambda path: write(path, in_file_order()), withdrawals.last)
-    errors, rate = sources.pop("", 0), round((total - resumed) / seconds, 2)
+        journal.publish(lambda path: write(path, in_file_order()), freshness.withdrawals)
+    errors = sources.pop("", 0)  # a failed row has no source
+    rate = round((total - resumed) / seconds, 2)
     return Report(output=output, rows=total, resumed=resumed, errors=errors, sources=sources, per_second=rate)
 
 
@@ -110,7 +111,7 @@ def _in_work_order(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _explain(
-    rows: Iterable[Row], options: Record, explain: Explain, withdrawals: Withdrawals
+    rows: Iterable[Row], options: Record, explain: Explain, freshness: Freshness
 ) -> Iterator[dict[str, Any]]:
     # `explain` reads ahead, perhaps on another thread, and bad rows wait here for their turn.
     pending: deque[tuple[Row, Query | RexhaError]] = deque()
@@ -124,39 +125,37 @@ def _explain(
             ]
             valid = [query for query in asked if isinstance(query, Query)]
             pending.extend(zip(part, asked, strict=True))
-            stamps.extend(withdrawals.stamps(valid))
+            stamps.extend(freshness.stamps(valid))
             yield from valid
 
     for outcome in explain(queries()):
         if isinstance(outcome, RexhaError) and outcome.status in PASSING:
             raise type(outcome)(f"{outcome} Run the same command again to resume.")
-        while not isinstance(pending[0][1], Query):
-            yield _record(*pending.popleft())
-        yield _record(pending.popleft()[0], outcome) | {"stamp": stamps.popleft()}
-    for row, query in pending:
-        yield _record(row, query)
+        row, asked = pending.popleft()
+        while isinstance(asked, RexhaError):
+            yield _record(row, asked)
+            row, asked = pending.popleft()
+        yield _record(row, outcome) | {"stamp": stamps.popleft()}
+    yield from (_record(row, asked) for row, asked in pending if isinstance(asked, RexhaError))
 
 
 def _redo_overtaken(
-    records: list[dict[str, Any]], options: Record, explain: Explain, withdrawals: Withdrawals
+    records: list[dict[str, Any]], options: Record, explain: Explain, freshness: Freshness
 ) -> list[dict[str, Any]]:
     """The records without their stamps. One that predates a withdrawal is redone if its pair changed."""
-    last = withdrawals.last()
-    older = [one for one in records if not one["error"] and Stamp(*one["stamp"]).withdrawals != last]
-    queries = [Query.of(user_id=one["user_id"], item_id=one["item_id"], **dict(options)) for one in older]
-    overtaken = [
-        Row(row=one["row"], user_id=one["user_id"], item_id=one["item_id"])
-        for one, now in zip(older, withdrawals.stamps(queries), strict=True)
-        if not now.state or now.state != Stamp(*one["stamp"]).state
-    ]
-    fresh = _explain(overtaken, options, explain, withdrawals) if overtaken else ()
+    explained = [one for one in records if not one["error"]]
+    rows = [Row(row=one["row"], user_id=one["user_id"], item_id=one["item_id"]) for one in explained]
+    queries = [Query.of(user_id=row.user_id, item_id=row.item_id, **dict(options)) for row in rows]
+    stamps = [Stamp(*one["stamp"]) for one in explained]
+    overtaken = list(compress(rows, freshness.overtaken(queries, stamps)))
+    fresh = _explain(overtaken, options, explain, freshness) if overtaken else ()
     by_row = {record["row"]: record for record in chain(records, fresh)}
     for record in by_row.values():
         record.pop("stamp", None)
     return list(by_row.values())
 
 
-def _record(row: Row, outcome: Any) -> dict[str, Any]:
+def _record(row: Row, outcome: Outcome) -> dict[str, Any]:
     if isinstance(outcome, RexhaError):
         return row.model_dump(exclude={"fault"}) | {"error": f"{outcome.status}: {outcome}"}
     return {"row": row.row, **outcome.model_dump(mode="json"), "error": None}

@@ -2,8 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import grpc
@@ -13,10 +12,9 @@ from google.protobuf.message import Message
 from rexha.v1.explainer_pb2 import BulkExplainRequest
 from rexha_backend.answering.cache import Cache, Key
 from rexha_backend.answering.stages import Outcome
-from rexha_backend.answering.statuses import from_status
-from rexha_backend.errors import RexhaError
+from rexha_backend.errors import RexhaError, from_status
 from rexha_backend.explain.explainer import Explainer
-from rexha_backend.plugins import load_policy
+from rexha_backend.explain.freshness import UNKNOWN, Freshness, Stamp
 from rexha_backend.store.database import batched
 from rexha_backend.types import Explanation, Query
 from rexha_client import Client
@@ -29,21 +27,19 @@ AHEAD = 512
 def filling_cache(explainer: Explainer, queries: Iterable[Query]) -> Iterator[Outcome]:
     """Explain in process, and leave each result in the cache that the workspace's servers read."""
     keys: deque[Key | RexhaError] = deque()
-    with closing(load_policy(explainer.workspace)) as policy:
-        cache = Cache(explainer.workspace, explainer.context.catalogue, policy)
+    workspace = explainer.workspace
+    cache = Cache(workspace.store, explainer.freshness, workspace.settings.max_cached)
 
-        def keyed() -> Iterator[Query]:
-            # A key is read before its text is made, so a write in between keeps the text out of the cache.
-            for part in batched(queries, CACHED_AT_ONCE):
-                keys.extend(cache.keys(part))
-                yield from part
+    def keyed() -> Iterator[Query]:
+        # A key is read before its text is made, so a write in between keeps the text out of the cache.
+        for part in batched(queries, CACHED_AT_ONCE):
+            keys.extend(cache.keys(part))
+            yield from part
 
-        for outcomes in batched(explainer.explain_many(keyed()), CACHED_AT_ONCE):
-            pairs = [(keys.popleft(), outcome) for outcome in outcomes]
-            cache.put(
-                {key: one for key, one in pairs if isinstance(key, Key) and isinstance(one, Explanation)}
-            )
-            yield from outcomes
+    for outcomes in batched(explainer.explain_many(keyed()), CACHED_AT_ONCE):
+        pairs = [(keys.popleft(), outcome) for outcome in outcomes]
+        cache.put({key: one for key, one in pairs if isinstance(key, Key) and isinstance(one, Explanation)})
+        yield from outcomes
 
 
 def from_server(client: Client, queries: Iterable[Query]) -> Iterator[Outcome]:
@@ -64,10 +60,32 @@ def from_server(client: Client, queries: Iterable[Query]) -> Iterator[Outcome]:
             else:
                 yield explanation_from(response.explanation)
     except grpc.RpcError as error:
-        raise from_status(error.code().name, f"The server stopped the run: {error.details()}") from None
+        raise _stopped(error) from None
     finally:
         responses.cancel()
         room.release()
+
+
+class ServerFreshness(Freshness):
+    """Knows no pair's state, so every older row is asked for again, and the server's cache has most."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._seen = self.withdrawals()
+
+    def withdrawals(self) -> int:
+        try:
+            self._seen = self._client.stats().withdrawals
+        except grpc.RpcError as error:
+            raise _stopped(error) from None
+        return self._seen
+
+    def stamps(self, queries: Sequence[Query]) -> list[Stamp]:
+        return [Stamp(self._seen, UNKNOWN)] * len(queries)  # an older number is safe, and spares a call
+
+
+def _stopped(error: grpc.RpcError) -> RexhaError:
+    return from_status(error.code().name, f"The server stopped the run: {error.details()}")
 
 
 def fields_of(message: Message) -> dict[str, Any]:

@@ -27,9 +27,8 @@ def run(args: argparse.Namespace) -> object:
     from rexha_backend.answering.options import Options
     from rexha_backend.batch import sources
     from rexha_backend.batch.run import run_batch
-    from rexha_backend.batch.withdrawals import OnServer, watch_withdrawals
     from rexha_backend.explain.explainer import Explainer
-    from rexha_backend.workspace import Workspace
+    from rexha_backend.versions import active_version
     from rexha_client import Client, Tls
 
     if not args.output.parent.is_dir():
@@ -39,12 +38,12 @@ def run(args: argparse.Namespace) -> object:
         files = args.tls_ca, args.tls_key, args.tls_certificate
         tls = Tls(*files) if args.tls or any(files) else None
         with Client(args.server, key=os.environ.get("REXHA_API_KEY"), tls=tls) as client:
-            return batch(partial(sources.from_server, client), OnServer(client))
-    if args.workers:
-        from rexha_workers.batch import explain_on_workers
+            return batch(partial(sources.from_server, client), sources.ServerFreshness(client))
+    with Explainer() as explainer:
+        active_version(explainer.workspace)  # says so if nothing is built
+        if args.workers:
+            from rexha_workers.batch import explain_on_workers
 
-        with watch_withdrawals(workspace := Workspace()) as withdrawals:
-            return batch(partial(explain_on_workers, workspace), withdrawals)
-    with Explainer() as explainer, watch_withdrawals(explainer.workspace) as withdrawals:
+            return batch(partial(explain_on_workers, explainer.workspace), explainer.freshness)
         explain = partial(sources.filling_cache, explainer) if args.fill_cache else explainer.explain_many
-        return batch(explain, withdrawals)
+        return batch(explain, explainer.freshness)

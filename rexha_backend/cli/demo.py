@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from rexha_backend.api.messages import GetProfileResponse
+from rexha_backend.api.profiles import GetProfileResponse
 from rexha_backend.cli import explain, profile
 from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.settings import Settings, load_settings

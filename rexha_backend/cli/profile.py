@@ -3,8 +3,7 @@
 import argparse
 from contextlib import closing
 
-from rexha_backend.api.messages import GetProfileRequest, GetProfileResponse
-from rexha_backend.api.profiles import read_profile
+from rexha_backend.api.profiles import GetProfileRequest, GetProfileResponse, read_profile
 from rexha_backend.cli.explain import printable
 from rexha_backend.live.writes import check_ids
 from rexha_backend.plugins import load_policy

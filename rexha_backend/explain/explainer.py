@@ -11,13 +11,12 @@ from typing import Any, NamedTuple, Self
 
 from rexha_backend.errors import RexhaError
 from rexha_backend.explain.context import ContextStage, Prepared
+from rexha_backend.explain.freshness import Stamp, StoreFreshness
 from rexha_backend.explain.generate import GenerateStage
 from rexha_backend.explain.recommend import recommend
 from rexha_backend.explain.verify import VerifyStage
 from rexha_backend.llm.contract import Ids
 from rexha_backend.settings import load_settings
-from rexha_backend.store.tombstones import last_erasure
-from rexha_backend.store.withdrawals import withdrawals
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
 
@@ -27,8 +26,7 @@ CHUNKS_AHEAD = 2  # so that the generator has work while the other stages run
 
 class _Chunk(NamedTuple):
     queries: list[Query]
-    withdrawals: int
-    state: str  # of all that the texts were made from
+    stamps: list[Stamp]
     prepared: list[Prepared | RexhaError]
     outputs: list[Future[Ids] | None]  # one for each Prepared
 
@@ -38,27 +36,28 @@ class Explainer:
 
     def __init__(self, workspace: Workspace | str | PathLike[str] | None = None, **settings: Any) -> None:
         if not isinstance(workspace, Workspace):
-            workspace = Workspace(
-                load_settings(**settings, **({"workspace": workspace} if workspace else {}))
-            )
+            if workspace:
+                settings["workspace"] = workspace
+            workspace = Workspace(load_settings(**settings))
         elif settings:
             raise TypeError("A Workspace already has its settings.")
         self.workspace = workspace
         self.context = ContextStage(workspace)
         self.generator = GenerateStage(workspace)
         self.verifier = VerifyStage(workspace)
+        self.freshness = StoreFreshness(workspace, self.context.catalogue, self.context.policy)
         self._lock = threading.Lock()  # the first and last stages take one caller at a time
 
     def explain(self, user_id: str, item_id: str, **options: Any) -> Explanation:
         """`options` are fields of `Query`."""
-        return self._all(user_id, [item_id], options)[0]
+        return self._explain_slate(user_id, [item_id], options)[0]
 
     def recommend(self, user_id: str, k: int = 10, **options: Any) -> list[Explanation]:
         """The `k` unseen items that suit the shopper best, each explained."""
         query = Query.of(user_id=user_id, item_id="-", **options)
         catalogue, allows = self.context.catalogue, self.context.policy.allows
         item_ids = recommend(catalogue, query.user_id, k, query.recent_item_ids, allows, query.personalise)
-        return self._all(user_id, item_ids, options)
+        return self._explain_slate(user_id, item_ids, options)
 
     def explain_many(self, queries: Iterable[Query]) -> Iterator[Explanation | RexhaError]:
         """One answer for each query, in order and in constant memory. A bad pair yields its error."""
@@ -71,12 +70,9 @@ class Explainer:
                 if not chunks:
                     return
                 chunk = chunks[0]
-                checked = chunk.withdrawals
-                for done, answer in enumerate(self._finish(chunk)):
-                    before, checked = checked, self._withdrawals()
-                    if checked != before and self._state(chunk.queries) != chunk.state:
-                        # The rest may quote what has just been deleted, blocked or erased.
-                        chunks[0] = self._start(chunk.queries[done:])
+                for at, answer in enumerate(self._finish(chunk)):
+                    if isinstance(answer, Explanation) and self._is_overtaken(chunk, at):
+                        chunks[0] = self._start(chunk.queries[at:])
                         break
                     yield answer
                 else:
@@ -96,28 +92,23 @@ class Explainer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _all(self, user_id: str, item_ids: Sequence[str], options: dict[str, Any]) -> list[Explanation]:
+    def _explain_slate(
+        self, user_id: str, item_ids: Sequence[str], options: dict[str, Any]
+    ) -> list[Explanation]:
+        queries = [Query.of(user_id=user_id, item_id=item_id, **options) for item_id in item_ids]
         explanations = []
-        for answer in self.explain_many(
-            [Query.of(user_id=user_id, item_id=id_, **options) for id_ in item_ids]
-        ):
+        for answer in self.explain_many(queries):
             if isinstance(answer, RexhaError):
                 raise answer
             explanations.append(answer)
         return explanations
 
-    def _withdrawals(self) -> int:
-        with self.workspace.store.read() as conn:
-            return withdrawals(conn)
-
-    def _state(self, queries: list[Query]) -> str:
-        with self.workspace.store.read() as conn:
-            erasure = last_erasure(conn)
-        return repr((erasure, self.context.policy.revision(), self.context.catalogue.revisions(queries)))
+    def _is_overtaken(self, chunk: _Chunk, at: int) -> bool:
+        return any(self.freshness.overtaken([chunk.queries[at]], [chunk.stamps[at]]))
 
     def _start(self, queries: list[Query]) -> _Chunk:
         with self._lock:
-            stamp = self._withdrawals(), self._state(queries)
+            stamps = self.freshness.stamps(queries)
             prepared = self.context.prepare(queries)
         outputs: list[Future[Ids] | None] = []
         for at, each in enumerate(prepared):
@@ -128,7 +119,7 @@ class Explainer:
                     outputs.append(submit(request) if request else None)
                 except RexhaError as error:
                     prepared[at] = error
-        return _Chunk(queries, *stamp, prepared, outputs)
+        return _Chunk(queries, stamps, prepared, outputs)
 
     def _finish(self, chunk: _Chunk) -> list[Explanation | RexhaError]:
         drafts = [each.draft for each in chunk.prepared if isinstance(each, Prepared)]

@@ -52,9 +52,9 @@ class Readiness:
             if active.knowrec and version != self._loaded:
                 with suppress(NotFound, Forbidden):
                     query = Query(item_id=await asyncio.to_thread(self._any_item, facts), method="knowrec")
-                    plan = await self._stages.prepare(query, Priority.INTERACTIVE)
-                    if plan.generates:
-                        await self._stages.generate(plan, Priority.INTERACTIVE)
+                    planned = await self._stages.prepare(query, Priority.INTERACTIVE)
+                    if planned.generates:
+                        await self._stages.generate(planned, Priority.INTERACTIVE)
         self._loaded = version
 
     async def keep_probing(self, hung: Callable[[], Awaitable[None]]) -> None:

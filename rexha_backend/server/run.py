@@ -97,7 +97,7 @@ class Server:
             http_port = http_socket.getsockname()[1]
             if self._triton:
                 await self._supervise(self._triton)
-            stack.push_async_callback(service.close)  # before Triton stops, or it would wait for our jobs
+            stack.push_async_callback(service.close)  # before Triton stops, or it would wait for our pairs
             await self._readiness.probe()
             await self._readiness.set(True)
             self._in_background(self._readiness.keep_probing(self._hung))

@@ -16,16 +16,15 @@ from tritonclient.grpc import InferInput, InferRequestedOutput, InferResult
 from tritonclient.grpc.aio import InferenceServerClient
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
-from rexha_backend.answering.stages import Plan, Priority
-from rexha_backend.answering.statuses import HTTP_CODES, from_status
-from rexha_backend.errors import Unavailable
+from rexha_backend.answering.stages import Planned, Priority
+from rexha_backend.errors import STATUSES, Unavailable, from_status
 from rexha_backend.types import Explanation, Query
 from rexha_client import TritonKey
 
 ATTEMPTS = 3
 RESTART_SECONDS = 90
 REMIND_SECONDS = 30
-_OURS = re.compile(rf"({'|'.join(HTTP_CODES)}): (.*)", re.DOTALL)
+_OURS = re.compile(rf"({'|'.join(STATUSES)}): (.*)", re.DOTALL)
 _GENERATED = ("output_ids", "sequence_length")
 _KNOWREC_INPUTS = {"knowrec_ids", "knowrec_output_len", "model_version"}
 _CHANNEL = [
@@ -79,22 +78,22 @@ class TritonStages:
                 log.warning("Waiting for Triton at %s to serve the `rexha` ensemble.", self.address)
             await asyncio.sleep(1)
 
-    async def prepare(self, query: Query, priority: Priority) -> Plan:
+    async def prepare(self, query: Query, priority: Priority) -> Planned:
         options = query.model_dump_json(exclude={"user_id", "item_id"}, exclude_defaults=True)
         strings = {"user_id": query.user_id, "item_id": query.item_id, "options": options}
         arrays = {name: _string(value) for name, value in strings.items()}
         outputs = await self._infer("context", arrays, priority=1 if priority == Priority.INTERACTIVE else 2)
         fallback = Explanation.model_validate_json(outputs["fallback"].item())
-        return Plan(fallback, outputs["generates"].item(), outputs)
+        return Planned(fallback, outputs["generates"].item(), outputs)
 
-    async def generate(self, plan: Plan, priority: Priority) -> Any:
-        if plan.fallback.method == "knowrec":
-            return await self._generate("knowrec", _KNOWREC_INPUTS, plan.state, priority)
-        return await self.run_generator(plan.state, priority)
+    async def generate(self, planned: Planned, priority: Priority) -> Any:
+        if planned.fallback.method == "knowrec":
+            return await self._generate("knowrec", _KNOWREC_INPUTS, planned.state, priority)
+        return await self.run_generator(planned.state, priority)
 
-    async def verify(self, plan: Plan, output: Any | None) -> Explanation:
+    async def verify(self, planned: Planned, output: Any | None) -> Explanation:
         nothing = {"output_ids": np.zeros((1, 1, 1), np.int32), "sequence_length": np.zeros((1, 1), np.int32)}
-        arrays = {"draft": plan.state["draft"], "generates": np.array([[output is not None]])}
+        arrays = {"draft": planned.state["draft"], "generates": np.array([[output is not None]])}
         outputs = await self._infer("verify", arrays | (output or nothing))
         return Explanation.model_validate_json(outputs["explanation"].item())
 

@@ -59,7 +59,7 @@ def start_triton(workspace: Workspace, host: str, port: int, restricted: bool, *
     repository = settings.model_repository or built_in_repository()
     if not (repository / "rexha" / "config.pbtxt").is_file():
         raise InvalidInput(f"{repository} is not a model repository with the `rexha` ensemble.")
-    protocols = ",".join(_PRIVATE + _PUBLIC * restricted)
+    protocols = ",".join(_PRIVATE + _PUBLIC if restricted else _PRIVATE)
     scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX))
     command = [
         *(sys.executable, "-I", private.__file__),
@@ -114,7 +114,7 @@ def run_alone(workspace: Workspace) -> None:
                 raise RexhaError("Triton, or one of its stages, has died.")
             child.watch(STUB)
     finally:
-        child.stop(grace=0 if not stop.is_set() else 30)
+        child.stop(grace=30 if stop.is_set() else 0)
 
 
 def _bundled(backends: Path) -> list[str]:

@@ -14,9 +14,10 @@ from rexha_backend.answering.metrics import Metrics
 from rexha_backend.answering.options import Options
 from rexha_backend.answering.stages import LocalStages
 from rexha_backend.api import writes
-from rexha_backend.api.messages import ExplainRequest
+from rexha_backend.api.explanations import ExplainRequest, explain
 from rexha_backend.api.service import Service
 from rexha_backend.errors import Forbidden
+from rexha_backend.explain.freshness import StoreFreshness
 from rexha_backend.explain.lookup import Catalogue
 from rexha_backend.live.writes import put
 from rexha_backend.plugins import Call, load_policy
@@ -30,7 +31,8 @@ from rexha_backend.workspace import Workspace
 
 def cache_of(shop, **settings):
     workspace = Workspace(shop.workspace.settings.model_copy(update=settings))
-    return Cache(workspace, Catalogue(workspace), load_policy(workspace))
+    freshness = StoreFreshness(workspace, Catalogue(workspace), load_policy(workspace))
+    return Cache(workspace.store, freshness, workspace.settings.max_cached)
 
 
 def fill(cache, queries, **fields):
@@ -89,14 +91,16 @@ def test_fallback_then_final_and_a_block_overtakes_work_in_flight(new_shop):
             service = Service(shop.workspace, stages, Metrics())
             first, second = (ExplainRequest(item_ids=[item]) for item in shop.items[:2])
             await stages.prepare(Query(item_id=shop.items[0]), 0)  # loads the models
-            [hurried] = (await service.explain(Call("Explain", deadline=time.time() + 3), first)).explanations
+            [hurried] = (
+                await explain(service, Call("Explain", deadline=time.time() + 3), first)
+            ).explanations
             assert hurried.provisional and hurried.source == "extractive" and hurried.evidence
             released.set()
-            [later] = (await service.explain(Call("Explain"), first)).explanations
+            [later] = (await explain(service, Call("Explain"), first)).explanations
             assert later == hurried.model_copy(update={"provisional": False})
 
             reached.clear(), released.clear()
-            in_flight = asyncio.create_task(service.explain(Call("Explain"), second))
+            in_flight = asyncio.create_task(explain(service, Call("Explain"), second))
             await reached.wait()
             update_blocks(shop.workspace.store, {"item": second.item_ids}, {})
             released.set()
@@ -124,7 +128,7 @@ def test_a_slate_whose_plans_are_late_gets_the_items_own_highlights(new_shop):
         service = Service(shop.workspace, Stuck(), Metrics())
         # The first call leaves the stage busy, so the second does not wait for it at all.
         calls = Call("Explain", deadline=time.time() + 0.2), Call("Explain", deadline=time.time())
-        responses = [await service.explain(call, request) for call in calls]
+        responses = [await explain(service, call, request) for call in calls]
         await service.close()
         return responses
 
@@ -148,7 +152,7 @@ def test_without_milvus_explanations_go_on_and_are_not_cached(new_shop):
         with closing(LocalStages(workspace)) as stages:
             service = Service(workspace, stages, Metrics())
             request = ExplainRequest(user_id=shop.users[0], item_ids=shop.items[:1])
-            [explanation] = (await service.explain(Call("Explain"), request)).explanations
+            [explanation] = (await explain(service, Call("Explain"), request)).explanations
             await service.close()
             return explanation
 
@@ -211,7 +215,7 @@ def test_calls_that_wait_for_the_write_lock_hold_up_no_read(new_shop, audited):
                 writes.erase(service, call, writes.EraseRequest(item_id=shop.items[2])),
                 return_exceptions=True,
             )
-            explaining = asyncio.create_task(service.explain(call, slate))
+            explaining = asyncio.create_task(explain(service, call, slate))
             await asyncio.sleep(0.5)
             await asyncio.wait_for(asyncio.to_thread(workspace.store.totals), 30)
             if not audited:

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rexha_backend.answering.cache import Key
-from rexha_backend.answering.flights import Jobs
+from rexha_backend.answering.flights import Flights
 from rexha_backend.answering.metrics import Metrics
-from rexha_backend.answering.stages import Plan, Priority
+from rexha_backend.answering.stages import Planned, Priority
 from rexha_backend.errors import NotFound, Overloaded, Unavailable
 from rexha_backend.settings import load_settings
 from rexha_backend.types import Explanation, Query
@@ -25,12 +25,12 @@ class Stages:
     def __init__(self):
         self.started, self.stopped, self.cached = [], [], {}
         self.may_finish = defaultdict(asyncio.Event)
-        self.jobs = Jobs(
+        self.flights = Flights(
             self, self.late, SETTINGS, Metrics(), lambda key, text: self.cached.update({key.digest: text})
         )
 
     def ask(self, item, priority=Priority.INTERACTIVE, deadline=NEVER, patient=True):
-        return self.jobs.answer(Key(Query(item_id=item), item, "", "v"), priority, deadline, patient)
+        return self.flights.answer(Key(Query(item_id=item), item, "", "v"), priority, deadline, patient)
 
     async def late(self, key):
         return f"the highlights of {key.digest}"
@@ -41,7 +41,7 @@ class Stages:
         if query.item_id == "unknown":
             raise NotFound("No such item.")
         fields = {"explanation_id": "e", "user_id": "", "text": "True.", "model_version": "v"}
-        return Plan(Explanation(item_id=query.item_id, source="extractive", **fields), True, query.item_id)
+        return Planned(Explanation(item_id=query.item_id, source="extractive", **fields), True, query.item_id)
 
     async def generate(self, plan, priority):
         self.started.append(plan.state)
@@ -88,7 +88,7 @@ async def test_cancelled_work_stops(stages):
     await settle()
     asked.cancel()
     await settle()
-    assert (stages.stopped, stages.jobs.waiting, stages.cached) == (["a"], 0, {})
+    assert (stages.stopped, stages.flights.waiting, stages.cached) == (["a"], 0, {})
 
 
 @scripted
@@ -126,16 +126,16 @@ async def test_interactive_goes_before_background_and_bulk(stages):
 @scripted
 async def test_overload_is_refused_before_any_work(stages):
     asked = [stages.ask(str(number)) for number in range(90)]
-    stages.jobs.admit(10)
+    stages.flights.admit(10)
     with pytest.raises(Overloaded):
-        stages.jobs.admit(11)
+        stages.flights.admit(11)
     assert not any(one.done() for one in asked)
 
 
 @scripted
 async def test_a_late_plan_is_stood_in_for_and_the_work_goes_on(stages):
     assert await stages.ask("stuck", deadline=time.time()) == "the highlights of stuck"
-    assert not stages.jobs.can_plan(1, deadline=0)
+    assert not stages.flights.can_plan(1, deadline=0)
     for step in ("plan", "stuck"):
         stages.may_finish[step].set()
     await settle()
@@ -144,11 +144,11 @@ async def test_a_late_plan_is_stood_in_for_and_the_work_goes_on(stages):
 
 @scripted
 async def test_a_hopeless_pair_starts_no_work_but_takes_up_room(stages):
-    asked = stages.jobs.answer_unplanned(Key(Query(item_id="a"), "a", "", "v"))
-    assert stages.jobs.waiting == 1
+    asked = stages.flights.answer_unplanned(Key(Query(item_id="a"), "a", "", "v"))
+    assert stages.flights.waiting == 1
     assert await asked == "the highlights of a"
     await settle()
-    assert (stages.started, stages.jobs.waiting) == ([], 0)
+    assert (stages.started, stages.flights.waiting) == ([], 0)
 
 
 @scripted
@@ -187,7 +187,7 @@ def test_any_history_leaves_no_slot_taken(steps):
         ):
             assert isinstance(answer, Explanation)
         await settle()
-        assert (stages.jobs.waiting, stages.jobs.background) == (0, set())
-        assert stages.jobs.can_plan(100, deadline=0)  # false while any pair counts as being planned
+        assert (stages.flights.waiting, stages.flights.background) == (0, set())
+        assert stages.flights.can_plan(100, deadline=0)  # false while any pair counts as being planned
 
     asyncio.run(play())

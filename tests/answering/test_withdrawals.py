@@ -9,8 +9,8 @@ import pytest
 from rexha_backend.answering.metrics import Metrics
 from rexha_backend.answering.options import Options
 from rexha_backend.answering.stages import LocalStages
-from rexha_backend.api.messages import ExplainRequest, GetProfileRequest
-from rexha_backend.api.profiles import read_profile
+from rexha_backend.api.explanations import ExplainRequest, explain
+from rexha_backend.api.profiles import GetProfileRequest, get_profile, read_profile
 from rexha_backend.api.service import Service
 from rexha_backend.explain.explainer import CHUNK, Explainer
 from rexha_backend.explain.lookup import Catalogue
@@ -52,11 +52,11 @@ def test_the_server_drops_the_review_from_cached_texts_and_from_the_profile(new_
     slate = ExplainRequest(item_ids=[ITEM], options=Options(generate=False))
 
     async def play(service):
-        [before] = (await service.explain(call, slate)).explanations
+        [before] = (await explain(service, call, slate)).explanations
         gone = before.evidence[0]
         WAYS[way](workspace, gone)
-        [after] = (await service.explain(call, slate)).explanations
-        profile = await service.get_profile(call, GetProfileRequest(item_id=ITEM))
+        [after] = (await explain(service, call, slate)).explanations
+        profile = await get_profile(service, call, GetProfileRequest(item_id=ITEM))
         await service.close()
         assert "review" in {evidence.kind for evidence in after.evidence} and profile.highlights
         assert gone.id not in cited_in(after, *profile.highlights)

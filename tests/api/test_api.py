@@ -12,7 +12,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 
 from rexha.v1 import explainer_pb2 as pb
 from rexha.v1 import explainer_pb2_grpc
-from rexha_backend.api.messages import MAX_MESSAGE_BYTES, MAX_SLATE
+from rexha_backend.api.explanations import MAX_SLATE
+from rexha_backend.api.service import MAX_MESSAGE_BYTES
 from rexha_backend.types import MAX_ID_LENGTH
 from rexha_backend.versions import activate, active_version, new_version
 from rexha_client import AsyncClient, Client, Options

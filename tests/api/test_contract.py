@@ -15,10 +15,9 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 from pydantic import BaseModel
 
 from rexha.v1 import explainer_pb2
-from rexha_backend.answering.statuses import HTTP_CODES, from_status, public
 from rexha_backend.api.grpc_server import SERVICE
 from rexha_backend.api.routes import ROUTES
-from rexha_backend.errors import RexhaError
+from rexha_backend.errors import STATUSES, RexhaError, from_status, public
 from rexha_backend.processes.logs import JsonFormatter
 
 PROTO = Path(__file__).parents[2] / "proto"
@@ -61,7 +60,7 @@ def test_every_call_has_the_same_fields_in_json_and_protobuf():
 
 def test_every_error_has_a_grpc_and_an_http_code():
     for kind in (RexhaError, *RexhaError.__subclasses__()):
-        assert grpc.StatusCode[kind.status] and kind.status in HTTP_CODES
+        assert grpc.StatusCode[kind.status] and kind.status in STATUSES
         assert from_status(kind.status, "").status == kind.status
 
 

@@ -13,10 +13,10 @@ import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 
 from rexha.v1 import explainer_pb2 as pb
-from rexha_backend.answering.statuses import MAX_ERROR_BYTES
+from rexha_backend.api.bulk import MAX_BULK_STREAMS
 from rexha_backend.api.grpc_server import SERVICE
 from rexha_backend.api.routes import ROUTES
-from rexha_backend.api.service import MAX_BULK_STREAMS
+from rexha_backend.errors import MAX_ERROR_BYTES
 from rexha_backend.live.backup import backup, restore
 from rexha_backend.plugins.keys import create_key
 from tests.calls import eventually, fails_with

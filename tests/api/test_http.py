@@ -3,8 +3,8 @@ import json
 import httpx
 import pytest
 
-from rexha_backend.api.messages import MAX_MESSAGE_BYTES
 from rexha_backend.api.routes import ROUTES
+from rexha_backend.api.service import MAX_MESSAGE_BYTES
 from rexha_backend.batch.sources import explanation_from
 from rexha_backend.types import Explanation
 from tests.calls import eventually

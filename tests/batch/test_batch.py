@@ -16,11 +16,11 @@ from rexha_backend.batch import run as batch
 from rexha_backend.batch.journal import open_journal
 from rexha_backend.batch.outputs import writer_for
 from rexha_backend.batch.run import run_batch
-from rexha_backend.batch.sources import from_server
-from rexha_backend.batch.withdrawals import OnServer, Withdrawals, watch_withdrawals
+from rexha_backend.batch.sources import ServerFreshness, from_server
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
 from rexha_backend.explain.explainer import Explainer
+from rexha_backend.explain.freshness import Freshness
 from rexha_backend.live.erasure import erase
 from rexha_backend.live.writes import delete
 from rexha_backend.processes.children import environment_for
@@ -169,7 +169,7 @@ def test_a_run_on_a_server_publishes_nothing_that_was_withdrawn_meanwhile(client
             getattr(client.stub, way)(request)
 
     pairs = write_pairs(tmp_path / "pairs.csv", [("", item), ("", shop.items[0])])
-    run_batch(pairs, output, Options(generate=False), explain, OnServer(client))
+    run_batch(pairs, output, Options(generate=False), explain, ServerFreshness(client))
     if way == "UpdateBlockList":
         client.stub.UpdateBlockList(pb.UpdateBlockListRequest(remove=request.add))
         client.stub.Delete(pb.DeleteRequest(item_ids=[item]))
@@ -245,11 +245,11 @@ def test_rows_that_lost_a_review_are_made_again(new_shop, tmp_path, monkeypatch,
         erase_at("publishing")
 
     monkeypatch.setattr(batch, "writer_for", lambda _: write)
-    with watch_withdrawals(shop.workspace) as withdrawals:
+    with Explainer(shop.workspace) as explainer:
         with pytest.raises(Unavailable):
-            run_batch(pairs, output, Options(), explain, withdrawals)
+            run_batch(pairs, output, Options(), explain, explainer.freshness)
         erase_at("stopped")
-        report = run_batch(pairs, output, Options(), explain, withdrawals)
+        report = run_batch(pairs, output, Options(), explain, explainer.freshness)
     assert [row["text"] for row in lines(output)][:2] == ["After.", "Before."]
     assert asked == [first, second, third, third, first]
     assert report.sources == {"extractive": 3} and "stamp" not in output.read_text()
@@ -278,8 +278,8 @@ def test_the_command_publishes_no_row_of_an_item_erased_before_it_resumed(
 def test_a_run_that_cannot_publish_stops_cleanly_and_resumes(pairs, tmp_path, fails, words):
     output, passes = tmp_path / "out.jsonl", []
 
-    class Steady(Withdrawals):
-        def last(self):
+    class Steady(Freshness):
+        def withdrawals(self):
             return len(passes)
 
     def explain(queries):

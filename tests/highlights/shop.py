@@ -3,8 +3,7 @@
 from contextlib import closing
 from typing import Any
 
-from rexha_backend.api.messages import GetProfileRequest, GetProfileResponse, Highlight
-from rexha_backend.api.profiles import read_profile
+from rexha_backend.api.profiles import GetProfileRequest, GetProfileResponse, Highlight, read_profile
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.plugins import load_policy
 from rexha_backend.types import Explanation

@@ -9,8 +9,7 @@ import numpy as np
 import psutil
 import triton_python_backend_utils as pb_utils
 
-from rexha_backend.answering.statuses import public
-from rexha_backend.errors import InvalidInput
+from rexha_backend.errors import InvalidInput, public
 from rexha_backend.processes.logs import log_as_json
 from rexha_backend.triton import SCRATCH_PREFIX
 from rexha_backend.workspace import Workspace
@@ -18,15 +17,6 @@ from rexha_backend.workspace import Workspace
 In = TypeVar("In")
 Out = TypeVar("Out")
 Tensors = Mapping[str, np.ndarray]  # of one request, without the batch axis
-
-# By name, because the stub adds TritonError to its module only after importing this one.
-_CODES = {
-    "INVALID_ARGUMENT": "INVALID_ARG",
-    "PERMISSION_DENIED": "INVALID_ARG",
-    "NOT_FOUND": "NOT_FOUND",
-    "UNAVAILABLE": "UNAVAILABLE",
-    "RESOURCE_EXHAUSTED": "UNAVAILABLE",
-}
 
 
 def open_workspace(background: bool = False) -> Workspace:
@@ -69,8 +59,8 @@ def response(outputs: Tensors) -> Any:
 
 def failure(cause: BaseException) -> Any:
     error = public(cause)
+    code = getattr(pb_utils.TritonError, error.codes.triton)
     # Triton has fewer codes than gRPC, so the message starts with the exact status.
-    code = getattr(pb_utils.TritonError, _CODES.get(error.status, "INTERNAL"))
     return pb_utils.InferenceResponse(error=pb_utils.TritonError(f"{error.status}: {error}", code))
 
 

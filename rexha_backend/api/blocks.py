@@ -1,0 +1,38 @@
+"""UpdateBlockList."""
+
+from rexha_backend.answering.threads import to_writer
+from rexha_backend.api.service import Service
+from rexha_backend.plugins import Call
+from rexha_backend.plugins.blocklist import Kind, update_blocks
+from rexha_backend.types import Record
+
+_BLOCK_FIELDS: dict[Kind, str] = {"word": "words", "item": "item_ids", "review": "review_ids"}
+
+
+class BlockList(Record):
+    words: tuple[str, ...] = ()
+    item_ids: tuple[str, ...] = ()
+    review_ids: tuple[str, ...] = ()
+
+
+class UpdateBlockListRequest(Record):
+    add: BlockList = BlockList()
+    remove: BlockList = BlockList()
+
+
+class UpdateBlockListResponse(Record):
+    blocked: BlockList
+
+
+async def update_block_list(
+    service: Service, call: Call, request: UpdateBlockListRequest
+) -> UpdateBlockListResponse:
+    """Change the block list, at once, and return it."""
+    add, remove = (
+        {kind: getattr(change, name) for kind, name in _BLOCK_FIELDS.items()}
+        for change in (request.add, request.remove)
+    )
+    blocked = await to_writer(update_blocks, service.workspace.store, add, remove)
+    return UpdateBlockListResponse(
+        blocked=BlockList(**{name: tuple(blocked[kind]) for kind, name in _BLOCK_FIELDS.items()})
+    )
