@@ -5,7 +5,7 @@ from collections.abc import AsyncIterable, Iterable, Sequence
 import grpc
 
 from rexha.v1 import explainer_pb2 as pb
-from rexha_client.channel import Connection, slate
+from rexha_client.channel import Connection
 
 
 class AsyncClient(Connection):
@@ -18,8 +18,7 @@ class AsyncClient(Connection):
         options: pb.Options | None = None,
         timeout: float | None = None,
     ) -> pb.ExplainResponse:
-        request = pb.ExplainRequest(**slate(user_id, item_ids, options))
-        return await self.stub.Explain(request, **self._call(timeout))
+        return await self._explain(user_id, item_ids, options, timeout)
 
     def stream(
         self,
@@ -29,32 +28,26 @@ class AsyncClient(Connection):
         timeout: float | None = None,
     ) -> AsyncIterable[pb.StreamExplainResponse]:
         """Each item's outcome, as soon as it is ready."""
-        request = pb.StreamExplainRequest(**slate(user_id, item_ids, options))
-        return self.stub.StreamExplain(request, **self._call(timeout))
+        return self._stream(user_id, item_ids, options, timeout)
 
     def bulk(
         self, pairs: Iterable[tuple[str, str]], options: pb.Options | None = None
     ) -> AsyncIterable[pb.BulkExplainResponse]:
         """The outcome of each (user id, item id), in order, with no deadline."""
-        requests = (
-            pb.BulkExplainRequest(user_id=user, item_id=item, options=options) for user, item in pairs
-        )
-        return self.stub.BulkExplain(requests, metadata=self.metadata)
+        return self._bulk(pairs, options)
 
     async def recommend(
         self, user_id: str, count: int = 10, options: pb.Options | None = None, timeout: float | None = None
     ) -> pb.RecommendResponse:
-        request = pb.RecommendRequest(user_id=user_id, count=count, options=options)
-        return await self.stub.Recommend(request, **self._call(timeout))
+        return await self._recommend(user_id, count, options, timeout)
 
     async def profile(
         self, *, user_id: str | None = None, item_id: str | None = None, timeout: float | None = None
     ) -> pb.GetProfileResponse:
-        request = pb.GetProfileRequest(user_id=user_id, item_id=item_id)
-        return await self.stub.GetProfile(request, **self._call(timeout))
+        return await self._profile(user_id, item_id, timeout)
 
     async def stats(self, timeout: float | None = None) -> pb.GetStatsResponse:
-        return await self.stub.GetStats(pb.GetStatsRequest(), **self._call(timeout))
+        return await self._stats(timeout)
 
     async def close(self) -> None:
         await self.channel.close()

@@ -1,14 +1,14 @@
-"""What the two clients share: the channel's set-up and each call's arguments."""
+"""What the two clients share: the channel's set-up and each call's request."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import grpc
 
-from rexha.v1.explainer_pb2 import Options
+from rexha.v1 import explainer_pb2 as pb
 from rexha.v1.explainer_pb2_grpc import ExplainerStub
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
@@ -64,14 +64,40 @@ class Connection:
         self.metadata = (("authorization", f"Bearer {key}"),) if key else ()
         self.timeout = timeout
 
-    def _call(self, timeout: float | None) -> dict[str, Any]:
-        return {"metadata": self.metadata, "timeout": self.timeout if timeout is None else timeout}
+    def _explain(
+        self, user_id: str, item_ids: Sequence[str], options: pb.Options | None, timeout: float | None
+    ) -> Any:
+        request = pb.ExplainRequest(user_id=user_id, item_ids=_slate(item_ids), options=options)
+        return self._call(self.stub.Explain, request, timeout)
+
+    def _stream(
+        self, user_id: str, item_ids: Sequence[str], options: pb.Options | None, timeout: float | None
+    ) -> Any:
+        request = pb.StreamExplainRequest(user_id=user_id, item_ids=_slate(item_ids), options=options)
+        return self._call(self.stub.StreamExplain, request, timeout)
+
+    def _bulk(self, pairs: Iterable[tuple[str, str]], options: pb.Options | None) -> Any:
+        requests = (
+            pb.BulkExplainRequest(user_id=user, item_id=item, options=options) for user, item in pairs
+        )
+        return self.stub.BulkExplain(requests, metadata=self.metadata)
+
+    def _recommend(self, user_id: str, count: int, options: pb.Options | None, timeout: float | None) -> Any:
+        request = pb.RecommendRequest(user_id=user_id, count=count, options=options)
+        return self._call(self.stub.Recommend, request, timeout)
+
+    def _profile(self, user_id: str | None, item_id: str | None, timeout: float | None) -> Any:
+        request = pb.GetProfileRequest(user_id=user_id, item_id=item_id)
+        return self._call(self.stub.GetProfile, request, timeout)
+
+    def _stats(self, timeout: float | None) -> Any:
+        return self._call(self.stub.GetStats, pb.GetStatsRequest(), timeout)
+
+    def _call(self, method: Callable[..., Any], request: object, timeout: float | None) -> Any:
+        """The response on a blocking channel, and something to await on an asyncio one."""
+        return method(request, metadata=self.metadata, timeout=self.timeout if timeout is None else timeout)
 
 
-def slate(user_id: str, item_ids: Sequence[str], options: Options | None) -> dict[str, Any]:
+def _slate(item_ids: Sequence[str]) -> Sequence[str]:
     # A bare string is a sequence too, and would otherwise be sent a letter at a time.
-    return {
-        "user_id": user_id,
-        "item_ids": [item_ids] if isinstance(item_ids, str) else item_ids,
-        "options": options,
-    }
+    return [item_ids] if isinstance(item_ids, str) else item_ids

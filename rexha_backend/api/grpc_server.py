@@ -58,11 +58,8 @@ def _bind(server: grpc.aio.Server, settings: Settings) -> int:
 
 def _handler(service: Service, route: Route) -> grpc.RpcMethodHandler:
     described = SERVICE.methods_by_name[route.name]
-    request_type, response_type = (
-        GetMessageClass(described.input_type),
-        GetMessageClass(described.output_type),
-    )
-
+    request_type = GetMessageClass(described.input_type)
+    response_type = GetMessageClass(described.output_type)
     idle_seconds = service.workspace.settings.idle_timeout
 
     async def read_one(incoming: AsyncIterator[bytes]) -> Any:

@@ -39,15 +39,16 @@ def create_app(service: Service, is_ready: Callable[[], bool]) -> FastAPI:
     app.exception_handler(HTTPException)(_unrouted)
     app.exception_handler(RequestValidationError)(_invalid)
     for route in ROUTES:
-        lines: dict[Any, Any] = {200: {"description": "One JSON object a line.", "content": {LINES: {}}}}
+        responses: dict[Any, Any] = {"4XX": {"model": Failure}, "5XX": {"model": Failure}}
+        if route.writes_stream:
+            responses[200] = {"description": "One JSON object a line.", "content": {LINES: {}}}
         app.post(
             route.path,
             operation_id=route.name,
             summary=route.name,
             description=route.handler.__doc__,
             response_model=route.response,
-            responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}}
-            | (lines if route.writes_stream else {}),
+            responses=responses,
             dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the schema; the plugin checks the key
         )(_endpoint(service, route))
 
@@ -129,12 +130,13 @@ class _Lines(StreamingResponse):
 
 async def _unless_disconnected(request: Request, work: Awaitable[Response]) -> Response:
     """Cancel the work if the client hangs up first. The body has been read, so that is the next message."""
-    tasks = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    working = asyncio.ensure_future(work)
+    tasks = working, asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        if not tasks[0].done():
+        if not working.done():
             raise HungUp("The caller hung up.")
-        return tasks[0].result()
+        return working.result()
     finally:
         for task in tasks:
             task.cancel()
@@ -143,7 +145,10 @@ async def _unless_disconnected(request: Request, work: Awaitable[Response]) -> R
 def _posted_call(service: Service, request: Request) -> Call:
     """What is not one of the API's calls can only be the console's, and needs its scope."""
     route = _BY_PATH.get(request.scope["path"])
-    call = _call(service, request, *((route.name, route.scope) if route else ("Console", "admin")))
+    if route:
+        call = _call(service, request, route.name, route.scope)
+    else:
+        call = _call(service, request, "Console", "admin")
     with suppress(ValidationError):  # the route reports it
         if timeout_ms := _TIMEOUT.validate_python(request.query_params.get("timeout_ms")):
             call.deadline = time.time() + timeout_ms / 1000
@@ -166,6 +171,7 @@ async def _unrouted(_request: Request, error: HTTPException) -> Response:
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> NoReturn:
-    if "json" not in request.headers.get("content-type", "json" if request.method == "GET" else ""):
+    assumed = "json" if request.method == "GET" else ""
+    if "json" not in request.headers.get("content-type", assumed):
         raise InvalidInput(_NOT_JSON)
     raise InvalidInput(describe(error))  # type: ignore[arg-type]

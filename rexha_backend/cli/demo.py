@@ -80,7 +80,8 @@ def download(settings: Settings) -> None:
 
     # The shipped adapters are over the default models, whichever others the settings name.
     sizes = {Settings.model_fields[name].default: size for name, size in MEGABYTES.items()}
-    chosen = [model for name in MEGABYTES if not Path(model := getattr(settings, name)).expanduser().is_dir()]
+    named = [getattr(settings, name) for name in MEGABYTES]
+    chosen = [model for model in named if not Path(model).expanduser().is_dir()]
     missing = [model for model in sizes if not try_to_load_from_cache(model, "model.safetensors")]
     if missing:
         number = ("one model", "two models", "three models")[len(missing) - 1]
@@ -144,8 +145,6 @@ def render(demo: Demo) -> str:
 
 def _as_typed() -> str:
     """`make demo` runs the command from a virtual environment that is not on PATH."""
-    return (
-        shlex.quote(sys.argv[0])
-        if Path(sys.argv[0]).name == "rexha" and not shutil.which("rexha")
-        else "rexha"
-    )
+    if Path(sys.argv[0]).name == "rexha" and not shutil.which("rexha"):
+        return shlex.quote(sys.argv[0])
+    return "rexha"

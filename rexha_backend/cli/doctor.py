@@ -34,7 +34,10 @@ def run(args: argparse.Namespace) -> Diagnosis:
 
 
 def render(diagnosis: Diagnosis) -> str:
-    lines = [f"{f.check}: {f.problem}{' Repaired.' * f.repaired}" for f in diagnosis.findings]
+    lines = [
+        f"{finding.check}: {finding.problem}" + (" Repaired." if finding.repaired else "")
+        for finding in diagnosis.findings
+    ]
     return "\n".join(lines) or "Everything agrees with the store."
 
 

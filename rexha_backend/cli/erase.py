@@ -26,12 +26,10 @@ def run(args: argparse.Namespace) -> Receipt | None:
         return receipt(workspace, args.receipt)
     if args.user is not None:
         issued = erase(workspace, "user", args.user)
+    elif args.item is not None:
+        issued = erase(workspace, "item", args.item)
     else:
-        issued = (
-            erase(workspace, "review", args.review)
-            if args.item is None
-            else erase(workspace, "item", args.item)
-        )
+        issued = erase(workspace, "review", args.review)
     try:
         finish(workspace, issued.job)
     except Unfinished as error:
@@ -51,6 +49,7 @@ def render(issued: Receipt) -> str:
         f"Removed: {removed or 'nothing that was still stored'}.",
     ]
     if issued.trained_weights:
-        lines += ["These weights were trained before the erasure:"]
-        lines += [*(f"  {weights}" for weights in issued.trained_weights), issued.retrain]
+        lines.append("These weights were trained before the erasure:")
+        lines += [f"  {weights}" for weights in issued.trained_weights]
+        lines.append(issued.retrain)
     return "\n".join(lines + issued.notes)

@@ -36,11 +36,9 @@ def _load_models(explainer: "Explainer", method: str) -> None:
 
 
 def render(explanation: Explanation) -> str:
-    rating = (
-        ""
-        if explanation.predicted_rating is None
-        else f", predicted rating {explanation.predicted_rating:.1f}"
-    )
+    rating = ""
+    if explanation.predicted_rating is not None:
+        rating = f", predicted rating {explanation.predicted_rating:.1f}"
     personal = "personalised" if explanation.personalised else "not personalised"
     lines = [
         explanation.text or f"(No explanation. {explanation.notice})",

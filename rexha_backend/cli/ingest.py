@@ -98,5 +98,6 @@ def _render_file(file: FileReport) -> list[str]:
 
 def _shorten(value: object) -> object:
     if isinstance(value, list):
-        return [_shorten(entry) for entry in value[:8]] + ["..."] * (len(value) > 8)
+        shown = [_shorten(entry) for entry in value[:8]]
+        return [*shown, "..."] if len(value) > 8 else shown
     return value[:77] + "..." if isinstance(value, str) and len(value) > 80 else value

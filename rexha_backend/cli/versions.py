@@ -35,8 +35,8 @@ def render(result: dict[str, Any]) -> str:
     for version in map(ModelVersion.model_validate, result["versions"]):
         mark = "*" if version.id == result["active"] else " "
         created = datetime.fromtimestamp(version.created, UTC)
-        llm = version.base_llm + " (trained)" * version.trained
-        encoder = version.base_encoder + " (trained)" * bool(version.tuned_encoder)
-        models = f"{llm}  {encoder}{'  KnowRec' * bool(version.tuned_knowrec)}"
+        llm = f"{version.base_llm} (trained)" if version.trained else version.base_llm
+        encoder = f"{version.base_encoder} (trained)" if version.tuned_encoder else version.base_encoder
+        models = f"{llm}  {encoder}  KnowRec" if version.tuned_knowrec else f"{llm}  {encoder}"
         lines.append(f"{mark} {version.id}  {created:%Y-%m-%d %H:%M} UTC  {version.prompt}  {models}")
     return "\n".join(lines)

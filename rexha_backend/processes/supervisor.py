@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 
 from prometheus_client import Counter
@@ -36,16 +37,16 @@ class Supervised:
         return self.child is not None and self.child.intact()
 
     async def keep_alive(self) -> None:
-        clock, pause = asyncio.get_running_loop().time, 0.0
+        pause = 0.0
         while True:
-            started = clock()
+            started = time.monotonic()
             while await self.healthy():
                 await asyncio.sleep(WATCH_SECONDS)
             log.warning("restarting %s", self.name)
             self._restarts.inc()
             await self.stop(grace=0)
             # A child that dies at once would otherwise be restarted in a tight loop.
-            pause = 0.0 if clock() - started > 5 else min(2 * pause + 0.25, LONGEST_PAUSE_SECONDS)
+            pause = 0.0 if time.monotonic() - started > 5 else min(2 * pause + 0.25, LONGEST_PAUSE_SECONDS)
             await asyncio.sleep(pause)
             try:
                 await self.start()

@@ -65,6 +65,22 @@ def _check(workspace: Workspace) -> None:
         raise InvalidInput(f"Cannot use the TLS files: {error}") from None
 
 
+def _cancel_on_signals() -> None:
+    """The first signal cancels the current task. A second must not interrupt its draining."""
+    main = asyncio.current_task()
+    assert main
+
+    def stop() -> None:
+        if not main.cancelling():
+            main.cancel()
+
+    numbers = [signal.SIGTERM, signal.SIGINT]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup has it ignored
+        numbers.append(signal.SIGHUP)
+    for number in numbers:
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+
+
 class Server:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -76,11 +92,7 @@ class Server:
         self._draining = False
 
     async def run(self, announce: Callable[[Addresses], None]) -> None:
-        main = asyncio.current_task()
-        assert main
-        under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-        for number in (signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])):
-            asyncio.get_running_loop().add_signal_handler(number, lambda: main.cancelling() or main.cancel())
+        _cancel_on_signals()
         settings = self._workspace.settings
         async with self._stack as stack:
             stages = self._open_stages()
@@ -129,12 +141,8 @@ class Server:
     def _open_stages(self) -> Stages:
         settings = self._workspace.settings
         if not (settings.triton and (settings.triton_url or settings.triton_binary or triton_installed())):
-            reason = (
-                "Triton is not installed (the `triton` extra, on Linux)"
-                if settings.triton
-                else "Triton is off"
-            )
-            log.warning("%s, so the stages run in this process", reason)
+            state = "not installed (the `triton` extra, on Linux)" if settings.triton else "off"
+            log.warning("Triton is %s, so the stages run in this process", state)
             local = LocalStages(self._workspace)
             self._stack.callback(local.close)
             return local

@@ -86,9 +86,9 @@ def answer_batch(
             responses[position] = failure(error)
     for position, outcome in zip(accepted, _isolated(stage, list(accepted.values())), strict=True):
         try:
-            responses[position] = (
-                failure(outcome) if isinstance(outcome, Exception) else response(write(outcome))
-            )
+            if isinstance(outcome, Exception):
+                raise outcome
+            responses[position] = response(write(outcome))
         except Exception as error:
             responses[position] = failure(error)
     return responses
