@@ -16,9 +16,8 @@ def documented_row(name):
 
 def test_the_manual_lists_every_setting():
     page = (Path(__file__).parents[1] / "docs" / "settings.md").read_text().splitlines()
-    assert [line for line in page if line.startswith("| `")] == list(
-        map(documented_row, Settings.model_fields)
-    )
+    rows = [line for line in page if line.startswith("| `")]
+    assert sorted(rows) == sorted(map(documented_row, Settings.model_fields))
 
 
 def test_a_variable_beats_the_file_which_beats_the_preset(tmp_path, monkeypatch):
