@@ -4,14 +4,14 @@ import argparse
 from pathlib import Path
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Table, exists, func, select
+from sqlalchemy import Connection
 
 from rexha_backend.cli.explain import printable
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.live.jobs import Backlog, backlog
 from rexha_backend.store.database import count_totals, rating_scale
 from rexha_backend.store.identity import identity_of
-from rexha_backend.store.schema import facts, items, profiles, users
+from rexha_backend.store.status import count_facts, count_stale_profiles, tallies_with_safety_reports
 from rexha_backend.versions import current_version
 from rexha_backend.workspace import Workspace
 
@@ -54,40 +54,23 @@ def run(args: argparse.Namespace) -> Status:
             workspace=workspace.path,
             identity=identity_of(conn),
             **count_totals(conn),
-            facts=conn.execute(select(func.count()).select_from(facts)).scalar_one(),
+            facts=count_facts(conn),
             rating_scale=rating_scale(conn, workspace.settings),
             model_version=version.id if version else None,
             trained=bool(version and version.trained),
             outdated=bool(version and version.outdated),
             safety_reports=_safety_reports(conn),
-            stale_profiles=_count_stale(conn, "user", users) + _count_stale(conn, "item", items),
+            stale_profiles=count_stale_profiles(conn, "user") + count_stale_profiles(conn, "item"),
             queue=queue,
         )
 
 
 def _safety_reports(conn: Connection) -> list[SafetyReport]:
-    query = select(items.c.id, profiles.c.tally).join_from(
-        profiles, items, profiles.c.subject_key == items.c.key
-    )
-    reported = profiles.c.tally.contains('"safety_reports":[[', autoescape=True)
     return [
         SafetyReport(item_id=item_id, **report._asdict())
-        for item_id, tally in conn.execute(
-            query.where(profiles.c.kind == "item", reported).order_by(items.c.id)
-        )
+        for item_id, tally in tallies_with_safety_reports(conn)
         for report in Tally.model_validate_json(tally).safety_reports
     ]
-
-
-def _count_stale(conn: Connection, kind: str, table: Table) -> int:
-    built = exists().where(
-        profiles.c.kind == kind,
-        profiles.c.subject_key == table.c.key,
-        profiles.c.revision == table.c.revision,
-        profiles.c.recipe != "provisional",
-    )
-    query = select(func.count()).select_from(table).where(~built)
-    return conn.scalar(query.where(items.c.parent_key.is_(None)) if table is items else query) or 0
 
 
 def render(status: Status) -> str:
@@ -114,9 +97,8 @@ def render(status: Status) -> str:
         if queue.purges:
             lines.append(f"Erasures still being purged: {queue.purges:,}")
     if reports := status.safety_reports:
-        lines.append(
-            f"Safety complaints: {len(reports):,}" + (" (--json lists all)" if reports[MOST_REPORTS:] else "")
-        )
+        more = " (--json lists all)" if len(reports) > MOST_REPORTS else ""
+        lines.append(f"Safety complaints: {len(reports):,}{more}")
         lines += [
             f"  {each.item_id}, review {each.review_id}: {each.quote}" for each in reports[:MOST_REPORTS]
         ]

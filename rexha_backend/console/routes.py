@@ -53,6 +53,6 @@ def console_routes(workspace: Workspace, guard: Callable[..., Any]) -> APIRouter
 
     @routes.post("/console/tree", dependencies=guarded, name="ConsoleTree")
     def tree(request: browse.TreeRequest) -> browse.Branch:
-        return browse.tree(workspace, request)
+        return browse.tree(workspace.store, workspace.settings.group_size, request)
 
     return routes

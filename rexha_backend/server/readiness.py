@@ -5,11 +5,9 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from sqlalchemy import Table, select
-
 from rexha_backend.answering.stages import Priority, Stages
 from rexha_backend.errors import Forbidden, NotFound
-from rexha_backend.store.schema import facts, items
+from rexha_backend.store.status import any_item_id
 from rexha_backend.types import Query
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
@@ -51,7 +49,8 @@ class Readiness:
                 await self._stages.verify(await self._stages.prepare(query, Priority.INTERACTIVE), None)
             if active.knowrec and version != self._loaded:
                 with suppress(NotFound, Forbidden):
-                    query = Query(item_id=await asyncio.to_thread(self._any_item, facts), method="knowrec")
+                    item_id = await asyncio.to_thread(self._any_item, with_facts=True)
+                    query = Query(item_id=item_id, method="knowrec")
                     planned = await self._stages.prepare(query, Priority.INTERACTIVE)
                     if planned.generates:
                         await self._stages.generate(planned, Priority.INTERACTIVE)
@@ -70,7 +69,6 @@ class Readiness:
             else:
                 await self.set(True)
 
-    def _any_item(self, having: Table | None = None) -> str:
-        query = select(items.c.id) if having is None else select(items.c.id).join(having)
+    def _any_item(self, with_facts: bool = False) -> str:
         with self._workspace.store.read() as conn:
-            return conn.scalar(query.limit(1)) or "none"
+            return any_item_id(conn, with_facts) or "none"
