@@ -23,14 +23,14 @@ from rexha_backend.building.subjects import CHUNK_REVIEWS, TABLES, Owner, chunks
 from rexha_backend.building.trees import Trees
 from rexha_backend.cli import describe
 from rexha_backend.evaluation.statistics import interval
-from rexha_backend.profiles.abstractive import prompt
-from rexha_backend.profiles.extractive import ExtractiveSummariser
-from rexha_backend.profiles.models import LocalModel, open_summariser
-from rexha_backend.profiles.summariser import Job, Summariser
+from rexha_backend.llm.chat import LocalModel
 from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import batched
 from rexha_backend.store.schema import reviews
+from rexha_backend.summaries.abstractive import open_summariser, prompt
+from rexha_backend.summaries.extractive import ExtractiveSummariser
+from rexha_backend.summaries.summariser import Job, Summariser
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 

@@ -27,11 +27,12 @@ from benchmarks.services import until
 from rexha.v1 import explainer_pb2 as pb
 from rexha_backend.building import build
 from rexha_backend.cli import describe
-from rexha_backend.live import jobs, queue
-from rexha_backend.live.doctor import examine
+from rexha_backend.jobs import status
+from rexha_backend.operations.doctor import examine
 from rexha_backend.sample import ingest_sample
 from rexha_backend.server.launcher import launch
 from rexha_backend.settings import load_settings
+from rexha_backend.store import queue
 from rexha_backend.store.schema import items, metadata, outbox, reviews
 from rexha_backend.workspace import Workspace
 from rexha_client import Client
@@ -232,8 +233,8 @@ def run(scaled: bool, kills: int, seed: int) -> dict[str, Any]:
                 for write in writes:
                     write.result()
                 # So that the next kill meets workers at work, and not ones that are still starting.
-                until(lambda: jobs.job_state(workspace, shoppers.job).state == "done", pause=0.5)
-            until(lambda: not any(dict(jobs.backlog(workspace)).values()), pause=0.5)
+                until(lambda: status.job_state(workspace, shoppers.job).state == "done", pause=0.5)
+            until(lambda: not any(dict(status.backlog(workspace)).values()), pause=0.5)
             findings = examine(workspace, repair=False)
             held, rows = read_store(workspace)
         # Reading SQLite's file drops this process's locks on it, so everybody else has stopped by now.

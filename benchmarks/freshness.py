@@ -16,13 +16,13 @@ from typing import Any
 from benchmarks.catalogues import read_shop, scratch_workspace, stored_tally
 from benchmarks.services import until
 from rexha.v1 import explainer_pb2 as pb
+from rexha_backend import writes
 from rexha_backend.building import build
 from rexha_backend.cli import describe
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.ingest import ingest
-from rexha_backend.live import writes
-from rexha_backend.live.erasure import erase
-from rexha_backend.live.runner import Runner
+from rexha_backend.jobs.runner import Runner
+from rexha_backend.privacy.erasure import erase
 from rexha_backend.server.launcher import launch
 from rexha_backend.workspace import Workspace
 from rexha_client import Client

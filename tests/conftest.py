@@ -67,6 +67,25 @@ def own_workspace(sample_workspace: Workspace, tmp_path: Path) -> Workspace:
 
 
 @pytest.fixture(scope="session")
+def built_trees(tmp_path_factory: pytest.TempPathFactory) -> Workspace:
+    from rexha_backend.building import build
+    from tests.building.shop import fill, short_review
+
+    workspace = workspace_at(
+        tmp_path_factory.mktemp("trees") / "workspace", summariser="extractive", prompt="paper"
+    )
+    fill(workspace, shoppers=4, review=short_review)
+    build(workspace)
+    return workspace
+
+
+@pytest.fixture
+def paper_workspace(built_trees: Workspace, tmp_path: Path) -> Workspace:
+    """A private copy of a small shop that was built with the paper's trees."""
+    return workspace_at(copy_workspace(built_trees, tmp_path / "paper-workspace"), prompt="paper")
+
+
+@pytest.fixture(scope="session")
 def reader() -> "Reader":
     from rexha_backend.reading.reader import Reader
 

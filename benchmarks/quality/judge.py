@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.quality.premises import Cited
-from rexha_backend.profiles.words import stems
+from rexha_backend.words import stems
 
 JUDGE = "facebook/bart-large-mnli"
 BATCH = 16

@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.catalogues import Shop
 from rexha_backend import Explainer
 from rexha_backend.evaluation.statistics import interval
-from rexha_backend.profiles.words import words
+from rexha_backend.words import words
 
 FEWEST_REVIEWS, RIVALS = 10, 9
 CONTROL_CHARS, CONTROL_DRAWS = 240, 10

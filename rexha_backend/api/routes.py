@@ -13,11 +13,11 @@ from pydantic import BaseModel, ValidationError
 
 from rexha_backend.api import blocks, bulk, explanations, profiles, stats, writes
 from rexha_backend.errors import InvalidInput
-from rexha_backend.live.erasure import Receipt
-from rexha_backend.live.jobs import JobState
-from rexha_backend.live.writes import Written
+from rexha_backend.jobs.status import JobState
 from rexha_backend.plugins import Scope
+from rexha_backend.privacy.erasure import Receipt
 from rexha_backend.types import describe
+from rexha_backend.writes import Written
 
 MOST_DESCRIBED = 5000
 

@@ -5,10 +5,12 @@ from typing import Annotated, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from rexha_backend import writes
 from rexha_backend.answering.threads import to_writer
 from rexha_backend.api.service import Service
-from rexha_backend.live import erasure, jobs, writes
+from rexha_backend.jobs import status
 from rexha_backend.plugins import Call
+from rexha_backend.privacy import erasure
 from rexha_backend.types import ItemId, Record
 
 T = TypeVar("T")
@@ -100,9 +102,9 @@ async def rebuild(service: Service, call: Call, request: RebuildRequest) -> writ
     return await to_writer(writes.rebuild, service.workspace, request.user_ids, request.item_ids)
 
 
-async def get_job(service: Service, call: Call, request: GetJobRequest) -> jobs.JobState:
+async def get_job(service: Service, call: Call, request: GetJobRequest) -> status.JobState:
     """How far the workers have got with a write."""
-    return await asyncio.to_thread(jobs.job_state, service.workspace, request.job)
+    return await asyncio.to_thread(status.job_state, service.workspace, request.job)
 
 
 async def erase(service: Service, call: Call, request: EraseRequest) -> erasure.Receipt:

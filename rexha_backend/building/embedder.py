@@ -10,8 +10,8 @@ from sqlalchemy import bindparam, select
 
 from rexha_backend.building.profiler import Built
 from rexha_backend.building.subjects import TABLES, still_current
+from rexha_backend.digest import digest
 from rexha_backend.highlights.highlight import Tally
-from rexha_backend.profiles.tree import digest
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.retrieval.vectors import of_kind, profile_stamp
 from rexha_backend.store.database import batched, upsert

@@ -6,12 +6,12 @@ from rexha_backend.building.profiler import Profiler
 from rexha_backend.building.report import BuildReport
 from rexha_backend.building.subjects import CHUNK_REVIEWS, TABLES, chunks, load_owners, stale_keys
 from rexha_backend.highlights.writer import Commission, Writer, marked
+from rexha_backend.llm.chat import Usage
 from rexha_backend.llm.endpoint import Reply, Turns
-from rexha_backend.profiles.extractive import clip
-from rexha_backend.profiles.summariser import Usage
 from rexha_backend.progress import progress
 from rexha_backend.settings import Settings
 from rexha_backend.store.database import get_meta, set_meta
+from rexha_backend.words import clip
 from rexha_backend.workspace import Workspace
 
 CHARS_PER_TOKEN = 4.2  # English reviews

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from sqlalchemy import Connection, select
 
-from rexha_backend.store.schema import FAMILY, items, reviews
+from rexha_backend.store.families import FAMILY
+from rexha_backend.store.schema import items, reviews
 
 Pair = tuple[int, int]  # user key, item key
 

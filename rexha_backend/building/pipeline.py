@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from rexha_backend import rating_norms
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
 from rexha_backend.building.estimate import StandIn, cost_of, estimate, record_speed
@@ -25,7 +26,6 @@ from rexha_backend.errors import InvalidInput, NotReady, RexhaError
 from rexha_backend.graph import load_interactions
 from rexha_backend.highlights.commonness import update_commonness
 from rexha_backend.knowrec import relations
-from rexha_backend.profiles import norms
 from rexha_backend.progress import progress
 from rexha_backend.retrieval.index import Index
 from rexha_backend.store import outbox
@@ -207,7 +207,7 @@ def _count(item: Built) -> Counter[str]:
 def _update_norms(workspace: Workspace) -> None:
     with workspace.store.read() as conn:
         measured = {
-            norms.META: norms.measure_norms(conn).model_dump(mode="json"),
+            rating_norms.META: rating_norms.measure_norms(conn).model_dump(mode="json"),
             relations.META: relations.measure_relations(conn),
         }
         changed = {name: value for name, value in measured.items() if value != get_meta(conn, name)}

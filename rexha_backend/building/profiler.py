@@ -10,6 +10,7 @@ from rexha_backend.adapters import shipped
 from rexha_backend.building.readings import Readings
 from rexha_backend.building.subjects import Owner, catalogue_lines, still_current
 from rexha_backend.building.trees import Trees
+from rexha_backend.digest import digest
 from rexha_backend.highlights import commonness
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.highlight import Highlight, Tally, summary
@@ -19,13 +20,11 @@ from rexha_backend.highlights.strong_writer import open_writer
 from rexha_backend.highlights.voices import ReadReview
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.highlights.writer import Commission
-from rexha_backend.profiles.abstractive import ChatModel
-from rexha_backend.profiles.models import open_summariser
-from rexha_backend.profiles.summariser import Usage
-from rexha_backend.profiles.tree import digest
+from rexha_backend.llm.chat import ChatModel, Usage
 from rexha_backend.reading.reader import Reader
 from rexha_backend.store.database import upsert
 from rexha_backend.store.schema import profiles, workings
+from rexha_backend.summaries.abstractive import open_summariser
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import select
 
 from rexha_backend.building.subjects import Owner
+from rexha_backend.digest import digest
 from rexha_backend.highlights.voices import ReadReview
-from rexha_backend.profiles.tree import digest
 from rexha_backend.reading.opinions import UNREAD, Reading
 from rexha_backend.reading.reader import Reader
 from rexha_backend.store.database import Store, batched, upsert

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from rexha_backend.profiles.summariser import Usage
+from rexha_backend.llm.chat import Usage
 
 
 class BuildReport(BaseModel):

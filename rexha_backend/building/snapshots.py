@@ -10,11 +10,12 @@ from sqlalchemy import Connection, Table, func, select
 
 from rexha_backend.building.holdout import Pair
 from rexha_backend.building.pipeline import build
+from rexha_backend.digest import digest
 from rexha_backend.errors import InvalidInput
-from rexha_backend.profiles.tree import digest
 from rexha_backend.store import schema
 from rexha_backend.store.database import batched, stream_rows, upsert
-from rexha_backend.store.schema import FAMILY, items, reference_explanations, reviews, users, vectors
+from rexha_backend.store.families import FAMILY
+from rexha_backend.store.schema import items, reference_explanations, reviews, users, vectors
 from rexha_backend.versions import (
     GRAPH_FILE,
     PROJECTOR_FILE,

@@ -9,11 +9,9 @@ from sqlalchemy import ColumnElement, Connection, String, Table, and_, cast, fun
 from rexha_backend.reading.sentences import split
 from rexha_backend.retrieval.vectors import of_kind
 from rexha_backend.store.database import Store, batched
+from rexha_backend.store.families import FAMILY, WITH_PARENTS, inherited
 from rexha_backend.store.schema import (
-    FAMILY,
-    WITH_PARENTS,
     facts,
-    inherited,
     items,
     nodes,
     profiles,

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import bindparam, select
 
 from rexha_backend.building.subjects import Owner, still_current
-from rexha_backend.profiles.extractive import paragraph
-from rexha_backend.profiles.summariser import Job, Summariser
-from rexha_backend.profiles.tree import Node, Place, Tree, digest, grow
+from rexha_backend.digest import digest
 from rexha_backend.store.database import batched, upsert
 from rexha_backend.store.schema import nodes
+from rexha_backend.summaries.extractive import paragraph
+from rexha_backend.summaries.summariser import Job, Summariser
+from rexha_backend.summaries.tree import Node, Place, Tree, grow
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from rexha_backend.live.backup import Backup, backup
+from rexha_backend.operations.backup import Backup, backup
 from rexha_backend.workspace import Workspace
 
 

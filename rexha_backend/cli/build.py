@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> BuildReport:
     workspace = Workspace()
     if args.workers and not args.dry_run:
-        from rexha_backend.live.runner import spread_build
+        from rexha_backend.jobs.runner import spread_build
 
         spread_build(workspace)
     return build(

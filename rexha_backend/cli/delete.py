@@ -3,9 +3,9 @@
 import argparse
 from typing import Any
 
+from rexha_backend import writes
 from rexha_backend.cli.put import add_no_wait, follow, render
 from rexha_backend.errors import InvalidInput, NotFound
-from rexha_backend.live import writes
 from rexha_backend.workspace import Workspace
 
 __all__ = ["add_arguments", "render", "run"]

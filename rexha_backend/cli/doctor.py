@@ -4,7 +4,7 @@ import argparse
 
 from pydantic import BaseModel
 
-from rexha_backend.live.doctor import Finding, examine
+from rexha_backend.operations.doctor import Finding, examine
 from rexha_backend.workspace import Workspace
 
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from rexha_backend.live.erasure import Receipt, erase, export_erasures, receipt
-from rexha_backend.live.runner import Unfinished, finish
+from rexha_backend.jobs.runner import Unfinished, finish
+from rexha_backend.privacy.erasure import Receipt, erase, export_erasures, receipt
 from rexha_backend.workspace import Workspace
 
 

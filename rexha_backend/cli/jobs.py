@@ -2,7 +2,7 @@
 
 import argparse
 
-from rexha_backend.live import jobs
+from rexha_backend.jobs import status
 from rexha_backend.workspace import Workspace
 
 
@@ -12,17 +12,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--run", action="store_true", help="do the tasks here, parked ones included")
 
 
-def run(args: argparse.Namespace) -> jobs.JobState | jobs.Backlog:
+def run(args: argparse.Namespace) -> status.JobState | status.Backlog:
     workspace = Workspace()
 
-    def state() -> jobs.JobState | jobs.Backlog:
-        return jobs.backlog(workspace) if args.job is None else jobs.job_state(workspace, args.job)
+    def state() -> status.JobState | status.Backlog:
+        return status.backlog(workspace) if args.job is None else status.job_state(workspace, args.job)
 
     state()  # refuses an unknown job
     if args.retry:
-        jobs.retry(workspace, args.job)
+        status.retry(workspace, args.job)
     if args.run:
-        from rexha_backend.live.runner import finish
+        from rexha_backend.jobs.runner import finish
 
         finish(workspace, args.job)
     return state()

@@ -5,10 +5,10 @@ from contextlib import closing
 
 from rexha_backend.api.profiles import GetProfileRequest, GetProfileResponse, read_profile
 from rexha_backend.cli.explain import printable
-from rexha_backend.live.writes import check_ids
 from rexha_backend.plugins import load_policy
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
+from rexha_backend.writes import check_ids
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

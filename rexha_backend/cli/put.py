@@ -2,10 +2,10 @@
 
 import argparse
 
+from rexha_backend import writes
 from rexha_backend.errors import InvalidInput
-from rexha_backend.live import writes
-from rexha_backend.live.writes import Written
 from rexha_backend.workspace import Workspace
+from rexha_backend.writes import Written
 
 KINDS = {"review": "reviews", "item": "items", "fact": "facts"}
 
@@ -19,7 +19,7 @@ def add_no_wait(parser: argparse.ArgumentParser) -> None:
 def follow(workspace: Workspace, args: argparse.Namespace, written: Written) -> Written:
     """Bring the profiles up to date here, so that the command needs no worker."""
     if written.job and not args.no_wait:
-        from rexha_backend.live.runner import Unfinished, finish
+        from rexha_backend.jobs.runner import Unfinished, finish
 
         try:
             finish(workspace, written.job)

@@ -2,9 +2,9 @@
 
 import argparse
 
+from rexha_backend import writes
 from rexha_backend.cli.put import add_no_wait, follow, render
 from rexha_backend.errors import InvalidInput
-from rexha_backend.live import writes
 from rexha_backend.workspace import Workspace
 
 __all__ = ["add_arguments", "render", "run"]

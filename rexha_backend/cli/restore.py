@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from rexha_backend.live.backup import Restored, restore
+from rexha_backend.operations.backup import Restored, restore
 from rexha_backend.workspace import Workspace
 
 

@@ -10,7 +10,8 @@ from rexha_backend.evaluation.results import RANKING_NAMES, Table
 from rexha_backend.evaluation.statistics import interval
 from rexha_backend.graph import Embeddings, Interactions, load_interactions
 from rexha_backend.graph.ranking import popularity, recall_and_ndcg
-from rexha_backend.store.schema import FAMILY, items
+from rexha_backend.store.families import FAMILY
+from rexha_backend.store.schema import items
 
 
 def rank_held_out(conn: Connection, embeddings: Embeddings, pairs: Sequence[Pair]) -> Table:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from rexha_backend.explain.compose import Wording, complaint_words, compose, style_of
 from rexha_backend.explain.plan import Plan, Said
-from rexha_backend.profiles.words import capitalised
 from rexha_backend.types import Caveat, Claim, Evidence, Explanation, Query, Record
+from rexha_backend.words import capitalised
 
 TOO_SHORT = "Nothing true about this item fits in the length that was asked for."
 

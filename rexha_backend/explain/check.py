@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from rexha_backend.explain.compose import NUM_STYLES, Wording, sentences_of, word_plan
 from rexha_backend.explain.plan import Note, Plan
 from rexha_backend.explain.prompt import SLOT, slots
-from rexha_backend.profiles.words import capitalised, sentence, stems, words
 from rexha_backend.reading.sentences import split
+from rexha_backend.words import capitalised, sentence, stems, words
 
 Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]  # of (premise, claim) pairs
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rexha_backend.explain.plan import Link, Listing, Note, Plan, Said
 from rexha_backend.highlights.highlight import label_of
-from rexha_backend.profiles.words import capitalised, sentence
+from rexha_backend.words import capitalised, sentence
 
 MANY, SEVERAL = 10, 4  # with a margin, since a count can be one too high
 # Each item has one of these styles, so that a slate is not worded all alike.

@@ -15,10 +15,10 @@ from rexha_backend.knowrec.history import Purchase, load_history, purchase_names
 from rexha_backend.knowrec.inputs import MAX_FACTS, UNTITLED, in_rounds
 from rexha_backend.knowrec.relations import Relation, load_relations
 from rexha_backend.plugins import Policy
-from rexha_backend.profiles.words import sentence, stems
 from rexha_backend.store.database import Store
 from rexha_backend.store.schema import facts, items
 from rexha_backend.types import Evidence
+from rexha_backend.words import sentence, stems
 
 MAX_LISTINGS = 3
 MAX_VALUE = 60  # characters; a longer value is a list or a paragraph

@@ -9,8 +9,8 @@ from rexha_backend.explain.plan import Fact, Link, Said
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.plugins import Policy
-from rexha_backend.profiles.words import sentence
 from rexha_backend.types import Evidence
+from rexha_backend.words import sentence
 
 MAY_MATCH = 0.6  # the cosine from which the checker is asked whether two highlights say the same
 MOST_TRIED = 2

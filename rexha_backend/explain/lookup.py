@@ -15,7 +15,7 @@ from rexha_backend.explain.stand_ins import StandIns
 from rexha_backend.explain.subjects import Profile, Subjects, find_items, load_facts, load_profiles, resolve
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.knowrec.history import load_history
-from rexha_backend.profiles.norms import Norms, load_norms
+from rexha_backend.rating_norms import Norms, load_norms
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import rating_scale
 from rexha_backend.types import Query

@@ -11,7 +11,7 @@ from rexha_backend.explain.rating import judge_fit, predict_rating
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.plugins import Policy
-from rexha_backend.profiles.words import stems, words
+from rexha_backend.words import stems, words
 
 MAX_NOTES, MAX_CAVEATS = 3, 2
 LINKED_CANDIDATES = 5  # the best highlights, for which a link is sought

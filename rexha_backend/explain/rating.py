@@ -1,7 +1,7 @@
 """The rating that a shopper is likely to give, and the fit that follows from it."""
 
 from rexha_backend.highlights.highlight import Tally
-from rexha_backend.profiles.norms import Norms, Ratings, mean_rating
+from rexha_backend.rating_norms import Norms, Ratings, mean_rating
 from rexha_backend.types import Fit
 
 # Positions on the rating scale, from 0 to 1. On a scale of 1 to 5 they are 3.8 and 3.0.

@@ -10,9 +10,10 @@ from sqlalchemy import Connection, func, select
 from rexha_backend.errors import InvalidInput
 from rexha_backend.explain.lookup import Catalogue, user_vector
 from rexha_backend.explain.subjects import find_items
-from rexha_backend.profiles.norms import load_norms, mean_rating
+from rexha_backend.rating_norms import load_norms, mean_rating
 from rexha_backend.store.database import Store, batched, rating_scale
-from rexha_backend.store.schema import FAMILY, in_families, items, reviews
+from rexha_backend.store.families import FAMILY, in_families
+from rexha_backend.store.schema import items, reviews
 from rexha_backend.versions import active_version
 
 MAX_RECOMMENDATIONS = 1000

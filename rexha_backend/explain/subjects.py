@@ -9,14 +9,15 @@ import numpy as np
 from cachetools.func import ttl_cache
 from sqlalchemy import Connection, Row, bindparam, func, select
 
+from rexha_backend.digest import digest
 from rexha_backend.errors import NotFound
 from rexha_backend.explain.plan import Fact
 from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, Tally, summary
-from rexha_backend.profiles.tree import digest
 from rexha_backend.reading.sentences import split
 from rexha_backend.retrieval.vectors import of_kind, profile_stamp
 from rexha_backend.store.database import Store, batched
-from rexha_backend.store.schema import FAMILY, facts, in_families, items, profiles, reviews, users, vectors
+from rexha_backend.store.families import FAMILY, in_families
+from rexha_backend.store.schema import facts, items, profiles, reviews, users, vectors
 from rexha_backend.types import Query, Subject
 
 if TYPE_CHECKING:

@@ -47,7 +47,8 @@ def load_interactions(conn: "Connection") -> Interactions:
     # Imported here so that the rest of the package runs on a GPU host that has no database library.
     from sqlalchemy import select
 
-    from rexha_backend.store.schema import FAMILY, items, reviews
+    from rexha_backend.store.families import FAMILY
+    from rexha_backend.store.schema import items, reviews
 
     pair = reviews.c.user_key, FAMILY.label("item")
     query = select(*pair).join_from(reviews, items).where(reviews.c.user_key.is_not(None))

@@ -14,7 +14,8 @@ from rexha_backend.ingest.ids import to_id
 from rexha_backend.ingest.rows import BadRow, Row
 from rexha_backend.ingest.tables import Source, open_table
 from rexha_backend.store.database import Store
-from rexha_backend.store.schema import FAMILY, items, users
+from rexha_backend.store.families import FAMILY
+from rexha_backend.store.schema import items, users
 
 COLUMNS = ("kind", "id", "embedding")
 MAX_DIMENSIONS = 8192

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from scipy.special import expit
 
 from rexha_backend.adapters import shipped
-from rexha_backend.profiles.words import sentence
 from rexha_backend.retrieval.entailment import PairClassifier
 from rexha_backend.settings import Settings
+from rexha_backend.words import sentence
 
 # supports: would the author of this sentence agree that they made this statement?
 # sound: is this statement, written from these quotes, grammatical, specific and true to them?

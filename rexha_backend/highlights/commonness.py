@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection, func, select
 
+from rexha_backend.digest import digest
 from rexha_backend.highlights.groups import merge
-from rexha_backend.profiles.tree import digest
 from rexha_backend.reading.opinions import Reading
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store.database import Store, get_meta, set_meta
-from rexha_backend.store.schema import FAMILY, items, readings, reviews
+from rexha_backend.store.families import FAMILY
+from rexha_backend.store.schema import items, readings, reviews
 
 META, STAMP = "commonness", "commonness_stamp"
 SAMPLE = 3000  # reviews

@@ -8,9 +8,9 @@ from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
 from rexha_backend.highlights.highlight import MAX_LABEL, label_of
 from rexha_backend.highlights.workings import Statement
 from rexha_backend.highlights.writer import Worded
-from rexha_backend.profiles.words import SHORTEST_STEMMED, capitalised, numbers, sentence, stem, stems, words
 from rexha_backend.reading.reader import Reader, Sentence
 from rexha_backend.reading.sentences import has_address_or_code
+from rexha_backend.words import SHORTEST_STEMMED, capitalised, numbers, sentence, stem, stems, words
 
 MAX_STATEMENT = 120  # characters
 

@@ -12,9 +12,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from rexha_backend.highlights.detail import detail, topics
 from rexha_backend.highlights.highlight import are_several
 from rexha_backend.highlights.voices import Voice, one_each
-from rexha_backend.profiles.words import stems
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store.database import batched
+from rexha_backend.words import stems
 
 ALIKE = 0.45  # the mean cosine between two groups' opinions from which they merge
 NODE_GROUPS = 256  # that a node hands to its parent, which keeps the time linear in the opinions

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from rexha_backend.profiles.norms import Ratings, mean_rating
-from rexha_backend.profiles.words import capitalised, sentence
+from rexha_backend.rating_norms import Ratings, mean_rating
 from rexha_backend.types import Evidence, EvidenceKind, Record
+from rexha_backend.words import capitalised, sentence
 
 WELL_REVIEWED = 20  # reviews, from which one author cannot speak for an item
 MAX_CITED = 3

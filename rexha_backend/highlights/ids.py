@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from rexha_backend.digest import digest
 from rexha_backend.highlights.groups import Group
 from rexha_backend.highlights.highlight import Highlight, Source
-from rexha_backend.profiles.tree import digest
 
 Members = Mapping[str, Sequence[str]]  # by id, a digest of each of its opinions
 

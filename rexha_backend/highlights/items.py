@@ -5,6 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
+from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker, Question
 from rexha_backend.highlights.choice import choose_groups
 from rexha_backend.highlights.commonness import Commonness
@@ -18,9 +19,8 @@ from rexha_backend.highlights.voices import Voice, specific_voices, tally
 from rexha_backend.highlights.work import Item, Work
 from rexha_backend.highlights.workings import Statement, Workings
 from rexha_backend.highlights.writer import Commission, Writer
-from rexha_backend.profiles.tree import digest
-from rexha_backend.profiles.words import sentence
 from rexha_backend.reading.reader import Reader
+from rexha_backend.words import sentence
 
 __all__ = ["Item", "ItemHighlighter"]
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker, Question
 from rexha_backend.highlights.work import Item, Work
-from rexha_backend.profiles.tree import digest
 from rexha_backend.reading.reader import Reader
 
 CATALOGUE_LINES = 3  # that a health claim is checked against, besides the title

@@ -5,13 +5,12 @@ import re
 import time
 from collections.abc import Sequence
 
+from rexha_backend.digest import digest
 from rexha_backend.highlights.writer import NONE, Commission, ShippedWriter, Worded, Writer, marked
+from rexha_backend.llm.chat import ChatModel, open_chat_model
 from rexha_backend.llm.endpoint import Reply, Turns
-from rexha_backend.profiles.abstractive import ChatModel
-from rexha_backend.profiles.extractive import clip
-from rexha_backend.profiles.models import open_chat_model
-from rexha_backend.profiles.tree import digest
 from rexha_backend.settings import Settings
+from rexha_backend.words import clip
 
 TOKENS_A_GROUP = 36
 TITLE_CHARS = 120

@@ -14,7 +14,7 @@ from rexha_backend.highlights.ids import members_of, name_groups
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.highlights.work import Work
 from rexha_backend.highlights.workings import Statement
-from rexha_backend.profiles.words import stems
+from rexha_backend.words import stems
 
 # Cosines between spans and statements.
 MAY_SUPPORT = 0.38  # from here, the checker is asked

@@ -10,9 +10,9 @@ import numpy as np
 
 from rexha_backend.adapters import shipped
 from rexha_backend.llm import open_generator
+from rexha_backend.llm.chat import Usage
 from rexha_backend.llm.contract import Generator, Ids, Request
 from rexha_backend.llm.tokens import Tokens
-from rexha_backend.profiles.summariser import Usage
 from rexha_backend.reading.opinions import Opinion
 from rexha_backend.settings import Settings
 

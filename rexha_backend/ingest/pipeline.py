@@ -24,6 +24,7 @@ from rexha_backend.ingest.times import DateOrder
 from rexha_backend.store import schema
 from rexha_backend.store.database import NAMELESS, Store, batched, count_totals, get_meta, set_meta
 from rexha_backend.store.facts import FactWriter
+from rexha_backend.store.families import FAMILY
 from rexha_backend.store.tombstones import Tombstones
 from rexha_backend.store.writer import Writer
 from rexha_backend.workspace import Workspace
@@ -165,6 +166,6 @@ def _item_ids(columns: Columns) -> Iterator[str]:
 def _is_reviewed(conn: Connection, condition: ColumnElement[bool]) -> bool:
     """Whether any such item has a review, or shares one with its family."""
     items = schema.items
-    families = select(schema.FAMILY).where(condition).correlate(None)
+    families = select(FAMILY).where(condition).correlate(None)
     members = select(items.c.key).where(items.c.key.in_(families) | items.c.parent_key.in_(families))
     return bool(conn.scalar(select(exists().where(schema.reviews.c.item_key.in_(members)))))

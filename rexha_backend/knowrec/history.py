@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from rexha_backend.profiles.norms import Norms, mean_rating
-from rexha_backend.store.schema import FAMILY, WITH_PARENTS, inherited, items, reviews
+from rexha_backend.rating_norms import Norms, mean_rating
+from rexha_backend.store.families import FAMILY, WITH_PARENTS, inherited
+from rexha_backend.store.schema import items, reviews
 
 MAX_HISTORY = 500
 

@@ -1,13 +1,10 @@
 """The tables. Callers' ids are strings named `id`; everything inside joins on integers named `key`."""
 
-from collections.abc import Collection
-
 from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
     Column,
-    ColumnElement,
     Float,
     ForeignKey,
     Index,
@@ -17,7 +14,6 @@ from sqlalchemy import (
     String,
     Table,
     Text,
-    func,
 )
 
 metadata = MetaData()
@@ -67,24 +63,10 @@ items = Table(
     Column("title", Text, nullable=False, default=""),
     Column("description", Text, nullable=False, default=""),
     # A variant has no profile of its own: its reviews count towards its parent's, which it shares.
+    # See `families`.
     Column("parent_key", Key, ForeignKey("items.key"), index=True),
     sqlite_autoincrement=True,
 )
-
-FAMILY = func.coalesce(items.c.parent_key, items.c.key)  # the item whose profile a variant shares
-_parent = items.alias("parent")
-WITH_PARENTS = items.outerjoin(_parent, items.c.parent_key == _parent.c.key)
-
-
-def in_families(keys: Collection[int]) -> ColumnElement[bool]:
-    """These items, and their variants."""
-    return items.c.key.in_(keys) | items.c.parent_key.in_(keys)
-
-
-def inherited(column: str) -> ColumnElement[str]:
-    """In a query on WITH_PARENTS: an item's own text, or else its parent's."""
-    return func.coalesce(func.nullif(items.c[column], ""), _parent.c[column], "")
-
 
 facts = Table(
     "facts",

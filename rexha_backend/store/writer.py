@@ -8,10 +8,10 @@ from sqlalchemy import Connection, bindparam, delete, func, select, tuple_, upda
 
 from rexha_backend.store.bulk import insert_tuples, run_for_each
 from rexha_backend.store.database import batched, upsert
+from rexha_backend.store.families import in_families
 from rexha_backend.store.outbox import Outbox
 from rexha_backend.store.schema import (
     addresses,
-    in_families,
     items,
     reference_explanations,
     removed_reviews,

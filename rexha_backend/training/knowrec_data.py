@@ -16,10 +16,11 @@ from rexha_backend.knowrec.lexicon import Described
 from rexha_backend.knowrec.prominence import stated_facts
 from rexha_backend.knowrec.targets import focus
 from rexha_backend.llm.contract import Ids
-from rexha_backend.profiles.norms import load_norms
+from rexha_backend.rating_norms import load_norms
 from rexha_backend.settings import Settings
 from rexha_backend.store.database import batched, rating_scale
-from rexha_backend.store.schema import FAMILY, WITH_PARENTS, facts, in_families, inherited, items, reviews
+from rexha_backend.store.families import FAMILY, WITH_PARENTS, in_families, inherited
+from rexha_backend.store.schema import facts, items, reviews
 
 MAX_RATERS = 300  # of one item
 STRANGERS = 8  # one example in this many is for an unknown shopper

@@ -13,8 +13,8 @@ from accelerate.utils import set_seed
 from filelock import Timeout
 from sqlalchemy import func, select
 
+from rexha_backend.digest import digest
 from rexha_backend.errors import InvalidInput, NotReady
-from rexha_backend.profiles.tree import digest
 from rexha_backend.settings import Settings
 from rexha_backend.store.schema import items, users
 from rexha_backend.versions import active_version

@@ -19,7 +19,6 @@ from rexha_backend.api.service import Service
 from rexha_backend.errors import Forbidden
 from rexha_backend.explain.freshness import StoreFreshness
 from rexha_backend.explain.lookup import Catalogue
-from rexha_backend.live.writes import put
 from rexha_backend.plugins import Call, load_policy
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.server.readiness import Readiness
@@ -27,6 +26,7 @@ from rexha_backend.settings import load_settings
 from rexha_backend.store.schema import cached_explanations, items
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
+from rexha_backend.writes import put
 
 
 def cache_of(shop, **settings):

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from rexha_backend import writes
 from rexha_backend.answering.metrics import Metrics
 from rexha_backend.answering.options import Options
 from rexha_backend.answering.stages import LocalStages
@@ -14,10 +15,9 @@ from rexha_backend.api.profiles import GetProfileRequest, get_profile, read_prof
 from rexha_backend.api.service import Service
 from rexha_backend.explain.explainer import CHUNK, Explainer
 from rexha_backend.explain.lookup import Catalogue
-from rexha_backend.live import writes
-from rexha_backend.live.erasure import erase
 from rexha_backend.plugins import Call, load_policy
 from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.privacy.erasure import erase
 from rexha_backend.store.withdrawals import withdrawals
 from rexha_backend.types import Query
 

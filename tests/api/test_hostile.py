@@ -17,10 +17,10 @@ from rexha_backend.api.bulk import MAX_BULK_STREAMS
 from rexha_backend.api.grpc_server import SERVICE
 from rexha_backend.api.routes import ROUTES
 from rexha_backend.errors import MAX_ERROR_BYTES
-from rexha_backend.live.backup import backup, restore
+from rexha_backend.operations.backup import backup, restore
 from rexha_backend.plugins.keys import create_key
 from tests.calls import eventually, fails_with
-from tests.live.helpers import with_settings
+from tests.changes import with_settings
 
 PATIENCE = 120  # seconds, after which a call counts as hung
 JSON = {"content-type": "application/json"}

@@ -21,11 +21,11 @@ from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.explain.freshness import Freshness
-from rexha_backend.live.erasure import erase
-from rexha_backend.live.writes import delete
+from rexha_backend.privacy.erasure import erase
 from rexha_backend.processes.children import environment_for
 from rexha_backend.store.schema import items, reviews
 from rexha_backend.types import Claim, Evidence, Explanation
+from rexha_backend.writes import delete
 from tests.calls import eventually, metric
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sqlalchemy import select
 
-from rexha_backend.profiles.tree import digest
+from rexha_backend.digest import digest
 from rexha_backend.store.database import upsert
 from rexha_backend.store.schema import items, reviews, users
 from rexha_backend.workspace import Workspace

@@ -21,12 +21,12 @@ from rexha_backend.graph import Embeddings
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.hub import model_folder
 from rexha_backend.processes.children import environment_for
-from rexha_backend.profiles.extractive import SUMMARY_CHARS
-from rexha_backend.profiles.norms import load_norms, mean_rating
+from rexha_backend.rating_norms import load_norms, mean_rating
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import load_settings
 from rexha_backend.store.database import set_meta, upsert
 from rexha_backend.store.schema import items, nodes, profiles, readings, reviews, users, vectors, workings
+from rexha_backend.summaries.extractive import SUMMARY_CHARS
 from rexha_backend.versions import PROJECTOR_FILE, activate, active_version, list_versions, new_version
 from rexha_backend.workspace import Workspace
 from tests.building.shop import PARENT, VARIANT, dump, fill, long_review, short_review, write_review

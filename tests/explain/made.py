@@ -11,10 +11,10 @@ from rexha_backend.explain.planner import Planner
 from rexha_backend.highlights.highlight import Highlight, Source, Tally, label_of
 from rexha_backend.knowrec.history import Purchase
 from rexha_backend.plugins import Policy
-from rexha_backend.profiles.norms import Norms
-from rexha_backend.profiles.words import sentence
+from rexha_backend.rating_norms import Norms
 from rexha_backend.types import Evidence, Query
 from rexha_backend.versions import ModelVersion
+from rexha_backend.words import sentence
 
 QUIET, GRIP, QUICK = "the motor is quiet", "the handle is easy to hold", "it boils a litre in 3 minutes"
 LEAKS, RUSTS, HEAVY = "the lid does not seal", "the base rusts", "it is heavy to lift"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rexha_backend.explain.rating import judge_fit, predict_rating
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.ingest import ingest
-from rexha_backend.profiles.norms import MAX_PRIOR, MIN_PRIOR, Norms, measure_norms
+from rexha_backend.rating_norms import MAX_PRIOR, MIN_PRIOR, Norms, measure_norms
 from rexha_backend.settings import load_settings
 from rexha_backend.workspace import Workspace
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from rexha_backend import writes
 from rexha_backend.building import build
-from rexha_backend.live import writes
 from rexha_backend.workspace import Workspace
 from tests.conftest import workspace_at
 from tests.copies import copy_workspace

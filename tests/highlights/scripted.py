@@ -8,7 +8,7 @@ from typing import Any
 
 from rexha_backend.highlights.checker import Checker, Question
 from rexha_backend.highlights.writer import Commission, Worded, Writer
-from rexha_backend.profiles.words import stems
+from rexha_backend.words import stems
 
 
 def restated(quote: str) -> Worded:

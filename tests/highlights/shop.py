@@ -8,7 +8,7 @@ from rexha_backend.explain.explainer import Explainer
 from rexha_backend.plugins import load_policy
 from rexha_backend.types import Explanation
 from rexha_backend.workspace import Workspace
-from tests.live.helpers import with_settings
+from tests.changes import with_settings
 
 HANDLE = "The handle stays cool and comfortable."
 BOILS = "It boils water very quickly."

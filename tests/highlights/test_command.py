@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from rexha_backend import writes
 from rexha_backend.cli import main
-from rexha_backend.live import writes
 from rexha_backend.plugins.blocklist import update_blocks
 from tests.highlights.shop import BOILS, HANDLE, LID, REVIEWS
 

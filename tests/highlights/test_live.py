@@ -2,17 +2,17 @@
 
 import pytest
 
+from rexha_backend import writes
 from rexha_backend.building import build, pipeline
 from rexha_backend.errors import Unavailable
-from rexha_backend.live import writes
-from rexha_backend.live.backup import backup, restore
-from rexha_backend.live.doctor import examine
-from rexha_backend.live.erasure import erase, receipt
-from rexha_backend.live.runner import Runner, finish
+from rexha_backend.jobs.runner import Runner, finish
+from rexha_backend.operations.backup import backup, restore
+from rexha_backend.operations.doctor import examine
 from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.privacy.erasure import erase, receipt
 from rexha_backend.store.schema import workings
+from tests.changes import files_with, rows, with_settings
 from tests.highlights.shop import BOILS, GLAZE, HANDLE, about, explain, profile, review, reviews
-from tests.live.helpers import files_with, rows, with_settings
 
 
 def ids(workspace):

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from rexha_backend import writes
 from rexha_backend.building import build
 from rexha_backend.cli import main
-from rexha_backend.live import writes
 from tests.conftest import workspace_at
 from tests.highlights.shop import FIRE, HANDLE, bare_ratings, explain, profile, review, reviews
 

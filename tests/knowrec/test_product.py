@@ -4,14 +4,14 @@ import pytest
 from tritonclient.grpc import InferenceServerClient
 
 from rexha.v1 import explainer_pb2 as pb
+from rexha_backend import writes
 from rexha_backend.batch.sources import explanation_from
 from rexha_backend.building import build
 from rexha_backend.building.models import delete_version
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.explain.explainer import Explainer
-from rexha_backend.live import writes
-from rexha_backend.live.erasure import erase
 from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.privacy.erasure import erase
 from rexha_backend.server.launcher import launch
 from rexha_backend.training.knowrec import train_knowrec
 from rexha_backend.types import Explanation, Query

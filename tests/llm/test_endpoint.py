@@ -9,8 +9,8 @@ import pytest
 
 from rexha_backend.errors import InvalidInput, Unavailable
 from rexha_backend.llm import endpoint as module
+from rexha_backend.llm.chat import RemoteModel
 from rexha_backend.llm.endpoint import Endpoint
-from rexha_backend.profiles.models import RemoteModel
 from rexha_backend.settings import load_settings
 
 HELLO = [("user", "hello")]

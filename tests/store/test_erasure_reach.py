@@ -7,11 +7,11 @@ import pytest
 from alembic import command
 from sqlalchemy import insert, select
 
+from rexha_backend import writes
 from rexha_backend.errors import InvalidInput, NotFound
 from rexha_backend.ingest import ingest
-from rexha_backend.live import writes
-from rexha_backend.live.backup import MANIFEST, STORE_FILE, Backup, backup, restore
-from rexha_backend.live.erasure import erase
+from rexha_backend.operations.backup import MANIFEST, STORE_FILE, Backup, backup, restore
+from rexha_backend.privacy.erasure import erase
 from rexha_backend.store import migrations
 from rexha_backend.store.database import Store
 from rexha_backend.store.schema import (

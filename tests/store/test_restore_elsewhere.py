@@ -5,13 +5,13 @@ from sqlalchemy import select
 
 from rexha_backend.errors import InvalidInput, Unavailable
 from rexha_backend.ingest import ingest
-from rexha_backend.live.backup import backup, restore
-from rexha_backend.live.erasure import erase, export_erasures, receipt
+from rexha_backend.operations.backup import backup, restore
 from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.privacy.erasure import erase, export_erasures, receipt
 from rexha_backend.store.identity import identity
 from rexha_backend.store.schema import audit_log, blocks, reviews
 from rexha_workers.app import make_app
-from tests.live.helpers import with_settings
+from tests.changes import with_settings
 from tests.store.contents import query
 
 ROWS = [

@@ -7,13 +7,13 @@ from alembic import command
 from sqlalchemy import MetaData, insert, select
 
 from benchmarks import services
-from rexha_backend.live.runner import next_task
+from rexha_backend.jobs.runner import next_task
 from rexha_backend.store import migrations
 from rexha_backend.store.database import Store
 from rexha_backend.store.outbox import BACKFILL, FRESH
 from rexha_backend.store.schema import metadata, outbox, profiles, vectors
+from tests.changes import with_settings
 from tests.highlights.shop import GLAZE, HANDLE, about
-from tests.live.helpers import with_settings
 from tests.store.contents import query
 
 SUBJECT = {"revision": 1, "floor": 1, "supplied_profile": None}

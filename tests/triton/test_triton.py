@@ -15,7 +15,7 @@ from rexha_backend.triton.process import built_in_repository
 from rexha_backend.types import Explanation, Query
 from rexha_client import Client
 from tests.calls import eventually, strings
-from tests.live.helpers import with_settings
+from tests.changes import with_settings
 
 SILENT_GENERATOR = """
 import numpy as np

@@ -1,1 +1,1 @@
-"""The Celery app and its tasks, which are thin calls into `rexha_backend.live`."""
+"""The Celery app and its tasks, which are thin calls into `rexha_backend.jobs`."""

@@ -11,8 +11,8 @@ from celery.exceptions import SecurityWarning
 from sqlalchemy import select
 
 from rexha_backend.errors import RexhaError
-from rexha_backend.live import queue
-from rexha_backend.live.runner import POLL_SECONDS, Runner, next_task
+from rexha_backend.jobs.runner import POLL_SECONDS, Runner, next_task
+from rexha_backend.store import queue
 from rexha_backend.store.outbox import Kind
 from rexha_backend.store.schema import outbox
 from rexha_backend.types import Query

@@ -1,0 +1,1 @@
+"""The care of a workspace: backup, restore, and finding and repairing damage."""

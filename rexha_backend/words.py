@@ -1,0 +1,42 @@
+"""Words and their stems, for the exact comparisons that go beside the models' judgements."""
+
+import re
+from functools import lru_cache
+from textwrap import shorten
+
+from snowballstemmer.english_stemmer import EnglishStemmer
+
+WORD = re.compile(r"\w+(?:'\w+)*")
+SHORTEST_STEMMED = 4  # letters; most shorter words only join the others
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(text.lower().replace("\u2019", "'"))
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    # A stemmer keeps state, so threads cannot share one.
+    return str(EnglishStemmer().stemWord(word))
+
+
+def stems(text: str, shortest: int = SHORTEST_STEMMED) -> frozenset[str]:
+    return frozenset(stem(word) for word in words(text) if len(word) >= shortest)
+
+
+def numbers(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\d+", text))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(clause: str) -> str:
+    return f"{capitalised(clause).rstrip('.')}."
+
+
+def clip(text: str, most: int) -> str:
+    """One line of at most `most` characters, cut between words where it has any."""
+    line = " ".join(text[: 4 * most].split())
+    return line if len(line) <= most else shorten(line, most, placeholder="") or line[:most]
