@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from rexha_backend.digest import digest
 from rexha_backend.errors import RexhaError
-from rexha_backend.explain.freshness import StoreFreshness, digest
+from rexha_backend.explain.freshness import StoreFreshness
 from rexha_backend.store.cached_explanations import CachedExplanation, read_cached, write_cached
 from rexha_backend.store.database import Store, stored_user_id
 from rexha_backend.types import Explanation, Query

@@ -11,7 +11,7 @@ from rexha_backend.answering.cache import Key
 from rexha_backend.answering.metrics import Metrics
 from rexha_backend.answering.stages import Outcome, Planned, Priority, Stages
 from rexha_backend.errors import Overloaded, RexhaError, public
-from rexha_backend.settings import Settings
+from rexha_backend.settings import CapacitySettings
 from rexha_backend.types import Explanation
 
 Late = Callable[[Key], Coroutine[Any, Any, Outcome]]
@@ -63,7 +63,7 @@ class Flights:
         self,
         stages: Stages,
         late: Late,
-        settings: Settings,
+        settings: CapacitySettings,
         metrics: Metrics,
         finished: Callable[[Key, Explanation], None],
     ) -> None:

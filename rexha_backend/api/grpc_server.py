@@ -21,7 +21,7 @@ from rexha_backend.api.service import MAX_MESSAGE_BYTES, Service
 from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.plugins import Call
 from rexha_backend.processes.network import address
-from rexha_backend.settings import Settings
+from rexha_backend.settings import ServerSettings
 
 SERVICE = explainer_pb2.DESCRIPTOR.services_by_name["Explainer"]
 LARGE_BYTES = 1 << 14  # a larger message may take long enough to convert to stall other calls
@@ -42,7 +42,7 @@ def create_server(service: Service, health_service: health.aio.HealthServicer) -
     return server, _bind(server, service.workspace.settings)
 
 
-def _bind(server: grpc.aio.Server, settings: Settings) -> int:
+def _bind(server: grpc.aio.Server, settings: ServerSettings) -> int:
     where = address(settings.host, settings.port)
     try:
         if not (settings.tls_key and settings.tls_certificate):

@@ -1,10 +1,14 @@
-"""The three stages in one process: the Python API, and what `explain` and `batch` call."""
+"""The three stages in one process: the Python API, and what `explain` and `batch` call.
+
+It takes pairs through in chunks, for throughput. A server has deadlines, so `answering/flights.py` takes
+each pair through by itself.
+"""
 
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from functools import partial
+from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from typing import Any, NamedTuple, Self
@@ -81,6 +85,13 @@ class Explainer:
             for future in (future for chunk in chunks for future in chunk.outputs if future):
                 future.cancel()
 
+    def submit(self, prepared: Prepared, priority: int = 0) -> Future[Ids] | None:
+        """The second stage. None if there is nothing to generate."""
+        request, draft = prepared
+        if request is None:
+            return None
+        return self.generator.submit(draft.model_version, replace(request, priority=priority), draft.method)
+
     def close(self) -> None:
         self.generator.close()
         self.verifier.close()
@@ -113,10 +124,8 @@ class Explainer:
         outputs: list[Future[Ids] | None] = []
         for at, each in enumerate(prepared):
             if isinstance(each, Prepared):
-                request, draft = each
                 try:
-                    submit = partial(self.generator.submit, draft.model_version, method=draft.method)
-                    outputs.append(submit(request) if request else None)
+                    outputs.append(self.submit(each))
                 except RexhaError as error:
                     prepared[at] = error
         return _Chunk(queries, stamps, prepared, outputs)

@@ -4,14 +4,15 @@ Whoever holds texts, be it a call, a stream, a batch's journal or the cache, rea
 before its text is made, and compares it before the text is sent or kept.
 """
 
-import hashlib
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
+from rexha_backend.digest import digest
 from rexha_backend.errors import NotReady, RexhaError
 from rexha_backend.explain.lookup import Catalogue
 from rexha_backend.plugins import Policy
+from rexha_backend.settings import TextSettings
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.store.withdrawals import withdrawals
 from rexha_backend.types import Query
@@ -20,28 +21,12 @@ from rexha_backend.workspace import Workspace
 
 UNKNOWN = ""  # the state of a pair that does not exist, or cannot be seen from here
 
-# The settings that shape a text, beyond those that the model version pins.
-SHAPING = {
-    "copy_bias",
-    "engine",
-    "max_new_tokens",
-    "opinion_tokens",
-    "profile_tokens",
-    "query",
-    "rerank",
-    "diversity",
-    "rating_scale",
-    "retrieved_opinions",
-    "verifier",
-    "verify",
-}
-
 
 class Revision(NamedTuple):
     """All that a text is made from. A model switch alone overtakes nothing: the old text is still true."""
 
     model_version: str
-    state: str  # a digest of the user's, the item's and the policy's revisions, and of the settings
+    state: str  # a digest of the user's, the item's and the policy's revisions, and of `TextSettings`
 
 
 class Stamp(NamedTuple):
@@ -83,9 +68,8 @@ class StoreFreshness(Freshness):
         self._workspace = workspace
         self._catalogue = catalogue
         self._policy = policy
-        self._recipe = (
-            f"{version('rexha')} {PROMPT_RECIPE} {workspace.settings.model_dump_json(include=SHAPING)}"
-        )
+        text_settings = workspace.settings.model_dump_json(include=set(TextSettings.model_fields))
+        self._recipe = f"{version('rexha')} {PROMPT_RECIPE} {text_settings}"
 
     def withdrawals(self) -> int:
         with self._workspace.store.read() as conn:
@@ -112,7 +96,3 @@ class StoreFreshness(Freshness):
                 model_version, _, subjects = own.rpartition(":")
                 revisions.append(Revision(model_version, digest(shared, subjects)))
         return revisions
-
-
-def digest(*parts: str) -> str:
-    return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()

@@ -68,4 +68,4 @@ def _reviews(conn: Connection, chosen: ColumnElement[bool]) -> list[ShownReview]
         func.coalesce(func.nullif(items.c.title, ""), items.c.id).label("item"),
     )
     rows = conn.execute(query.join_from(reviews, items).where(chosen).order_by(reviews.c.key))
-    return [ShownReview(*row) for row in rows]
+    return [ShownReview._make(row) for row in rows]

@@ -16,7 +16,7 @@ from tritonclient.grpc import InferInput, InferRequestedOutput, InferResult
 from tritonclient.grpc.aio import InferenceServerClient
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
-from rexha_backend.answering.stages import Planned, Priority
+from rexha_backend.answering.stages import PROBE_PRIORITY, Planned, Priority
 from rexha_backend.errors import STATUSES, Unavailable, from_status
 from rexha_backend.types import Explanation, Query
 from rexha_client import TritonKey
@@ -101,7 +101,7 @@ class TritonStages:
         await self._wait_until_up()
         numbers = {"input_ids": 0, "input_lengths": 1, "request_output_len": 1}
         arrays = {name: np.array([[value]], np.int32) for name, value in numbers.items()}
-        await self.run_generator(arrays | {"model_version": _string(model_version)}, priority=-1)
+        await self.run_generator(arrays | {"model_version": _string(model_version)}, PROBE_PRIORITY)
 
     async def close(self) -> None:
         await self._client.close()
