@@ -20,7 +20,7 @@ from rexha_backend.batch.sources import ServerFreshness, from_server
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
 from rexha_backend.explain.explainer import Explainer
-from rexha_backend.explain.freshness import Freshness
+from rexha_backend.explain.freshness import UNKNOWN, Freshness, Stamp
 from rexha_backend.privacy.erasure import erase
 from rexha_backend.processes.children import environment_for
 from rexha_backend.store.schema import items, reviews
@@ -281,6 +281,9 @@ def test_a_run_that_cannot_publish_stops_cleanly_and_resumes(pairs, tmp_path, fa
     class Steady(Freshness):
         def withdrawals(self):
             return len(passes)
+
+        def stamps(self, queries):
+            return [Stamp(0, UNKNOWN)] * len(queries)
 
     def explain(queries):
         passes.append(None)
