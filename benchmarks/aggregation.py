@@ -19,7 +19,6 @@ from benchmarks.catalogues import ingest_folder, scratch_workspace
 from rexha_backend.building import hold_out
 from rexha_backend.building.estimate import StandIn
 from rexha_backend.building.readings import Readings
-from rexha_backend.building.subjects import CHUNK_REVIEWS, TABLES, Owner, chunks, load_owners
 from rexha_backend.building.trees import Trees
 from rexha_backend.cli import describe
 from rexha_backend.evaluation.statistics import interval
@@ -27,6 +26,7 @@ from rexha_backend.llm.chat import LocalModel
 from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import batched
+from rexha_backend.store.owners import CHUNK_REVIEWS, TABLES, Owner, chunks, load_owners
 from rexha_backend.store.schema import reviews
 from rexha_backend.summaries.abstractive import open_summariser, prompt
 from rexha_backend.summaries.extractive import ExtractiveSummariser

@@ -15,9 +15,9 @@ from rexha_backend.building import hold_out
 from rexha_backend.explain.lookup import Catalogue
 from rexha_backend.retrieval.entailment import Entailment
 from rexha_backend.retrieval.queries import choose, combine, count_candidates
-from rexha_backend.retrieval.vectors import of_kind, unpack
 from rexha_backend.settings import load_settings
 from rexha_backend.store.schema import items, readings, reviews, users, vectors
+from rexha_backend.store.vectors import of_kind, unpack
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
 

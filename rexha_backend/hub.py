@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 
 if TYPE_CHECKING:
     import onnxruntime
@@ -49,7 +49,7 @@ def _download(model: str) -> Path:
         raise Unavailable(f"Cannot download model {model}: {error}") from None
 
 
-def cached_export(settings: Settings, model: str | Path, recipe: str, write: Callable[[Path], None]) -> Path:
+def cached_export(settings: RuntimeSettings, model: str | Path, recipe: str, write: Callable[[Path], None]) -> Path:
     """The folder that `write` filled for this model and recipe, written once for all processes.
 
     Change `recipe` whenever `write` changes its output. A change to the model's files is noticed,
@@ -76,7 +76,7 @@ def cached_export(settings: Settings, model: str | Path, recipe: str, write: Cal
     return folder
 
 
-def onnx_session(path: Path, settings: Settings, gpu: bool = False) -> "onnxruntime.InferenceSession":
+def onnx_session(path: Path, settings: RuntimeSettings, gpu: bool = False) -> "onnxruntime.InferenceSession":
     """With `gpu`, the session runs on CUDA where the installed ONNX Runtime has that provider."""
     import onnxruntime
 

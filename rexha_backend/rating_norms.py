@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Connection, func, select
 
+from rexha_backend.store import Connection
 from rexha_backend.store.database import get_meta
-from rexha_backend.store.families import FAMILY
-from rexha_backend.store.schema import items, reviews
-from rexha_backend.types import Record
+from rexha_backend.store.interactions import rating_counts, rating_covariance
+from rexha_backend.types import Record, Subject
 
 META = "rating_norms"
 # A small catalogue estimates a prior badly, so it is kept within these bounds.
@@ -37,34 +36,21 @@ def load_norms(conn: Connection) -> Norms:
 
 def measure_norms(conn: Connection) -> Norms:
     ratings: Counter[float] = Counter()
-    counted = select(reviews.c.rating, func.count()).where(reviews.c.rating.is_not(None))
-    for rating, count in conn.execute(counted.group_by(reviews.c.rating).order_by(reviews.c.rating)):
+    for rating, count in rating_counts(conn):
         ratings[round(rating, 1)] += count
     mean = mean_rating(ratings)
     if mean is None:
         return Norms()
     variance = sum((rating - mean) ** 2 * count for rating, count in ratings.items()) / ratings.total()
-    user_prior, item_prior = (
-        _prior(conn, subject, mean, variance) for subject in (reviews.c.user_key, FAMILY)
-    )
+    user_prior, item_prior = _prior(conn, "user", mean, variance), _prior(conn, "item", mean, variance)
     return Norms(ratings=dict(ratings), user_prior=user_prior, item_prior=item_prior)
 
 
-def _prior(conn: Connection, subject: ColumnElement[int], mean: float, variance: float) -> float:
+def _prior(conn: Connection, kind: Subject, mean: float, variance: float) -> float:
     """Empirical Bayes: the variance within a subject's ratings over the variance between subjects.
 
     The latter is the covariance of two different ratings of one subject.
     """
-    residual, count = reviews.c.rating - mean, func.count()
-    products = func.sum(residual) * func.sum(residual) - func.sum(residual * residual)
-    each = (
-        select((products / (count - 1)).label("products"), count.label("ratings"))
-        .select_from(reviews.join(items))
-        .where(reviews.c.rating.is_not(None), subject.is_not(None))
-        .group_by(subject)
-        .having(count > 1)
-        .subquery()
-    )
-    between = conn.scalar(select(func.sum(each.c.products) / func.sum(each.c.ratings))) or 0.0
+    between = rating_covariance(conn, kind, mean)
     prior = variance / between - 1 if between > 0 else MAX_PRIOR
     return round(min(max(prior, MIN_PRIOR), MAX_PRIOR), 1)

@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete as delete_from
-from sqlalchemy import select
 
 from rexha_backend.errors import InvalidInput, NotFound
 from rexha_backend.ingest import ingest
 from rexha_backend.ingest.attributes import relation_name
-from rexha_backend.store import schema
-from rexha_backend.store.families import FAMILY
-from rexha_backend.store.removal import Removal, stored_reviews
+from rexha_backend.store.derived import forget_written
+from rexha_backend.store.families import family_key
+from rexha_backend.store.removal import Removal
 from rexha_backend.store.withdrawals import note_withdrawal
 from rexha_backend.store.writer import Writer
 from rexha_backend.types import MAX_ID_LENGTH
@@ -93,13 +91,12 @@ def delete(
         raise InvalidInput("A fact's relation and value must be printable text.")
     with workspace.store.write() as conn:
         removal = Removal(conn)
-        removal.reviews(gone := stored_reviews(conn, schema.reviews.c.id.in_(review_ids)))
-        found = {review.id for review in gone}
+        found = removal.reviews_by_id(review_ids)
         problems = [f"There is no review {id_!r}." for id_ in review_ids if id_ not in found]
         problems += [
             f"{id_!r} has no such {name[:MAX_ID_LENGTH]!r}."
             for id_, name, value in facts
-            if not _delete_fact(removal.writer, id_, name, value)
+            if not removal.writer.delete_fact(id_, relation_name(name), value)
         ]
         problems += [f"There is no item {id_!r}." for id_ in item_ids if not removal.item(id_)]
         if removal.writer.outbox.job:
@@ -108,30 +105,18 @@ def delete(
     return Written(job=removal.writer.outbox.job, review_ids=ids, skipped=len(problems), problems=problems)
 
 
-def _delete_fact(writer: Writer, item_id: str, relation: str, value: str) -> bool:
-    facts, items = schema.facts, schema.items
-    key = writer.conn.scalar(select(items.c.key).where(items.c.id == item_id))
-    matching = delete_from(facts).where(facts.c.item_key == key, facts.c.relation == relation_name(relation))
-    if found := writer.conn.execute(matching.where(facts.c.value == value) if value else matching).rowcount:
-        writer.change_facts([key] if key else [])
-    return bool(found)
-
-
 def rebuild(workspace: Workspace, user_ids: Sequence[str] = (), item_ids: Sequence[str] = ()) -> Written:
     """Have these profiles written afresh. The old profiles are served meanwhile."""
     _check_size(user_ids, item_ids)
     check_ids(*user_ids, *item_ids)
-    items = schema.items
-    owner = select(FAMILY)
     with workspace.store.write() as conn:
         writer = Writer(conn)
-        keys = [("user", id_, workspace.store.user_key(conn, id_)) for id_ in user_ids]
-        keys += [("item", id_, conn.scalar(owner.where(items.c.id == id_))) for id_ in item_ids]
-        for kind, id_, key in keys:
+        wanted = [(writer.users, id_, workspace.store.user_key(conn, id_)) for id_ in user_ids]
+        wanted += [(writer.items, id_, family_key(conn, id_)) for id_ in item_ids]
+        for subjects, id_, key in wanted:
             if key is None:
-                raise NotFound(f"There is no {kind} {id_!r}.")
-            (writer.users if kind == "user" else writer.items).touch([key])
-            writer.outbox.fence("user" if kind == "user" else "item", [key])
-            for table in (schema.nodes, schema.workings):
-                conn.execute(delete_from(table).where(table.c.kind == kind, table.c.subject_key == key))
+                raise NotFound(f"There is no {subjects.kind} {id_!r}.")
+            subjects.touch([key])
+            writer.outbox.fence(subjects.kind, [key])
+            forget_written(conn, subjects.kind, [key])
     return Written(job=writer.outbox.job)

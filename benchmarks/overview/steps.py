@@ -24,9 +24,9 @@ from rexha_backend.explain.context import ContextStage
 from rexha_backend.explain.explainer import CHUNK, Explainer
 from rexha_backend.retrieval.index import Index
 from rexha_backend.retrieval.queries import combine, count_candidates
-from rexha_backend.retrieval.vectors import of_kind, unpack
 from rexha_backend.server.launcher import launch
 from rexha_backend.store.schema import items, reviews, users, vectors
+from rexha_backend.store.vectors import of_kind, unpack
 from rexha_backend.types import Query
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace

@@ -3,7 +3,8 @@
 from rexha_backend.answering.threads import to_writer
 from rexha_backend.api.service import Service
 from rexha_backend.plugins import Call
-from rexha_backend.plugins.blocklist import Kind, update_blocks
+from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.store.blocks import Kind
 from rexha_backend.types import Record
 
 _BLOCK_FIELDS: dict[Kind, str] = {"word": "words", "item": "item_ids", "review": "review_ids"}

@@ -3,19 +3,23 @@
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from sqlalchemy import bindparam, select
 
 from rexha_backend.building.profiler import Built
-from rexha_backend.building.subjects import TABLES, still_current
 from rexha_backend.digest import digest
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.retrieval.encoder import Encoder
-from rexha_backend.retrieval.vectors import of_kind, profile_stamp
-from rexha_backend.store.database import batched, upsert
-from rexha_backend.store.schema import profiles, vectors
+from rexha_backend.store.database import batched
+from rexha_backend.store.derived import put_profiles
+from rexha_backend.store.owners import still_current
+from rexha_backend.store.vectors import (
+    delete_review_vectors,
+    embedded_tallies,
+    profile_stamp,
+    put_vectors,
+    review_vectors,
+)
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 
@@ -43,7 +47,7 @@ class Embedder:
         self._remember_statements(kind, [owner.key for owner in owners])
         statements = [profile.tally.statements() for profile in built]
         of_text = self._embed(text for texts in statements for text in texts)
-        profile_rows, vector_rows = [], []
+        rows, stamped = {}, {}
         for profile, texts in zip(built, statements, strict=True):
             key, revision, recipe = profile.owner.key, profile.owner.revision, profile.recipe
             total = np.zeros(self.encoder.dimensions)
@@ -51,30 +55,21 @@ class Embedder:
                 total += np.frombuffer(of_review[review_key], np.float16)
             mean = (total / max(1, len(profile.summaries))).astype(np.float16)  # equation 7
             data = b"".join([mean.tobytes(), *(of_text[text] for text in texts)])
-            vector_rows.append(self._row(kind, key, profile_stamp(revision, recipe), data))
+            stamped[key] = profile_stamp(revision, recipe), data
             content = {"text": profile.text, "tally": profile.tally.model_dump_json()}
-            profile_rows.append(
-                {"kind": kind, "subject_key": key, "revision": revision, "recipe": recipe} | content
-            )
+            rows[key] = {"kind": kind, "subject_key": key, "revision": revision, "recipe": recipe} | content
         with self._store.write() as conn:
-            current = still_current(conn, kind, owners)
-            for table, rows in ((profiles, profile_rows), (vectors, vector_rows)):
-                upsert(conn, table, (row for row in rows if row["subject_key"] in current))
-            if floors := [{"owner": o.key, "floor": o.revision} for o in owners if o.key in current]:
-                conn.execute(TABLES[kind].update().where(TABLES[kind].c.key == bindparam("owner")), floors)
-
-    def _row(self, kind: str, key: int, stamp: str, data: bytes) -> dict[str, Any]:
-        return {"encoder": self.encoder_key, "kind": kind, "subject_key": key, "stamp": stamp, "data": data}
+            current = sorted(still_current(conn, kind, owners))
+            put_profiles(conn, kind, [rows[key] for key in current])
+            put_vectors(conn, self.encoder_key, kind, {key: stamped[key] for key in current})
 
     def _review_vectors(self, kind: Subject, built: Sequence[Built]) -> dict[int, bytes]:
         owner_of = {row.key: profile.owner.key for profile in built for row in profile.owner.reviews}
         summaries = {key: text for profile in built for key, text in profile.summaries.items()}
-        ours = of_kind(self.encoder_key, "review")
         found = {}
         for keys in batched(owner_of, ENCODE_BATCH):
             with self._store.read() as conn:
-                query = select(vectors).where(ours, vectors.c.subject_key.in_(keys))
-                stored = {row.subject_key: row for row in conn.execute(query)}
+                stored = {row.subject_key: row for row in review_vectors(conn, self.encoder_key, keys)}
             emptied = [key for key in stored if key not in summaries]
             stale = {}
             for key in filter(summaries.__contains__, keys):
@@ -88,25 +83,20 @@ class Embedder:
             if stale or emptied:
                 with self._store.write() as conn:
                     current = still_current(conn, kind, [profile.owner for profile in built])
-                    emptied, written = ([k for k in ks if owner_of[k] in current] for ks in (emptied, stale))
-                    upsert(conn, vectors, [self._row("review", k, stale[k], found[k]) for k in written])
-                    conn.execute(vectors.delete().where(ours, vectors.c.subject_key.in_(emptied)))
+                    written = {key: (stale[key], found[key]) for key in stale if owner_of[key] in current}
+                    put_vectors(conn, self.encoder_key, "review", written)
+                    emptied = [key for key in emptied if owner_of[key] in current]
+                    delete_review_vectors(conn, self.encoder_key, emptied)
         return found
 
     def _remember_statements(self, kind: Subject, keys: list[int]) -> None:
         """Most of a changed profile's statements were embedded for its last revision."""
-        query = select(*profiles.c["tally", "revision", "recipe"], vectors.c.stamp, vectors.c.data).where(
-            profiles.c.kind == kind,
-            profiles.c.subject_key.in_(keys),
-            of_kind(self.encoder_key, kind),
-            vectors.c.subject_key == profiles.c.subject_key,
-        )
         with self._store.read() as conn:
-            for row in conn.execute(query):
-                if row.stamp == profile_stamp(row.revision, row.recipe):
-                    texts = Tally.model_validate_json(row.tally).statements()
-                    matrix = np.frombuffer(row.data, np.float16).reshape(1 + len(texts), -1)
-                    self._known.update(zip(texts, map(np.ndarray.tobytes, matrix[1:]), strict=True))
+            embedded = embedded_tallies(conn, self.encoder_key, kind, keys)
+        for tally, data in embedded:
+            texts = Tally.model_validate_json(tally).statements()
+            matrix = np.frombuffer(data, np.float16).reshape(1 + len(texts), -1)
+            self._known.update(zip(texts, map(np.ndarray.tobytes, matrix[1:]), strict=True))
 
     def _embed(self, texts: Iterable[str]) -> dict[str, bytes]:
         wanted = list(dict.fromkeys(texts))

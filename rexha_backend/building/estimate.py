@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from rexha_backend.building.profiler import Profiler
 from rexha_backend.building.report import BuildReport
-from rexha_backend.building.subjects import CHUNK_REVIEWS, TABLES, chunks, load_owners, stale_keys
 from rexha_backend.highlights.writer import Commission, Writer, marked
 from rexha_backend.llm.chat import Usage
 from rexha_backend.llm.endpoint import Reply, Turns
 from rexha_backend.progress import progress
 from rexha_backend.settings import Settings
 from rexha_backend.store.database import get_meta, set_meta
+from rexha_backend.store.owners import CHUNK_REVIEWS, KINDS, chunks, load_owners, stale_keys
 from rexha_backend.words import clip
 from rexha_backend.workspace import Workspace
 
@@ -57,15 +57,14 @@ def cost_of(usage: Usage, settings: Settings) -> float | None:
 def estimate(workspace: Workspace, profiler: Profiler, encoder_key: str, report: BuildReport) -> None:
     """Fill in what a build would do. `profiler` has a stand-in."""
     store, writer = workspace.store, profiler.writer
-    for kind, table in TABLES.items():
+    for kind in KINDS:
         with store.read() as conn:
             keys = stale_keys(conn, kind, profiler.recipe(conn, kind), encoder_key)
-        setattr(report, table.name, len(keys))
-        with progress(f"Estimating {table.name}", len(keys), kind) as bar:
+        setattr(report, f"{kind}s", len(keys))
+        with progress(f"Estimating {kind}s", len(keys), kind) as bar:
             # Only the paper's trees give an LLM any work on users.
-            for chunk in chunks(
-                store, kind, keys if kind == "item" or profiler.has_trees else (), CHUNK_REVIEWS
-            ):
+            rehearsed = keys if kind == "item" or profiler.has_trees else ()
+            for chunk in chunks(store, kind, rehearsed, CHUNK_REVIEWS):
                 with store.read() as conn:
                     owners = load_owners(conn, kind, chunk)
                 if writer:

@@ -4,10 +4,8 @@ import random
 from collections import Counter
 from itertools import groupby
 
-from sqlalchemy import Connection, select
-
-from rexha_backend.store.families import FAMILY
-from rexha_backend.store.schema import items, reviews
+from rexha_backend.store import Connection
+from rexha_backend.store.interactions import histories
 
 Pair = tuple[int, int]  # user key, item key
 
@@ -27,13 +25,9 @@ def hold_out(
     a time count as older than the rest, in the order of ingestion. Bare ratings are passed over.
     """
     rng = random.Random(seed)
-    has_text = (reviews.c.text != "").label("has_text")
-    query = select(reviews.c.user_key, reviews.c.item_key, FAMILY.label("family"), has_text)
-    order = reviews.c.user_key, reviews.c.time.desc().nulls_last(), reviews.c.key.desc()
     remaining: Counter[int] = Counter()
     candidates = []
-    rows = conn.execute(query.join_from(reviews, items).order_by(*order).execution_options(yield_per=5000))
-    for user_key, group in groupby(rows, lambda row: row.user_key):
+    for user_key, group in groupby(histories(conn), lambda row: row.user_key):
         own: Counter[int] = Counter()
         latest: dict[int, int] = {}  # family -> the variant that the user reviewed last
         for row in group:

@@ -16,7 +16,7 @@ from rexha_backend.hub import model_folder
 from rexha_backend.retrieval.index import Index
 from rexha_backend.store import outbox
 from rexha_backend.store.database import get_meta, set_meta
-from rexha_backend.store.schema import vectors
+from rexha_backend.store.vectors import delete_encoder
 from rexha_backend.versions import (
     GRAPH_FILE,
     ModelVersion,
@@ -130,5 +130,5 @@ def delete_version(workspace: Workspace, version_id: str) -> None:
                 index.drop()
         if all(other.encoder_key != version.encoder_key for other in others):
             with workspace.store.write() as conn:
-                conn.execute(vectors.delete().where(vectors.c.encoder == version.encoder_key))
+                delete_encoder(conn, version.encoder_key)
         shutil.rmtree(version.path)

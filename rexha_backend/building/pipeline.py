@@ -13,15 +13,6 @@ from rexha_backend.building.embedder import Embedder
 from rexha_backend.building.estimate import StandIn, cost_of, estimate, record_speed
 from rexha_backend.building.profiler import Built, Profiler
 from rexha_backend.building.report import BuildReport
-from rexha_backend.building.subjects import (
-    CHUNK_REVIEWS,
-    chunks,
-    load_owners,
-    popular_first,
-    stale_keys,
-    sweep,
-    unbuilt_keys,
-)
 from rexha_backend.errors import InvalidInput, NotReady, RexhaError
 from rexha_backend.graph import load_interactions
 from rexha_backend.highlights.commonness import update_commonness
@@ -30,6 +21,15 @@ from rexha_backend.progress import progress
 from rexha_backend.retrieval.index import Index
 from rexha_backend.store import outbox
 from rexha_backend.store.database import get_meta, set_meta
+from rexha_backend.store.derived import sweep
+from rexha_backend.store.owners import (
+    CHUNK_REVIEWS,
+    chunks,
+    load_owners,
+    popular_first,
+    stale_keys,
+    unbuilt_keys,
+)
 from rexha_backend.types import Subject
 from rexha_backend.versions import activate, current_version, find_version
 from rexha_backend.workspace import Workspace
@@ -183,10 +183,8 @@ def refresh_profiles(
     items |= {
         each.owner.key: _count(each) for each in run("Writing highlights", "item", stale("item"), write)
     }
-    report.items, report.users = (
-        len(items),
-        sum(1 for _ in run("Shoppers", "user", stale("user"), write=True)),
-    )
+    report.items = len(items)
+    report.users = sum(1 for _ in run("Shoppers", "user", stale("user"), write=True))
     for name, count in sum(items.values(), Counter()).items():
         setattr(report, name, count)
     report.reviews_read = profiler.readings.reviews_read

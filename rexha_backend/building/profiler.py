@@ -4,11 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Connection, select
-
 from rexha_backend.adapters import shipped
 from rexha_backend.building.readings import Readings
-from rexha_backend.building.subjects import Owner, catalogue_lines, still_current
 from rexha_backend.building.trees import Trees
 from rexha_backend.digest import digest
 from rexha_backend.highlights import commonness
@@ -22,13 +19,16 @@ from rexha_backend.highlights.workings import Workings
 from rexha_backend.highlights.writer import Commission
 from rexha_backend.llm.chat import ChatModel, Usage
 from rexha_backend.reading.reader import Reader
-from rexha_backend.store.database import upsert
-from rexha_backend.store.schema import profiles, workings
+from rexha_backend.reading.sentences import split
+from rexha_backend.store import Connection
+from rexha_backend.store.derived import put_workings, stored_profiles, stored_workings
+from rexha_backend.store.owners import Owner, catalogue_texts, still_current
 from rexha_backend.summaries.abstractive import open_summariser
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 
 RECIPE = "highlights-1"
+MOST_CATALOGUE_LINES = 100
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,8 @@ class Profiler:
         }
         texts = {owner.key: summary(tally.highlights) for owner, tally in zip(owners, tallies, strict=True)}
         if self._trees:
-            texts = self._trees.texts(
-                kind, owners, {k: s for own in summaries.values() for k, s in own.items()}
-            )
+            by_review = {key: text for own in summaries.values() for key, text in own.items()}
+            texts = self._trees.texts(kind, owners, by_review)
         return [
             Built(
                 owner,
@@ -136,11 +135,12 @@ class Profiler:
     def _items(self, owners: Sequence[Owner], reviews: dict[int, list[ReadReview]]) -> list[Item]:
         keys, previous = [owner.key for owner in owners], self._previous("item", owners)
         with self._store.read() as conn:
-            catalogue = catalogue_lines(conn, keys)
-            rows = conn.execute(
-                select(workings).where(workings.c.kind == "item", workings.c.subject_key.in_(keys))
-            )
-            known = {row.subject_key: Workings.model_validate_json(row.content) for row in rows}
+            texts, stored = catalogue_texts(conn, keys), stored_workings(conn, keys)
+        catalogue = {
+            key: (split(description) + facts)[:MOST_CATALOGUE_LINES]
+            for key, (description, facts) in texts.items()
+        }
+        known = {key: Workings.model_validate_json(content) for key, content in stored.items()}
         return [
             Item(
                 each.id,
@@ -154,23 +154,18 @@ class Profiler:
         ]
 
     def _previous(self, kind: Subject, owners: Sequence[Owner]) -> dict[int, tuple[Highlight, ...]]:
-        query = select(profiles).where(
-            profiles.c.kind == kind, profiles.c.subject_key.in_([o.key for o in owners])
-        )
         with self._store.read() as conn:
-            return {
-                row.subject_key: Tally.model_validate_json(row.tally).highlights
-                for row in conn.execute(query)
-            }
+            rows = stored_profiles(conn, kind, [owner.key for owner in owners])
+        return {key: Tally.model_validate_json(row.tally).highlights for key, row in rows.items()}
 
     def _save_workings(self, owners: Sequence[Owner], results: Sequence[Workings]) -> None:
         if self._dry_run:
             return
         with self._store.write() as conn:
             current = still_current(conn, "item", owners)
-            rows = [
-                {"kind": "item", "subject_key": owner.key, "content": own.model_dump_json()}
+            contents = {
+                owner.key: own.model_dump_json()
                 for owner, own in zip(owners, results, strict=True)
                 if owner.key in current
-            ]
-            upsert(conn, workings, rows)
+            }
+            put_workings(conn, contents)

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from sqlalchemy import select
-
-from rexha_backend.building.subjects import Owner
 from rexha_backend.digest import digest
 from rexha_backend.highlights.voices import ReadReview
 from rexha_backend.reading.opinions import UNREAD, Reading
 from rexha_backend.reading.reader import Reader
-from rexha_backend.store.database import Store, batched, upsert
-from rexha_backend.store.schema import readings, reviews
+from rexha_backend.store.database import Store, batched
+from rexha_backend.store.owners import Owner
+from rexha_backend.store.readings import put_readings, reviews_to_read
 
 BATCH = 500
 
@@ -52,7 +50,7 @@ class Readings:
 
     def _read(self, keys: list[int]) -> dict[int, Reading]:
         with self._store.read() as conn:
-            rows = conn.execute(select(reviews).where(reviews.c.key.in_(keys))).all()
+            rows = reviews_to_read(conn, keys)
         texts = {row.digest: (row.title, row.text) for row in rows}
         read = dict(zip(texts, self._reader.read(list(texts.values())), strict=True))
         self.reviews_read += len(rows)
@@ -61,15 +59,11 @@ class Readings:
             short = dict(zip(long, self._rewrite(long), strict=True))
             read = {key: each._replace(summary=short.get(each.summary, "")) for key, each in read.items()}
         if self._save:
-            self._save_readings({row.key: row.digest for row in rows}, read)
-        return {row.key: read[row.digest] for row in rows}
-
-    def _save_readings(self, digests: dict[int, str], read: dict[str, Reading]) -> None:
-        with self._store.write() as conn:
-            now = conn.execute(select(reviews.c.key, reviews.c.digest).where(reviews.c.key.in_(digests)))
-            rows = [
-                {"review_key": key, "digest": latest, "recipe": self.recipe} | read[latest]._asdict()
-                for key, latest in now
-                if latest == digests[key]
+            made = [
+                {"review_key": row.key, "digest": row.digest, "recipe": self.recipe}
+                | read[row.digest]._asdict()
+                for row in rows
             ]
-            upsert(conn, readings, rows)
+            with self._store.write() as conn:
+                put_readings(conn, made)
+        return {row.key: read[row.digest] for row in rows}

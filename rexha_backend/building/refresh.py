@@ -5,21 +5,28 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import cache, lru_cache
 
-from sqlalchemy import delete, select
-
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
 from rexha_backend.building.pipeline import is_allowed_author, protect_summaries
 from rexha_backend.building.profiler import Profiler
-from rexha_backend.building.subjects import CHUNK_REVIEWS, DERIVED, TABLES, chunks, load_owners, stale_keys
 from rexha_backend.errors import NotReady
 from rexha_backend.graph import load_interactions
+from rexha_backend.highlights.commonness import update_commonness
 from rexha_backend.locks import Postponed, instead_of
 from rexha_backend.retrieval.index import Index
 from rexha_backend.retrieval.milvus import Milvus
 from rexha_backend.store.database import get_meta
-from rexha_backend.store.families import in_families
-from rexha_backend.store.schema import items, reviews
+from rexha_backend.store.derived import forget_all
+from rexha_backend.store.outbox import BACKFILL, Outbox
+from rexha_backend.store.owners import (
+    CHUNK_REVIEWS,
+    built_keys,
+    chunks,
+    load_owners,
+    owned_review_keys,
+    owning_keys,
+    stale_keys,
+)
 from rexha_backend.types import Subject
 from rexha_backend.versions import ModelVersion, current_version, list_versions
 from rexha_backend.workspace import Workspace
@@ -71,11 +78,10 @@ class Refresher:
         """These profiles and their vectors, and then the index."""
         protect_summaries(self.workspace)
         version = shared_version(self.workspace)
-        embedder, profiler, table = self.embedder(version), self.profiler, TABLES[kind]
+        embedder, profiler = self.embedder(version), self.profiler
         with self._store.read() as conn:
             stale = stale_keys(conn, kind, profiler.recipe(conn, kind), embedder.encoder_key, among=keys)
-            own = select(table.c.key).where(table.c.key.in_(keys))
-            living = conn.scalars(own.where(items.c.parent_key.is_(None)) if kind == "item" else own).all()
+            living = owning_keys(conn, kind, keys)
         may_write = is_allowed_author(self.workspace, profiler)
         self._forget(kind, list(set(keys) - set(living)))
 
@@ -85,9 +91,8 @@ class Refresher:
                     owners = load_owners(conn, kind, chunk)
                 embedder.save(kind, profiler.profile(kind, owners, write))
             if version and kind == "item":  # every review has an item, so users add nothing to the index
-                family = select(items.c.key).where(in_families(keys))
                 with self._store.read() as conn:
-                    reviewed = conn.scalars(select(reviews.c.key).where(reviews.c.item_key.in_(family))).all()
+                    reviewed = owned_review_keys(conn, kind, keys)
                 self.index(version).sync(version.encoder_key, reviewed)
 
         if kind == "item" and profiler.writer and profiler.writer.is_strong:
@@ -104,11 +109,10 @@ class Refresher:
     def _forget(self, kind: str, keys: Sequence[int]) -> None:
         if keys:
             with self._store.write() as conn:
-                for table in DERIVED:
-                    conn.execute(delete(table).where(table.c.kind == kind, table.c.subject_key.in_(keys)))
+                forget_all(conn, kind, keys)
 
     def graph(self) -> None:
-        """Give vectors to new users and items."""
+        """Give vectors to new users and items, and see whether the catalogue has outgrown its topics."""
         started = time.monotonic()
         if started < self._next_fold:
             raise Postponed("Waiting for more changes to fold in.", self._next_fold - started)
@@ -117,7 +121,14 @@ class Refresher:
                 with self._store.read() as conn:
                     interactions = load_interactions(conn)
                 models.fold_graph(version, interactions)
+                self.common_topics()
         self._next_fold = time.monotonic() + FOLD_PAUSE * (time.monotonic() - started)
+
+    def common_topics(self) -> None:
+        """Measure them if that is due, and queue the items to be ranked anew. Needs the build's lock."""
+        if update_commonness(self._store):
+            with self._store.write() as conn:
+                Outbox(conn).add("item", built_keys(conn, "item"), BACKFILL)
 
     def close(self) -> None:
         self._resources.close()

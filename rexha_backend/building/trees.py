@@ -4,12 +4,10 @@ import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import bindparam, select
-
-from rexha_backend.building.subjects import Owner, still_current
 from rexha_backend.digest import digest
-from rexha_backend.store.database import batched, upsert
-from rexha_backend.store.schema import nodes
+from rexha_backend.store.database import batched
+from rexha_backend.store.derived import delete_nodes, put_nodes, stored_nodes
+from rexha_backend.store.owners import Owner, still_current
 from rexha_backend.summaries.extractive import paragraph
 from rexha_backend.summaries.summariser import Job, Summariser
 from rexha_backend.summaries.tree import Node, Place, Tree, grow
@@ -45,8 +43,9 @@ class Trees:
         return [paragraph(text) for text in self.summariser.summarise(jobs)]
 
     def _text(self, tree: Tree) -> str:
-        top = tree.second_layer if self._aggregation == "second-layer" else [tree.root] if tree.root else []
-        return " ".join(paragraph(node.text) for node in top)
+        if self._aggregation == "second-layer":
+            return " ".join(paragraph(node.text) for node in tree.second_layer)
+        return paragraph(tree.root.text) if tree.root else ""
 
     def _leaves(self, kind: Subject, owner: Owner, summaries: Mapping[int, str]) -> dict[str, list[int]]:
         leaves = defaultdict(list)
@@ -61,7 +60,7 @@ class Trees:
     def _load_nodes(self, kind: Subject, keys: list[int]) -> dict[int, dict[Place, Node]]:
         found: dict[int, dict[Place, Node]] = defaultdict(dict)
         with self._store.read() as conn:
-            for row in conn.execute(select(nodes).where(nodes.c.kind == kind, nodes.c.subject_key.in_(keys))):
+            for row in stored_nodes(conn, kind, keys):
                 found[row.subject_key][row.level, row.position] = Node(row.digest, row.text, row.sources)
         return found
 
@@ -73,11 +72,9 @@ class Trees:
                 node = tree.nodes.get((level, position))
                 changes.append(place | vars(node) if node else place)
             tree.changed.clear()
-        at_place = [column == bindparam(column.name) for column in nodes.primary_key]
         for rows in batched(changes):
             with self._store.write() as conn:
                 current = still_current(conn, kind, owners)
                 rows = [row for row in rows if row["subject_key"] in current]
-                upsert(conn, nodes, (row for row in rows if "text" in row))
-                if removed := [row for row in rows if "text" not in row]:
-                    conn.execute(nodes.delete().where(*at_place), removed)
+                put_nodes(conn, (row for row in rows if "text" in row))
+                delete_nodes(conn, [row for row in rows if "text" not in row])

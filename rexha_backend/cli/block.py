@@ -1,6 +1,7 @@
 import argparse
 
-from rexha_backend.plugins.blocklist import KINDS, update_blocks
+from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.store.blocks import KINDS
 from rexha_backend.workspace import Workspace
 
 

@@ -12,10 +12,10 @@ from sqlalchemy import Connection, Row, func, select
 from rexha_backend.errors import Unavailable
 from rexha_backend.explain.subjects import Subjects
 from rexha_backend.retrieval.queries import choose, combine, count_candidates
-from rexha_backend.retrieval.vectors import of_kind, unpack
 from rexha_backend.store.database import batched
 from rexha_backend.store.families import FAMILY
 from rexha_backend.store.schema import items, readings, reference_explanations, reviews, vectors
+from rexha_backend.store.vectors import of_kind, unpack
 from rexha_backend.versions import ModelVersion
 from rexha_backend.workspace import Workspace
 

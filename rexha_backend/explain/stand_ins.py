@@ -8,7 +8,6 @@ from cachetools import TTLCache
 from sqlalchemy import Row
 
 from rexha_backend.building.readings import Readings
-from rexha_backend.building.subjects import load_owners
 from rexha_backend.explain.subjects import Profile
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.commonness import UNMEASURED
@@ -18,6 +17,7 @@ from rexha_backend.highlights.workings import Workings
 from rexha_backend.reading.opinions import UNREAD
 from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
+from rexha_backend.store.owners import load_owners
 from rexha_backend.workspace import Workspace
 
 MOST_READ = 16  # reviews that a request reads for an item, which takes about half a second

@@ -14,10 +14,10 @@ from rexha_backend.errors import NotFound
 from rexha_backend.explain.plan import Fact
 from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, Tally, summary
 from rexha_backend.reading.sentences import split
-from rexha_backend.retrieval.vectors import of_kind, profile_stamp
 from rexha_backend.store.database import Store, batched
 from rexha_backend.store.families import FAMILY, in_families
 from rexha_backend.store.schema import facts, items, profiles, reviews, users, vectors
+from rexha_backend.store.vectors import of_kind, profile_stamp
 from rexha_backend.types import Query, Subject
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
+    from rexha_backend.store import Connection
 
 Keys = NDArray[np.int64]
 
@@ -45,13 +45,7 @@ def find_rows(keys: Keys, wanted: Keys) -> Keys:
 def load_interactions(conn: "Connection") -> Interactions:
     """The store's distinct edges, in order. A variant's edges are its parent's."""
     # Imported here so that the rest of the package runs on a GPU host that has no database library.
-    from sqlalchemy import select
+    from rexha_backend.store.interactions import edges
 
-    from rexha_backend.store.families import FAMILY
-    from rexha_backend.store.schema import items, reviews
-
-    pair = reviews.c.user_key, FAMILY.label("item")
-    query = select(*pair).join_from(reviews, items).where(reviews.c.user_key.is_not(None))
-    rows = conn.execute(query.distinct().order_by(*pair))
-    edges = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 2)
-    return Interactions(edges[:, 0].copy(), edges[:, 1].copy())
+    ends = np.fromiter(chain.from_iterable(edges(conn)), np.int64).reshape(-1, 2)
+    return Interactions(ends[:, 0].copy(), ends[:, 1].copy())

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.graph.embeddings import Embeddings, Nodes
@@ -13,9 +12,10 @@ from rexha_backend.graph.ranking import Vectors
 from rexha_backend.ingest.ids import to_id
 from rexha_backend.ingest.rows import BadRow, Row
 from rexha_backend.ingest.tables import Source, open_table
+from rexha_backend.store import Connection
 from rexha_backend.store.database import Store
-from rexha_backend.store.families import FAMILY
-from rexha_backend.store.schema import items, users
+from rexha_backend.store.families import family_keys
+from rexha_backend.store.owners import KINDS, keys_by_id
 
 COLUMNS = ("kind", "id", "embedding")
 MAX_DIMENSIONS = 8192
@@ -34,10 +34,7 @@ def read_embeddings(store: Store, source: Source) -> tuple[Embeddings, int]:
     found: dict[str, dict[int, Vectors]] = {"user": {}, "item": {}}
     size, skipped = 0, 0
     with store.read() as conn:
-        keys = {
-            kind: dict(conn.execute(select(subjects.c.id, subjects.c.key)).all())
-            for kind, subjects in (("user", users), ("item", items))
-        }
+        keys: dict[str, dict[str, int]] = {kind: keys_by_id(conn, kind) for kind in KINDS}
         for line, row in table.rows():
             try:
                 kind, name, vector = _parse(row, size)
@@ -97,7 +94,7 @@ def _numbers(text: str) -> list[float]:
 def _merge_variants(conn: Connection, vectors: dict[int, Vectors]) -> dict[int, Vectors]:
     """Variants share their parent's node. A parent with no vector of its own takes their mean."""
     families: dict[int, list[Vectors]] = {}
-    for key, parent in conn.execute(select(items.c.key, FAMILY)):
+    for key, parent in family_keys(conn).items():
         if key in vectors and (key == parent or parent not in vectors):
             families.setdefault(parent, []).append(vectors[key])
     return {parent: np.mean(family, axis=0) for parent, family in families.items()}

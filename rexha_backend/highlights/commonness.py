@@ -6,15 +6,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, func, select
 
 from rexha_backend.digest import digest
 from rexha_backend.highlights.groups import merge
 from rexha_backend.reading.opinions import Reading
 from rexha_backend.retrieval.encoder import unit
+from rexha_backend.store import Connection
 from rexha_backend.store.database import Store, get_meta, set_meta
-from rexha_backend.store.families import FAMILY
-from rexha_backend.store.schema import items, readings, reviews
+from rexha_backend.store.readings import count_readings, sample_readings
+from rexha_backend.store.tombstones import last_erasure
 
 META, STAMP = "commonness", "commonness_stamp"
 SAMPLE = 3000  # reviews
@@ -47,15 +47,22 @@ def load_commonness(store: Store, _stamp: str) -> Commonness:
     return Commonness(np.array(vectors, np.float32), np.array([share for _, share in topics]))
 
 
-def update_commonness(store: Store) -> None:
-    """Measured again only when the reviews have doubled, because a change ranks every item anew."""
+def update_commonness(store: Store) -> bool:
+    """Whether the topics changed, which ranks every item anew. Call it under the build's lock.
+
+    They are measured again only when the reviews have doubled, or after an erasure. An erasure draws on the
+    same reviews as last time, so it changes the topics only if the sample has lost or changed one.
+    """
     with store.read() as conn:
-        count = conn.scalar(select(func.count()).select_from(readings).where(readings.c.summary != "")) or 0
-        if count <= 2 * get_meta(conn, STAMP, {}).get("reviews", 0):
-            return
-        query = select(readings, FAMILY.label("family")).select_from(readings.join(reviews).join(items))
-        query = query.where(readings.c.summary != "").order_by(readings.c.digest, readings.c.review_key)
-        rows = {row.digest: row for row in conn.execute(query.limit(SAMPLE))}.values()  # a copy counts once
+        last, erasure = get_meta(conn, STAMP, {}), last_erasure(conn)
+        count, newest = count_readings(conn)
+        if count <= 2 * last.get("reviews", 0):
+            if not last or erasure <= last.get("erasure", 0):
+                return False
+            count, newest = last["reviews"], last.get("newest", newest)
+        rows = {
+            row.digest: row for row in sample_readings(conn, SAMPLE, newest)
+        }.values()  # a copy counts once
     sample = [
         (row.family, vector)
         for row in rows
@@ -63,10 +70,12 @@ def update_commonness(store: Store) -> None:
         for opinion, vector in zip(reading.opinions, reading.matrix(), strict=True)
         if opinion.span and not opinion.generic
     ]
-    topics = _topics(sample)
+    topics = _topics(sample) if sample else []
+    mark = digest(topics) if topics else ""
     with store.write() as conn:
         set_meta(conn, META, topics)
-        set_meta(conn, STAMP, {"reviews": count, "digest": digest(topics) if topics else ""})
+        set_meta(conn, STAMP, {"reviews": count, "newest": newest, "erasure": erasure, "digest": mark})
+    return mark != last.get("digest", "")
 
 
 def _topics(sample: Sequence[tuple[int, np.ndarray]]) -> list[tuple[str, float]]:

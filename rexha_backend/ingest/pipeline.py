@@ -6,8 +6,6 @@ from contextlib import ExitStack, closing, suppress
 from itertools import chain
 from math import inf
 
-from sqlalchemy import ColumnElement, Connection, exists, select
-
 from rexha_backend.errors import InvalidInput
 from rexha_backend.ingest.catalogue import read_facts, read_items
 from rexha_backend.ingest.columns import Choices, Columns, choices_by_kind
@@ -21,10 +19,9 @@ from rexha_backend.ingest.statuses import Statuses
 from rexha_backend.ingest.supplied import read_profiles, read_references
 from rexha_backend.ingest.tables import Source, Table, open_table
 from rexha_backend.ingest.times import DateOrder
-from rexha_backend.store import schema
-from rexha_backend.store.database import NAMELESS, Store, batched, count_totals, get_meta, set_meta
+from rexha_backend.store.database import NAMELESS, Store, count_totals, get_meta, set_meta
 from rexha_backend.store.facts import FactWriter
-from rexha_backend.store.families import FAMILY
+from rexha_backend.store.interactions import any_described_is_reviewed, any_is_reviewed
 from rexha_backend.store.tombstones import Tombstones
 from rexha_backend.store.writer import Writer
 from rexha_backend.workspace import Workspace
@@ -144,11 +141,9 @@ def _run(job: Job, files: list[Columns]) -> Report:
 
 def _check_join(job: Job, catalogues: list[Columns]) -> None:
     """Warn when the catalogue and the reviews name items differently, such as by handle and by number."""
-    conn, items = job.writer.conn, schema.items
+    conn, listed = job.writer.conn, chain.from_iterable(map(_item_ids, catalogues))
     # An earlier catalogue counts too, but not by a title or a parent, which a review can bring.
-    described = (items.c.description != "") | exists().where(schema.facts.c.item_key == items.c.key)
-    listed = (items.c.id.in_(ids) for columns in catalogues for ids in batched(_item_ids(columns)))
-    if not any(_is_reviewed(conn, condition) for condition in chain(listed, [described])):
+    if not (any_is_reviewed(conn, listed) or any_described_is_reviewed(conn)):
         job.note(
             "No reviewed item is in the catalogue. If the two use different ids, choose matching columns "
             "with --column item=NAME and --column items.item=NAME."
@@ -161,11 +156,3 @@ def _item_ids(columns: Columns) -> Iterator[str]:
         with suppress(BadRow, UnicodeDecodeError):
             if not isinstance(row, BadRow):
                 yield require_item(row.get(name))
-
-
-def _is_reviewed(conn: Connection, condition: ColumnElement[bool]) -> bool:
-    """Whether any such item has a review, or shares one with its family."""
-    items = schema.items
-    families = select(FAMILY).where(condition).correlate(None)
-    members = select(items.c.key).where(items.c.key.in_(families) | items.c.parent_key.in_(families))
-    return bool(conn.scalar(select(exists().where(schema.reviews.c.item_key.in_(members)))))

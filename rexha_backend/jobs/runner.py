@@ -8,11 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Self
 
-from sqlalchemy import ColumnElement
-
 from rexha_backend.building.pipeline import allow_author, protect_summaries
 from rexha_backend.building.refresh import Refresher, shared_version
-from rexha_backend.building.subjects import TABLES, chunks, stale_keys
 from rexha_backend.errors import RexhaError, Unavailable
 from rexha_backend.jobs import status
 from rexha_backend.locks import Postponed, instead_of
@@ -20,7 +17,7 @@ from rexha_backend.privacy.purge import purge
 from rexha_backend.progress import progress
 from rexha_backend.store import queue
 from rexha_backend.store.outbox import BACKFILL, Kind, Outbox
-from rexha_backend.store.schema import outbox
+from rexha_backend.store.owners import KINDS, chunks, stale_keys
 from rexha_backend.workspace import Workspace
 
 TASK_REVIEWS = 30  # about two seconds of work, which is how long a fresh change waits behind a backfill
@@ -30,7 +27,7 @@ NO_WORKER_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-def next_task(workspace: Workspace, among: ColumnElement[bool] | None = None) -> queue.Task | None:
+def next_task(workspace: Workspace, among: queue.Scope = queue.EVERYTHING) -> queue.Task | None:
     with workspace.store.read() as conn:
         task = queue.next_task(conn, among)
     if task is None or task.priority != BACKFILL:
@@ -106,21 +103,22 @@ class Runner:
 
         A task that fails stays in the outbox. The others are still done, and then Unfinished is raised.
         """
-        own = outbox.c.kind != "graph" if job is None else queue.of_job(job)
+        own = queue.Scope(job, without=("graph",))
         if shared_version(self.workspace) is None:  # the first build will make the profiles
-            own &= outbox.c.kind.not_in(list(TABLES))
+            own = own.but(*KINDS)
         with self.workspace.store.write() as conn:
             queue.retry_now(conn, own)
         failure, waiting_for = None, ""
         while True:
             if task := next_task(self.workspace, own):
                 if reason := self.run(task.kind, task.keys):
-                    failure, own = reason, own & (outbox.c.kind != task.kind)
+                    failure, own = reason, own.but(task.kind)
             elif (reason := status.holdup(self.workspace, own)) is None:
                 break
             else:
                 if reason and reason != waiting_for:
-                    log.warning("%s", waiting_for := reason)
+                    waiting_for = reason
+                    log.warning("%s", reason)
                 time.sleep(POLL_SECONDS)
         self.run("graph", [0])
         if failure:
@@ -166,7 +164,7 @@ def spread_build(workspace: Workspace) -> None:
         allow_author(workspace, profiler)
         with workspace.store.write() as conn:
             entries = Outbox(conn)
-            for kind in TABLES:
+            for kind in KINDS:
                 entries.add(kind, stale_keys(conn, kind, profiler.recipe(conn, kind), encoder_key), BACKFILL)
     state, seen = status.job_state(workspace, entries.job), time.monotonic()
     with progress("Profiles, on the workers", state.remaining, "profile") as bar:

@@ -1,56 +1,33 @@
 """A backup is a folder: the store as a SQLite file, whichever database it came from, and the versions."""
 
 import shutil
-from collections.abc import Iterable
 from contextlib import closing
-from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Table, delete, func, select
 
 from rexha_backend.building import build
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.jobs.runner import finish
 from rexha_backend.locks import instead_of
 from rexha_backend.privacy.erasure import scrub
-from rexha_backend.store import queue, schema
+from rexha_backend.store import Connection, queue
+from rexha_backend.store.backups import copy_rows, erase_again, replace_rows
 from rexha_backend.store.database import (
     Store,
-    batched,
     count_totals,
     get_meta,
     read_unchanged,
-    set_meta,
-    stream_rows,
-    upsert,
 )
-from rexha_backend.store.erasure_file import KEPT, adopt_erasures, keep_erasures, read_erasures
-from rexha_backend.store.identity import SALT, identity, identity_of, renew_identity
-from rexha_backend.store.outbox import last_job
-from rexha_backend.store.removal import Removal, stored_reviews
-from rexha_backend.store.schema import (
-    items,
-    outbox,
-    removed_items,
-    removed_reviews,
-    reviews,
-    tombstones,
-    users,
-)
+from rexha_backend.store.erasure_file import adopt_erasures, keep_erasures, read_erasures
+from rexha_backend.store.identity import SALT, identity, identity_of
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.versions import activate, current_version, list_versions, versions_folder
 from rexha_backend.workspace import Workspace
 
 STORE_FILE = "backup.sqlite"
 MANIFEST = "backup.json"
-
-LEFT_OUT = {schema.cached_explanations, schema.indexed}
-# Going back must not revive a revoked key, lift a block, or rewrite the record of what was shown.
-NEVER_ROLLED_BACK = {schema.api_keys, schema.blocks, schema.audit_log}
-META_NEVER_ROLLED_BACK = ("blocks_revision", "triton_secret", SALT)
-TABLES = schema.metadata.sorted_tables
 
 
 class Backup(BaseModel):
@@ -63,11 +40,6 @@ class Backup(BaseModel):
 
 class Restored(Backup):
     erased_again: dict[str, int]
-
-
-def _copy(source: Connection, target: Connection, table: Table, skip: Iterable[object] = ()) -> None:
-    skipped, first = set(skip), table.columns[0].name
-    upsert(target, table, (row for row in stream_rows(source, table) if row[first] not in skipped))
 
 
 def backup(workspace: Workspace, folder: Path) -> Backup:
@@ -90,9 +62,7 @@ def backup(workspace: Workspace, folder: Path) -> Backup:
             copy.write() as target,
             workspace.store.read() as source,
         ):
-            for table in TABLES:
-                if table not in LEFT_OUT:
-                    _copy(source, target, table)
+            copy_rows(source, target)
             version_id = active.id if active else None
             made = Backup(**count_totals(target), model_version=version_id, identity=identity_of(source))
         (staging / MANIFEST).write_text(made.model_dump_json(indent=2))
@@ -128,10 +98,10 @@ def restore(
                     "`erasures_file` named another. If nothing was erased since, add --no-erasures."
                 )
             _copy_versions(folder / "versions", versions_folder(workspace))
-            _replace_rows(source, conn, same)
+            replace_rows(source, conn, same)
             adopt_erasures(conn, later)
-            removal = _erase_again(source, conn)
-            scrub(removal, workspace.settings)
+            removal = erase_again(source, conn)
+            scrub(removal, workspace.settings.verify)
             keep_erasures(conn, workspace.erasures_file)
     if version_id:
         activate(workspace, version_id)
@@ -156,7 +126,7 @@ def _check_target(source: Connection, conn: Connection, replace: bool) -> bool:
         raise InvalidInput("That is a backup of another workspace. Restore it into an empty one.")
     if used and not replace:
         raise InvalidInput("Restoring discards all writes since the backup. Add --replace to go ahead.")
-    if conn.scalar(select(outbox.c.kind).where(queue.running()).limit(1)):
+    if queue.count_entries(conn).running:
         raise NotReady("A worker is in the middle of a task. Stop the servers and workers first.")
     return same
 
@@ -175,64 +145,3 @@ def _copy_versions(source: Path, target: Path) -> None:
             staging = target / ".staging" / version.name
             _copy_version(version, staging)
             staging.rename(target / version.name)
-
-
-def _replace_rows(source: Connection, conn: Connection, same: bool) -> None:
-    kept = {name: get_meta(conn, name) for name in META_NEVER_ROLLED_BACK if same}
-    job, merged = max(last_job(source), last_job(conn)), (schema.erasures, tombstones)
-    replaced = [
-        table for table in TABLES if table not in merged and not (same and table in NEVER_ROLLED_BACK)
-    ]
-    for table in reversed(replaced):
-        conn.execute(delete(table))
-    for table in replaced:
-        _copy(source, conn, table)
-        if conn.dialect.name == "postgresql" and "key" in table.c:  # SQLite advances its own
-            sequence = func.pg_get_serial_sequence(table.name, "key")
-            highest = func.greatest(func.max(table.c.key), func.nextval(sequence))
-            conn.execute(select(func.setval(sequence, highest)))
-    for table in merged:
-        _copy(source, conn, table, skip=conn.scalars(select(table.c[0])))
-    conn.execute(outbox.update().values(lease=None, leased_until=0.0))
-    # Erasures are about to be numbered afresh, so the file of them is brought up to date from the first.
-    conn.execute(delete(schema.meta).where(schema.meta.c.name.in_([SALT, KEPT])))
-    for name, value in (kept | {"last_job": job}).items():
-        if value is not None:
-            set_meta(conn, name, value)
-    if not same:
-        renew_identity(conn)
-
-
-def _erase_again(source: Connection, conn: Connection) -> Removal:
-    """Apply the tombstones that the backup does not have."""
-    removal = Removal(conn)
-    erased = select(tombstones.c.mark, tombstones.c.erasure_key).where(tombstones.c.erasure_key.is_not(None))
-    newer = dict(set(conn.execute(erased)) - set(source.execute(erased)))
-    if not newer:
-        return removal
-    for kind, table, erase in (
-        ("user", users, removal.erase_user),
-        ("item", items, removal.erase_item),
-        ("item", removed_items, removal.erase_item),
-    ):
-        for id_ in source.scalars(select(table.c.id)):
-            if removal.tombstones.mark(kind, id_) in newer:
-                erase(id_)
-    _erase_audit_rows(removal, newer)
-    for keys in batched(source.scalars(select(reviews.c.key))):
-        batch = stored_reviews(conn, reviews.c.key.in_(keys))
-        removal.reviews(list(compress(batch, removal.tombstones.reviews(batch))))
-    for rows in batched(conn.execute(select(removed_reviews)).all()):
-        keys = [row.key for row in compress(rows, removal.tombstones.reviews(rows))]
-        removal.references_from(removal.forget(removed_reviews.c.key.in_(keys)))
-    return removal
-
-
-def _erase_audit_rows(removal: Removal, erasure_keys: dict[str, int]) -> None:
-    """Those from before each erasure. An erased user may have come back since."""
-    conn, log = removal.conn, schema.audit_log
-    times = {row.key: row.receipt["erased_at"] for row in conn.execute(select(schema.erasures))}
-    for kind, column in (("user", log.c.user_id), ("item", log.c.item_id)):
-        for id_ in conn.scalars(select(column).distinct()).all():
-            if key := erasure_keys.get(removal.tombstones.mark(kind, id_)):
-                removal.rows(log, column == id_, log.c.time <= times[key])

@@ -1,27 +1,20 @@
 """Words, items and single reviews that must not be shown. A change acts on the next request."""
 
-import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, get_args
-
-from sqlalchemy import Connection, select
 
 from rexha_backend.errors import Forbidden, InvalidInput, NotFound
 from rexha_backend.plugins.base import Plugin, withheld
-from rexha_backend.store.database import Store, batched, set_meta, upsert
-from rexha_backend.store.schema import blocks, items, meta
-from rexha_backend.store.withdrawals import note_withdrawal
+from rexha_backend.store import Connection
+from rexha_backend.store.blocks import Kind, add_blocks, block_list, blocks_revision, remove_block, revise
+from rexha_backend.store.database import Store
+from rexha_backend.store.families import parent_id
 from rexha_backend.types import MAX_ID_LENGTH, Evidence, Explanation, Query
 from rexha_backend.workspace import Workspace
 
-Kind = Literal["word", "item", "review"]
 Entries = Mapping[Kind, Iterable[str]]
-KINDS: tuple[Kind, ...] = get_args(Kind)
-_REVISION = "blocks_revision"
-_READ_REVISION = select(meta.c.value).filter_by(name=_REVISION)  # built once: it runs for every pair
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class BlockList(Plugin):
     def revision(self) -> str:
         """Also brings this process's copy of the list up to date."""
         with self.workspace.store.read() as conn:
-            revision = conn.scalar(_READ_REVISION) or ""
+            revision = blocks_revision(conn)
             if revision != self._blocked.revision:
                 self._blocked = _load(conn, revision)
         return revision
@@ -79,57 +72,34 @@ class BlockList(Plugin):
         return explanation
 
     def _parent(self, item_id: str) -> str | None:
-        parent_key = select(items.c.parent_key).filter_by(id=item_id).correlate(None).scalar_subquery()
         with self.workspace.store.read() as conn:
-            return conn.scalar(select(items.c.id).filter_by(key=parent_key))
+            return parent_id(conn, item_id)
 
 
 def update_blocks(store: Store, add: Entries, remove: Entries) -> dict[Kind, list[str]]:
     """Make all the changes or none, and return the list."""
     with store.write() as conn:
         for kind, values in add.items():
-            if entries := [_entry(kind, value) for value in values]:
-                upsert(conn, blocks, entries)
-                note_withdrawal(conn)
+            add_blocks(conn, kind, [_stored(kind, value) for value in values])
         for kind, values in remove.items():
             for value in values:
-                if not conn.execute(blocks.delete().filter_by(**_entry(kind, value))).rowcount:
+                if not remove_block(conn, kind, _stored(kind, value)):
                     raise NotFound(f"The {kind} {value!r} is not on the block list.")
-        return _revise(conn)
-
-
-def forget_blocks(conn: Connection, kind: Kind, ids: Iterable[str]) -> None:
-    """Take erased ids off the list. Their tombstones keep them out from now on."""
-    of_kind = blocks.delete().filter_by(kind=kind)
-    if sum(conn.execute(of_kind.where(blocks.c.value.in_(part))).rowcount for part in batched(ids)):
-        _revise(conn)
-
-
-def _revise(conn: Connection) -> dict[Kind, list[str]]:
-    listed = _list(conn)
-    # A digest, so that undoing a change makes the texts cached before it valid again.
-    digest = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
-    set_meta(conn, _REVISION, digest if any(listed.values()) else "")
-    return listed
-
-
-def _list(conn: Connection) -> dict[Kind, list[str]]:
-    rows = conn.execute(select(blocks).order_by(blocks.c.value)).all()
-    return {kind: [row.value for row in rows if row.kind == kind] for kind in KINDS}
+        return revise(conn)
 
 
 def _load(conn: Connection, revision: str) -> _Blocked:
-    listed = _list(conn)
+    listed = block_list(conn)
     phrases = frozenset(map(_words, listed["word"]))
     lengths = frozenset(map(len, phrases))
     return _Blocked(revision, phrases, lengths, frozenset(listed["item"]), frozenset(listed["review"]))
 
 
-def _entry(kind: Kind, value: str) -> dict[str, str]:
+def _stored(kind: Kind, value: str) -> str:
     stored = " ".join(_words(value)) if kind == "word" else value
     if not 0 < len(stored) <= MAX_ID_LENGTH or "\0" in stored:
         raise InvalidInput(f"A blocked {kind} has 1 to {MAX_ID_LENGTH} characters, not all punctuation.")
-    return {"kind": kind, "value": stored}
+    return stored
 
 
 def _words(text: str) -> tuple[str, ...]:

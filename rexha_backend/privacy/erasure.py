@@ -1,47 +1,26 @@
 """Erasure, first half: one transaction after which the content cannot be served. `purge` is the second."""
 
 import time
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, true
 
 from rexha_backend.building.refresh import shared_version
-from rexha_backend.building.subjects import TABLES, load_owners
 from rexha_backend.errors import InvalidInput, NotFound, NotReady
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.settings import Settings
-from rexha_backend.store import schema
-from rexha_backend.store.database import batched, stored_user_id, upsert
+from rexha_backend.store import Connection, erasures
+from rexha_backend.store.database import batched, stored_user_id
+from rexha_backend.store.derived import drop_paths, put_workings, stored_workings
 from rexha_backend.store.erasure_file import keep_erasures, lines
-from rexha_backend.store.families import in_families
-from rexha_backend.store.outbox import FRESH, drop_cached
-from rexha_backend.store.removal import Removal, parent_id, stored_reviews, with_variants
-from rexha_backend.store.schema import (
-    addresses,
-    audit_log,
-    erasures,
-    items,
-    nodes,
-    outbox,
-    profiles,
-    removed_reviews,
-    reviews,
-    users,
-    vectors,
-    workings,
-)
-from rexha_backend.store.tombstones import DISTINCTIVE_CHARS, last_erasure
-from rexha_backend.types import Subject
+from rexha_backend.store.erasures import Erasable
+from rexha_backend.store.outbox import FRESH
+from rexha_backend.store.owners import KINDS, load_owners
+from rexha_backend.store.removal import Removal
+from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.versions import list_versions
 from rexha_backend.workspace import Workspace, private_file
 from rexha_backend.writes import check_ids
-
-Erasable = Literal["user", "item", "review"]
-
-MOST_NAMED = 10  # accounts in one message
 
 
 class Receipt(BaseModel):
@@ -62,27 +41,21 @@ def erase(workspace: Workspace, kind: Erasable, id_: str) -> Receipt:
     """Erase a user, an item or a review, and queue the purge. Repeating it returns the same receipt."""
     if kind not in ("user", "item", "review"):
         raise InvalidInput("Erase a user, an item or a review.")
-    check_ids(id_ := id_.strip())
+    id_ = id_.strip()
+    check_ids(id_)
     shared_version(workspace)
     with workspace.store.write() as conn:
         removal = Removal(conn)
-        mark = removal.tombstones.mark
         name = stored_user_id(conn, id_) if kind == "user" else id_
-        subject, barred = mark(kind, name), _remove(removal, kind, name, by_address=name != id_)
-        before = removal.tombstones.find([subject, *barred])
+        subject = removal.tombstones.mark(kind, name)
+        barred = erasures.remove_for_good(removal, kind, name, by_address=name != id_)
         if not (removal.counts.total() or removal.marks):
-            earlier = conn.scalar(select(func.max(erasures.c.key)).where(erasures.c.subject == subject))
-            if earlier or subject in before:  # an account may have gone with its address
-                return _load(conn, earlier or before[subject].erasure_key)
-            if not removal.tombstones.find([mark("deleted", kind, name)]):
-                raise NotFound(f"There is no {kind} with that id, so nothing was erased.")
-        scrub(removal, workspace.settings)
+            if earlier := erasures.earlier_erasure(removal, subject):
+                return Receipt(**erasures.stored_receipt(conn, earlier))
+            raise NotFound(f"There is no {kind} with that id, so nothing was erased.")
+        scrub(removal, workspace.settings.verify)
         number = last_erasure(conn) + 1
-        upsert(conn, schema.tombstones, ({"mark": m, "erasure_key": number} for m in removal.marks))
-        for own, newest in barred.items():
-            if own in before:
-                newest = max(filter(None, (newest, before[own].time)), default=None)
-            upsert(conn, schema.tombstones, [{"mark": own, "erasure_key": number, "time": newest}])
+        erasures.put_tombstones(removal, number, barred)
         weights, retrain = _weights(workspace)
         issued = Receipt(
             id=number,
@@ -94,7 +67,7 @@ def erase(workspace: Workspace, kind: Erasable, id_: str) -> Receipt:
             retrain=retrain,
             notes=_notes(workspace.settings),
         )
-        conn.execute(insert(erasures).values(key=number, subject=subject, receipt=issued.model_dump()))
+        erasures.put_receipt(conn, number, subject, issued.model_dump())
         keep_erasures(conn, workspace.erasures_file)
     return issued
 
@@ -103,7 +76,7 @@ def receipt(workspace: Workspace, receipt_id: int) -> Receipt:
     with workspace.store.read() as conn:
         if not 0 < receipt_id <= last_erasure(conn):
             raise NotFound(f"There is no receipt {receipt_id}.")
-        return _load(conn, receipt_id)
+        return Receipt(**erasures.stored_receipt(conn, receipt_id))
 
 
 def export_erasures(workspace: Workspace, file: Path) -> None:
@@ -116,112 +89,37 @@ def export_erasures(workspace: Workspace, file: Path) -> None:
         private_file(file).write_bytes(b"".join(lines(conn)))
 
 
-def _load(conn: Connection, receipt_id: int) -> Receipt:
-    row = conn.execute(select(erasures).where(erasures.c.key == receipt_id)).one()
-    return Receipt(**row.receipt | {"complete": row.purged is not None})
-
-
-def _remove(removal: Removal, kind: Erasable, id_: str, by_address: bool) -> dict[str, float | None]:
-    """Returns the marks of the ids to bar, each user's with the time of their newest review."""
-    mark = removal.tombstones.mark
-    if kind == "user":
-        names = [id_, *_account(removal.conn, id_)] if by_address else [id_]
-        removal.rows(audit_log, audit_log.c.user_id.in_(names))
-        return {mark(kind, name): removal.erase_user(name) for name in names}
-    if kind == "item":
-        removal.rows(audit_log, audit_log.c.item_id.in_(removal.erase_item(id_)))
-        return {mark(kind, id_): None}
-    removal.reviews(stored_reviews(removal.conn, reviews.c.id == id_))
-    gone = removal.forget(removed_reviews.c.id == id_)
-    for review in gone:
-        removal.references_from([review, *_erase_copies(removal, review)])
-    return {} if gone else {mark(kind, id_): None}  # a known review's id is barred on its own item alone
-
-
-def _account(conn: Connection, address: str) -> Sequence[str]:
-    """The account that has this hashed address, if any. Several may be different people."""
-    query = select(users.c.id).join(addresses).where(addresses.c.address == address).order_by(users.c.key)
-    accounts = conn.scalars(query).all()
-    if len(accounts) > 1:
-        named = ", ".join(map(repr, accounts[:MOST_NAMED])) + (", ..." if accounts[MOST_NAMED:] else "")
-        raise InvalidInput(
-            f"{len(accounts):,} accounts share that address, so nothing was erased. Erase by id: {named}. "
-            f"Reviews written under it without an account are by the user {address!r}."
-        )
-    return accounts
-
-
-def _erase_copies(removal: Removal, review: Any) -> Sequence[Any]:
-    """Shops repeat one review on each of an item's variants."""
-    conn, distinctive = removal.conn, review.length >= DISTINCTIVE_CHARS
-    if not (distinctive or (review.user_id and review.length)):  # strangers share short texts by chance
-        return []
-    family = with_variants(conn, parent_id(conn, review.item_id) or review.item_id)
-    if not distinctive:  # on the same item, it may be about another purchase
-        family.discard(review.item_id)
-    stored = items.c.id.in_(family) & (users.c.id == review.user_id) & (reviews.c.digest == review.digest)
-    removal.reviews(stored_reviews(conn, stored))
-    removed = removed_reviews.c
-    return removal.forget(
-        removed.item_id.in_(family) & (removed.user_id == review.user_id) & (removed.digest == review.digest)
-    )
-
-
-def scrub(removal: Removal, settings: Settings) -> None:
+def scrub(removal: Removal, verified: bool) -> None:
     """Drop whatever could still serve a removed review, and queue the purge.
 
     This takes in subjects that lost a review earlier and still await their rebuild: that one may have
     been by the same person.
     """
     conn = removal.conn
-    if settings.verify:
-        drop_cached(conn, true())
-    else:  # an unchecked text can repeat a review of any item
-        removal.rows(schema.cached_explanations)
-    for kind, table in TABLES.items():
-        pending = select(outbox.c.subject_key).where(outbox.c.kind == kind)
-        built = select(profiles.c.revision).where(
-            profiles.c.kind == kind, profiles.c.subject_key == table.c.key
-        )
-        outdated = table.c.floor > func.coalesce(built.scalar_subquery(), 0)
-        keys = conn.scalars(select(table.c.key).where(table.c.key.in_(pending), outdated)).all()
-        for batch in batched(keys, 100):
-            for derived in (profiles, vectors):
-                removal.rows(derived, derived.c.kind == kind, derived.c.subject_key.in_(batch))
+    erasures.drop_cached_quotes(removal, verified)
+    for kind in KINDS:
+        for batch in batched(erasures.outdated_keys(conn, kind), 100):
+            erasures.drop_profiles(removal, kind, batch)
             owned = {
                 owner.key: {row.key for row in owner.reviews} for owner in load_owners(conn, kind, batch)
             }
-            removal.counts["nodes"] += _drop_paths(conn, kind, owned)
-            removal.counts["statements"] += _drop_statements(conn, kind, owned)
-            if kind == "item" and not settings.verify:  # and its audit rows cite no evidence
-                family = select(items.c.id).where(in_families(batch))
-                removal.rows(audit_log, audit_log.c.item_id.in_(family))
+            removal.counts["nodes"] += drop_paths(conn, kind, owned)
+            if kind == "item":
+                removal.counts["statements"] += _drop_statements(conn, owned)
+                if not verified:  # an unchecked text's audit row cites no evidence
+                    erasures.drop_audit_rows(removal, batch)
     removal.writer.outbox.add("purge", [0], FRESH)
 
 
-def _drop_statements(conn: Connection, kind: Subject, owned: dict[int, set[int]]) -> int:
+def _drop_statements(conn: Connection, owned: dict[int, set[int]]) -> int:
     """Delete the statements whose prompt held a review that their item no longer has."""
     dropped = 0
-    query = select(workings).where(workings.c.kind == kind, workings.c.subject_key.in_(owned))
-    for row in conn.execute(query).all():
-        before = Workings.model_validate_json(row.content)
-        after = before.within(owned[row.subject_key])
+    for key, content in stored_workings(conn, owned).items():
+        before = Workings.model_validate_json(content)
+        after = before.within(owned[key])
         dropped += len(before.statements) - len(after.statements)
-        upsert(conn, workings, [row._asdict() | {"content": after.model_dump_json()}])
+        put_workings(conn, {key: after.model_dump_json()})
     return dropped
-
-
-def _drop_paths(conn: Connection, kind: Subject, owned: dict[int, set[int]]) -> int:
-    """Delete the nodes above any review that their subject no longer has. The others are reused."""
-    query = select(*nodes.primary_key, nodes.c.sources).where(
-        nodes.c.kind == kind, nodes.c.subject_key.in_(owned)
-    )
-    tainted = [
-        row._asdict() for row in conn.execute(query) if not owned[row.subject_key].issuperset(row.sources)
-    ]
-    if tainted:
-        conn.execute(delete(nodes).where(*(c == bindparam(c.name) for c in nodes.primary_key)), tainted)
-    return len(tainted)
 
 
 def _weights(workspace: Workspace) -> tuple[list[str], str]:

@@ -1,29 +1,27 @@
 """Erasure, second half: leave no trace in any file. One purge serves all the erasures before it."""
 
 import shutil
-import time
 from contextlib import ExitStack
 from typing import get_args
 
 import numpy as np
-from sqlalchemy import Connection, delete, select, update
 
 from rexha_backend.building.refresh import Refresher, shared_version
-from rexha_backend.building.subjects import sweep
 from rexha_backend.graph import Embeddings, load_interactions
 from rexha_backend.locks import Postponed, instead_of
 from rexha_backend.retrieval.index import Index
-from rexha_backend.store.database import Store, reporting_outages
-from rexha_backend.store.schema import audit_log, erasures, indexed, items, reviews, users
+from rexha_backend.store import Connection
+from rexha_backend.store.audit_log import purge_audit_log
+from rexha_backend.store.derived import sweep
+from rexha_backend.store.erasures import note_purged
+from rexha_backend.store.indexed import filled_collections
+from rexha_backend.store.owners import all_keys
 from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.versions import list_versions, versions_folder
 from rexha_backend.workspace import Activity, Workspace
 
-COPIES: tuple[Activity, ...] = (
-    "training",
-    "evaluation",
-)  # each keeps a snapshot in a folder of its name, under a lock
-AUDIT_PAGE = 1000
+# Each keeps a snapshot in a folder of its name, under a lock.
+COPIES: tuple[Activity, ...] = ("training", "evaluation")
 
 
 def purge(refresher: Refresher) -> None:
@@ -38,35 +36,20 @@ def purge(refresher: Refresher) -> None:
             if folder.exists():
                 shutil.rmtree(folder)
         sweep(store)
-        _purge_audit_log(store)
+        purge_audit_log(store)
+        refresher.common_topics()
         prune_graphs(workspace)
         _purge_index(refresher)
-    _rewrite_file(store)
+    if not store.rewrite_file():
+        raise Postponed("Waiting for a long read of the store, such as a backup, to finish.", 10)
     with store.write() as conn:
-        pending = erasures.c.purged.is_(None) & (erasures.c.key <= covered)
-        conn.execute(update(erasures).where(pending).values(purged=time.time()))
-
-
-def _purge_audit_log(store: Store) -> None:
-    """Delete the rows that cite a review which no longer exists."""
-    after = 0
-    while True:
-        with store.read() as conn:
-            page = select(audit_log.c.key, audit_log.c.evidence).where(audit_log.c.key > after)
-            rows = conn.execute(page.order_by(audit_log.c.key).limit(AUDIT_PAGE)).all()
-            cited = {id_ for row in rows for id_ in row.evidence if not id_.startswith("fact-")}
-            gone = cited - set(conn.scalars(select(reviews.c.id).where(reviews.c.id.in_(cited))))
-        if not rows:
-            return
-        if keys := [row.key for row in rows if not gone.isdisjoint(row.evidence)]:
-            with store.write() as conn:
-                conn.execute(delete(audit_log).where(audit_log.c.key.in_(keys)))
-        after = rows[-1].key
+        note_purged(conn, covered)
 
 
 def strays(conn: Connection, embeddings: Embeddings) -> tuple[np.ndarray, np.ndarray]:
     """The keys of the users, and of the items, that have a vector but are not in the store."""
-    user_keys, item_keys = (np.fromiter(conn.scalars(select(t.c.key)), np.int64) for t in (users, items))
+    user_keys = np.fromiter(all_keys(conn, "user"), np.int64)
+    item_keys = np.fromiter(all_keys(conn, "item"), np.int64)
     return np.setdiff1d(embeddings.users.keys, user_keys), np.setdiff1d(embeddings.items.keys, item_keys)
 
 
@@ -84,24 +67,14 @@ def prune_graphs(workspace: Workspace) -> None:
 def _purge_index(refresher: Refresher) -> None:
     workspace, active = refresher.workspace, shared_version(refresher.workspace)
     with workspace.store.read() as conn:
-        filled = set(conn.scalars(select(indexed.c.collection).distinct()))
+        filled = filled_collections(conn)
     # Switching to another version fills its collection again.
     for collection in filled | {version.collection for version in list_versions(workspace)}:
         if not active or collection != active.collection:
             Index(workspace, collection, 0, refresher.milvus).drop()
     if active:
         index = refresher.index(active)
-        (index.rebuild if refresher.milvus.is_lite else index.sync)(active.encoder_key)
-
-
-def _rewrite_file(store: Store) -> None:
-    """SQLite zeroes the rows that it deletes, but not the copies that moving them between pages left."""
-    if store.engine.dialect.name != "sqlite":
-        return
-    with reporting_outages(), store.engine.connect() as conn:
-        conn.exec_driver_sql("VACUUM")
-        # Waiting for a reader holds up every writer, so it is better to come back later.
-        conn.detach()
-        conn.exec_driver_sql("PRAGMA busy_timeout=5000")
-        if conn.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-            raise Postponed("Waiting for a long read of the store, such as a backup, to finish.", 10)
+        if refresher.milvus.is_lite:
+            index.rebuild(active.encoder_key)
+        else:
+            index.sync(active.encoder_key)

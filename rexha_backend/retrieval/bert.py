@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import cached_export, onnx_session
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 from rexha_backend.store.database import batched
 
 RECIPE = "bert-4"
@@ -37,7 +37,12 @@ class Bert:
     """Turns texts into one vector each: the first token's, or the mean of all. Safe to share by threads."""
 
     def __init__(
-        self, source: Path, settings: Settings, longest: int, first_token: bool, head: tuple[str, ...] = ()
+        self,
+        source: Path,
+        settings: RuntimeSettings,
+        longest: int,
+        first_token: bool,
+        head: tuple[str, ...] = (),
     ) -> None:
         """`head` names the layers above the encoder, whose weights and biases are put in `tables`."""
         if not (source / "tokenizer.json").is_file():

@@ -9,7 +9,7 @@ from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import model_folder
 from rexha_backend.retrieval.bert import Bert
 from rexha_backend.retrieval.checkpoint import read_json
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 
 POOLING_FILE = "1_Pooling/config.json"
 LENGTH_FILE = "sentence_bert_config.json"
@@ -35,7 +35,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 class Encoder:
     """Any BERT-like hub id or folder. A text's vector never depends on the texts that come with it."""
 
-    def __init__(self, model: str | Path, settings: Settings) -> None:
+    def __init__(self, model: str | Path, settings: RuntimeSettings) -> None:
         folder = model_folder(model)
         longest = read_json(folder / LENGTH_FILE).get("max_seq_length") or 512
         self._bert = Bert(folder, settings, longest, pools_first_token(folder))

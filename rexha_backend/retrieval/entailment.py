@@ -11,7 +11,7 @@ from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import model_folder
 from rexha_backend.retrieval.bert import Bert
 from rexha_backend.retrieval.checkpoint import read_json
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 
 LONGEST_PAIR = 128  # tokens
 
@@ -24,7 +24,7 @@ HEAD_ACTIVATIONS = {
 class PairClassifier:
     """A pair's logits never depend on the pairs that come with it."""
 
-    def __init__(self, folder: Path, settings: Settings) -> None:
+    def __init__(self, folder: Path, settings: RuntimeSettings) -> None:
         family = read_json(folder / "config.json").get("model_type", "")
         self._activation = HEAD_ACTIVATIONS.get(family, np.tanh)
         self._bert = Bert(folder, settings, LONGEST_PAIR, first_token=True, head=("head", "labels"))
@@ -50,7 +50,7 @@ class PairClassifier:
 
 
 class Entailment:
-    def __init__(self, model: str | Path, settings: Settings) -> None:
+    def __init__(self, model: str | Path, settings: RuntimeSettings) -> None:
         folder = model_folder(model)
         config = read_json(folder / "config.json")
         labels = {name.lower(): int(label) for label, name in config.get("id2label", {}).items()}

@@ -7,14 +7,13 @@ from typing import Any, Self
 import numpy as np
 from filelock import FileLock
 from pymilvus import DataType, MilvusClient
-from sqlalchemy import and_, delete, exists, func, select
 
 from rexha_backend.progress import progress
 from rexha_backend.retrieval import cells
 from rexha_backend.retrieval.milvus import Milvus
-from rexha_backend.retrieval.vectors import of_kind, unpack
-from rexha_backend.store.database import batched, upsert
-from rexha_backend.store.schema import indexed, vectors
+from rexha_backend.store import indexed
+from rexha_backend.store.database import batched
+from rexha_backend.store.vectors import count_review_vectors, review_vectors, unpack
 from rexha_backend.workspace import Workspace
 
 SEARCH_SECONDS = 10
@@ -34,7 +33,6 @@ class Index:
         self.workspace, self.collection, self.dimensions = workspace, collection, dimensions
         self._milvus = milvus or Milvus(workspace)
         self._centres_file = self._milvus.folder / f"{collection}.npy"
-        self._ours = indexed.c.collection == collection
 
     def search(self, queries: np.ndarray, limit: int) -> list[list[int]]:
         """For each row of `queries`, the keys of the reviews with the largest inner product, best first."""
@@ -64,15 +62,14 @@ class Index:
         outgrown its cells is rebuilt.
         """
         with self._writer():
-            if not self._call("has_collection") or not self._count(indexed, self._ours):
+            if not self._call("has_collection") or not self._count_sent():
                 return self._refill(encoder_key)
             if review_keys is not None:
                 return sum(self._update(encoder_key, keys) for keys in batched(review_keys))
             if self._cells_wanted(encoder_key) > 2 * len(self._centres()):
                 return self._refill(encoder_key)
             changed = self._update(encoder_key)
-            held = self._call("query", "", output_fields=["count(*)"], consistency_level="Strong")
-            if held[0]["count(*)"] != self._count(indexed, self._ours):
+            if self._count_held() != self._count_sent():
                 return self._refill(encoder_key)
             return changed
 
@@ -80,6 +77,10 @@ class Index:
         """Start afresh. Unlike `sync`, this leaves no deleted vector in Milvus Lite's files."""
         with self._writer():
             return self._refill(encoder_key)
+
+    def count(self) -> int:
+        """The vectors that Milvus holds."""
+        return self._count_held() if self._call("has_collection") else 0
 
     def drop(self) -> None:
         with self._writer():
@@ -101,9 +102,12 @@ class Index:
         # Milvus Lite can lose acknowledged rows in a crash when two clients write at once.
         return FileLock(self._milvus.folder / "writer.lock")
 
-    def _count(self, table: Any, condition: Any) -> int:
+    def _count_held(self) -> int:
+        return self._call("query", "", output_fields=["count(*)"], consistency_level="Strong")[0]["count(*)"]
+
+    def _count_sent(self) -> int:
         with self.workspace.store.read() as conn:
-            return conn.scalar(select(func.count()).select_from(table).where(condition)) or 0
+            return indexed.count_sent(conn, self.collection)
 
     def _centres(self) -> np.ndarray:
         try:
@@ -112,18 +116,18 @@ class Index:
             return np.empty(0)
 
     def _cells_wanted(self, encoder_key: str) -> int:
-        rows = self._count(vectors, of_kind(encoder_key, "review"))
+        with self.workspace.store.read() as conn:
+            rows = count_review_vectors(conn, encoder_key)
         return cells.count_cells(rows) if self._milvus.is_lite else 0
 
     def _read(self, encoder_key: str, keys: Sequence[int]) -> tuple[Sequence[Any], np.ndarray]:
-        wanted = of_kind(encoder_key, "review") & vectors.c.subject_key.in_(keys)
         with self.workspace.store.read() as conn:
-            rows = conn.execute(select(vectors).where(wanted).order_by(vectors.c.subject_key)).all()
+            rows = review_vectors(conn, encoder_key, keys)
         return rows, unpack((row.data for row in rows), self.dimensions)
 
     def _drop(self) -> None:
         with self.workspace.store.write() as conn:
-            conn.execute(delete(indexed).where(self._ours))
+            indexed.note_deleted(conn, self.collection)
         self._call("drop_collection")
         self._centres_file.unlink(missing_ok=True)
 
@@ -153,16 +157,8 @@ class Index:
     def _differences(
         self, encoder_key: str, keys: Sequence[int] | None = None
     ) -> tuple[list[int], list[int]]:
-        """The keys that Milvus lacks or holds an old vector for, and those it should no longer hold."""
-        reviews = of_kind(encoder_key, "review")
-        same = and_(indexed.c.review_key == vectors.c.subject_key, indexed.c.stamp == vectors.c.stamp)
-        unsent = select(vectors.c.subject_key).where(reviews, ~exists().where(self._ours, same))
-        stale = select(indexed.c.review_key).where(self._ours, ~exists().where(reviews, same))
-        if keys is not None:
-            unsent = unsent.where(vectors.c.subject_key.in_(keys))
-            stale = stale.where(indexed.c.review_key.in_(keys))
         with self.workspace.store.read() as conn:
-            return sorted(conn.scalars(unsent)), list(conn.scalars(stale))
+            return indexed.differences(conn, self.collection, encoder_key, keys)
 
     def _update(self, encoder_key: str, keys: Sequence[int] | None = None) -> int:
         unsent, stale = self._differences(encoder_key, keys)
@@ -171,7 +167,7 @@ class Index:
         for part in batched(changed):
             self._call("delete", ids=part)
             with self.workspace.store.write() as conn:
-                conn.execute(delete(indexed).where(self._ours, indexed.c.review_key.in_(part)))
+                indexed.note_deleted(conn, self.collection, part)
         self._insert(encoder_key, unsent)
         return len(changed)
 
@@ -197,6 +193,5 @@ class Index:
     def _write(self, partition: str, rows: Sequence[Any], points: np.ndarray) -> None:
         data = [{"key": row.subject_key, "vector": point} for row, point in zip(rows, points, strict=True)]
         self._call("insert", data, partition_name=partition)
-        sent = ({"collection": self.collection, "review_key": r.subject_key, "stamp": r.stamp} for r in rows)
         with self.workspace.store.write() as conn:
-            upsert(conn, indexed, sent)
+            indexed.note_sent(conn, self.collection, rows)

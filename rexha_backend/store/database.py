@@ -16,8 +16,9 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from rexha_backend.errors import InvalidInput, Unavailable
-from rexha_backend.settings import Settings
+from rexha_backend.settings import TextSettings
 from rexha_backend.store import migrations
+from rexha_backend.store.families import HEADS_FAMILY
 from rexha_backend.store.schema import items, meta, reviews, users
 
 T = TypeVar("T")
@@ -75,6 +76,28 @@ class Store:
     def totals(self) -> dict[str, int]:
         with self.read() as conn:
             return count_totals(conn)
+
+    def is_damaged(self) -> bool:
+        """Only a SQLite file is checked."""
+        with self.read() as conn:
+            return (
+                conn.dialect.name == "sqlite"
+                and conn.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok"
+            )
+
+    def rewrite_file(self) -> bool:
+        """SQLite zeroes the rows that it deletes, but not the copies that moving them between pages left.
+
+        False if a long read keeps the log from being emptied.
+        """
+        if self.engine.dialect.name != "sqlite":
+            return True
+        with reporting_outages(), self.engine.connect() as conn:
+            conn.exec_driver_sql("VACUUM")
+            # Waiting for a reader holds up every writer, so it is better to come back later.
+            conn.detach()
+            conn.exec_driver_sql("PRAGMA busy_timeout=5000")
+            return not conn.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -179,7 +202,7 @@ def stream_rows(conn: Connection, table: Table, *conditions: Any) -> Iterator[di
     """In constant memory, and in an order that another store's foreign keys accept."""
     query = select(table).where(*conditions).execution_options(yield_per=1000)
     if table is items:
-        query = query.order_by(items.c.parent_key.is_not(None))
+        query = query.order_by(~HEADS_FAMILY)
     return map(dict, conn.execute(query).mappings())
 
 
@@ -196,7 +219,7 @@ def count_totals(conn: Connection) -> dict[str, int]:
     return {t.name: conn.scalar(select(func.count()).select_from(t)) or 0 for t in (reviews, users, items)}
 
 
-def rating_scale(conn: Connection, settings: Settings) -> tuple[float, float]:
+def rating_scale(conn: Connection, settings: TextSettings) -> tuple[float, float]:
     """The worst and best rating: the setting, else the scale that ingest found, else 1 to 5."""
     worst, best = settings.rating_scale or get_meta(conn, "rating_scale", (1, 5))
     return float(worst), float(best)

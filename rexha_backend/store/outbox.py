@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, case, delete, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from rexha_backend.store.database import batched, get_meta, set_meta
+from rexha_backend.store.families import members, parent_keys
 from rexha_backend.store.schema import cached_explanations, items, outbox, users
 from rexha_backend.store.withdrawals import note_withdrawal
 
@@ -48,11 +49,9 @@ class Outbox:
         """These subjects, whose revisions have just been raised, lose a review: older work is void."""
         table = users if kind == "user" else items
         for batch in batched({key for key in keys if key is not None}):
-            chosen: ColumnElement[bool] = table.c.key.in_(batch)
-            if table is items:
-                parents = self.conn.scalars(select(items.c.parent_key).where(chosen)).all()
-                chosen |= items.c.key.in_(parents)
-            self.conn.execute(update(table).where(chosen).values(floor=table.c.revision))
+            if kind == "item":
+                batch += parent_keys(self.conn, batch)
+            self.conn.execute(update(table).where(table.c.key.in_(batch)).values(floor=table.c.revision))
             note_withdrawal(self.conn)
 
 
@@ -60,11 +59,7 @@ def drop_cached(conn: Connection, entries: ColumnElement[bool]) -> None:
     """Delete the cached explanations of these entries' subjects, which may quote what has since gone."""
     of_user = select(outbox.c.subject_key).where(entries, outbox.c.kind == "user")
     of_item = select(outbox.c.subject_key).where(entries, outbox.c.kind == "item")
-    of_family = (
-        select(items.c.id)
-        .where(items.c.key.in_(of_item))
-        .union(select(items.c.id).where(items.c.parent_key.in_(of_item)))
-    )
+    of_family = members(of_item, "id")
     for column, ids in (
         (cached_explanations.c.user_id, select(users.c.id).where(users.c.key.in_(of_user))),
         (cached_explanations.c.item_id, of_family),

@@ -7,12 +7,12 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, func, or_, select, true, update
 
 from rexha_backend.store.outbox import FRESH, Kind, Outbox, drop_cached, last_job
-from rexha_backend.store.schema import outbox
+from rexha_backend.store.schema import items, outbox, users
 
 RESEND_SECONDS = 3.0  # messages go out only when a worker is idle, so one that takes longer was lost
 LEASE_SECONDS = 9.0
@@ -20,28 +20,50 @@ MOST_ATTEMPTS = 10  # with doubling waits from one second, about eight minutes
 MOST_KEYS = 200
 
 
-def running() -> ColumnElement[bool]:
+def _running() -> ColumnElement[bool]:
     return outbox.c.leased_until > time.time()
 
 
-def parked() -> ColumnElement[bool]:
-    return (outbox.c.attempts >= MOST_ATTEMPTS) & ~running()
+def _parked() -> ColumnElement[bool]:
+    return (outbox.c.attempts >= MOST_ATTEMPTS) & ~_running()
 
 
-def of_job(job: int) -> ColumnElement[bool]:
-    """Merging loses which jobs in between touched an entry, so a job may wait for a little more."""
-    return (outbox.c.first_job <= job) & (outbox.c.last_job >= job) & (outbox.c.kind != "graph")
+@dataclass(frozen=True)
+class Scope:
+    """The entries of one job, or of all, but for some kinds."""
+
+    job: int | None = None
+    without: tuple[Kind, ...] = ()
+
+    def but(self, *kinds: Kind) -> "Scope":
+        return Scope(self.job, self.without + kinds)
+
+    @property
+    def condition(self) -> ColumnElement[bool]:
+        wanted = outbox.c.kind.not_in(self.without) if self.without else true()
+        if self.job is None:
+            return wanted
+        # Merging loses which jobs in between touched an entry, so a job may wait for a little more.
+        return (
+            wanted
+            & (outbox.c.first_job <= self.job)
+            & (outbox.c.last_job >= self.job)
+            & (outbox.c.kind != "graph")
+        )
 
 
-def entries(kind: Kind, keys: Sequence[int]) -> ColumnElement[bool]:
+EVERYTHING = Scope()
+
+
+def _entries(kind: Kind, keys: Sequence[int]) -> ColumnElement[bool]:
     return (outbox.c.kind == kind) & outbox.c.subject_key.in_(keys)
 
 
 def _free() -> ColumnElement[bool]:
-    return and_(outbox.c.attempts < MOST_ATTEMPTS, outbox.c.due <= time.time(), ~running())
+    return and_(outbox.c.attempts < MOST_ATTEMPTS, outbox.c.due <= time.time(), ~_running())
 
 
-def in_transit() -> ColumnElement[bool]:
+def _in_transit() -> ColumnElement[bool]:
     return func.coalesce(outbox.c.sent, 0.0) > time.time() - RESEND_SECONDS
 
 
@@ -52,9 +74,9 @@ class Task:
     priority: int
 
 
-def next_task(conn: Connection, among: ColumnElement[bool] | None = None) -> Task | None:
+def next_task(conn: Connection, among: Scope = EVERYTHING) -> Task | None:
     """The oldest fresh entries, else the oldest of a backfill. One that failed twice goes alone."""
-    ready = select(outbox).where(_free(), ~in_transit(), true() if among is None else among)
+    ready = select(outbox).where(_free(), ~_in_transit(), among.condition)
     ready = ready.order_by(outbox.c.priority, outbox.c.first_job)
     waiting = conn.execute(ready.limit(MOST_KEYS)).all()
     if not waiting:
@@ -66,7 +88,11 @@ def next_task(conn: Connection, among: ColumnElement[bool] | None = None) -> Tas
 
 
 def mark_sent(conn: Connection, task: Task) -> None:
-    conn.execute(update(outbox).where(entries(task.kind, task.keys)).values(sent=time.time()))
+    conn.execute(update(outbox).where(_entries(task.kind, task.keys)).values(sent=time.time()))
+
+
+def is_in_transit(conn: Connection, task: Task) -> bool:
+    return bool(_count(conn, _entries(task.kind, task.keys), _in_transit()))
 
 
 @dataclass(frozen=True)
@@ -82,7 +108,7 @@ class Lease:
     def take(cls, conn: Connection, kind: Kind, keys: Sequence[int]) -> "Lease | None":
         """The attempt is counted at once, so that a task which kills its worker is parked too."""
         token = secrets.token_hex(8)
-        taking = update(outbox).where(entries(kind, keys), _free()).returning(outbox.c.subject_key)
+        taking = update(outbox).where(_entries(kind, keys), _free()).returning(outbox.c.subject_key)
         until = time.time() + LEASE_SECONDS
         values = {"lease": token, "leased_until": until, "sent": None, "attempts": outbox.c.attempts + 1}
         taken = conn.scalars(taking.values(values)).all()
@@ -90,7 +116,7 @@ class Lease:
 
     @property
     def _held(self) -> ColumnElement[bool]:
-        return entries(self.kind, self.keys) & (outbox.c.lease == self.token)
+        return _entries(self.kind, self.keys) & (outbox.c.lease == self.token)
 
     def renew(self, conn: Connection) -> None:
         conn.execute(update(outbox).where(self._held).values(leased_until=time.time() + LEASE_SECONDS))
@@ -114,6 +140,47 @@ class Lease:
         conn.execute(update(outbox).where(self._held).values(lease=None, leased_until=0.0, **values))
 
 
-def retry_now(conn: Connection, among: ColumnElement[bool]) -> int:
-    waiting = and_(among, ~running(), or_(outbox.c.attempts > 0, outbox.c.due > 0))
+def retry_now(conn: Connection, among: Scope) -> int:
+    waiting = and_(among.condition, ~_running(), or_(outbox.c.attempts > 0, outbox.c.due > 0))
     return conn.execute(update(outbox).where(waiting).values(attempts=0, due=0.0)).rowcount
+
+
+class Counts(NamedTuple):
+    entries: int
+    running: int
+    parked: int
+
+
+def count_entries(conn: Connection, among: Scope = EVERYTHING) -> Counts:
+    counts = select(func.count(), func.count().filter(_running()), func.count().filter(_parked()))
+    return Counts(*conn.execute(counts.select_from(outbox).where(among.condition)).one())
+
+
+def _count(conn: Connection, *conditions: ColumnElement[bool]) -> int:
+    return conn.scalar(select(func.count()).select_from(outbox).where(*conditions)) or 0
+
+
+def any_error(conn: Connection, among: Scope) -> str:
+    """Why the last attempt at one of these entries did not finish, if any says."""
+    return conn.scalar(select(func.max(outbox.c.error)).where(among.condition)) or ""
+
+
+def failures(conn: Connection, limit: int) -> list[tuple[Kind, str, int, str | None]]:
+    """The kind, user or item id, attempts and error of the entries that have failed most often."""
+    failed = select(outbox).where(outbox.c.attempts > 0, ~_running()).order_by(outbox.c.attempts.desc())
+    rows = conn.execute(failed.limit(limit)).all()
+    return [(row.kind, _name(conn, row.kind, row.subject_key), row.attempts, row.error) for row in rows]
+
+
+def _name(conn: Connection, kind: str, key: int) -> str:
+    table = {"user": users, "item": items}.get(kind)
+    return "" if table is None else conn.scalar(select(table.c.id).where(table.c.key == key)) or ""
+
+
+def queued_keys(conn: Connection, kind: Kind) -> set[int]:
+    return set(conn.scalars(select(outbox.c.subject_key).where(outbox.c.kind == kind)))
+
+
+def is_applying_writes(conn: Connection) -> bool:
+    """Whether entries are waiting or running that have not failed twice."""
+    return bool(_count(conn, outbox.c.kind != "graph", outbox.c.attempts < 2))

@@ -6,9 +6,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, tuple_
 
-from rexha_backend.plugins.blocklist import forget_blocks
 from rexha_backend.store import schema
+from rexha_backend.store.blocks import forget_blocks
 from rexha_backend.store.database import batched, upsert
+from rexha_backend.store.families import HEADS_FAMILY, family_key, in_families, parent_id
 from rexha_backend.store.schema import (
     items,
     reference_explanations,
@@ -28,22 +29,28 @@ def stored_reviews(conn: Connection, condition: ColumnElement[bool]) -> list[Rev
     return [Review(*row) for row in conn.execute(query)]
 
 
-def parent_id(conn: Connection, item_id: str) -> str | None:
+def last_parent_id(conn: Connection, item_id: str) -> str | None:
     """The item's parent, or the one that it had when it was deleted."""
-    item = conn.execute(select(items.c.parent_key).where(items.c.id == item_id)).first()
-    if item:
-        return conn.scalar(select(items.c.id).where(items.c.key == item.parent_key))
+    if family_key(conn, item_id) is not None:
+        return parent_id(conn, item_id)
     return conn.scalar(select(removed_items.c.parent_id).where(removed_items.c.id == item_id))
 
 
 def with_variants(conn: Connection, item_id: str) -> set[str]:
     """The item's id and its variants', including those that were deleted and have not been stored again."""
-    named = select(items.c.key).where(items.c.id == item_id).scalar_subquery()
-    ids = {item_id, *conn.scalars(select(items.c.id).where(items.c.parent_key == named))}
+    ids = {item_id, *(id_ for _, id_ in _stored_family(conn, item_id))}
     deleted = select(removed_items.c.id).where(~exists().where(items.c.id == removed_items.c.id))
     while more := set(conn.scalars(deleted.where(removed_items.c.parent_id.in_(ids)))) - ids:
         ids |= more
     return ids
+
+
+def _stored_family(conn: Connection, item_id: str) -> Sequence[Any]:
+    """The key and id of the item's variants, and last its own."""
+    named = select(items.c.key).where(items.c.id == item_id).correlate(None)
+    return conn.execute(
+        select(items.c.key, items.c.id).where(in_families(named)).order_by(HEADS_FAMILY)
+    ).all()
 
 
 class Removal:
@@ -60,6 +67,12 @@ class Removal:
     def reviews(self, gone: Sequence[Review]) -> None:
         for batch in batched(gone):
             self.counts["reviews"] += self.writer.remove_reviews([review.id for review in batch])
+
+    def reviews_by_id(self, ids: Sequence[str]) -> set[str]:
+        """Remove these reviews, and return the ids of those that were stored."""
+        gone = stored_reviews(self.conn, reviews.c.id.in_(ids))
+        self.reviews(gone)
+        return {review.id for review in gone}
 
     def forget(self, condition: ColumnElement[bool]) -> Sequence[Any]:
         """Erase these rows of `removed_reviews`, and return them."""
@@ -120,9 +133,7 @@ class Removal:
 
     def item(self, item_id: str) -> list[str]:
         """Remove an item with its variants, and return their ids."""
-        named = select(items.c.key).where(items.c.id == item_id).scalar_subquery()
-        query = select(items.c.key, items.c.id).where((items.c.key == named) | (items.c.parent_key == named))
-        family = self.conn.execute(query.order_by(items.c.parent_key.is_(None))).all()  # variants first
+        family = _stored_family(self.conn, item_id)
         for key, id_ in family:
             self.reviews(stored_reviews(self.conn, reviews.c.item_key == key))
             self._references(items.c.key == key)

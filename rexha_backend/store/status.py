@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection, exists, func, select
 
+from rexha_backend.store.families import HEADS_FAMILY
 from rexha_backend.store.schema import facts, items, profiles, users
 from rexha_backend.types import Subject
 
@@ -21,7 +22,7 @@ def count_stale_profiles(conn: Connection, kind: Subject) -> int:
     )
     query = select(func.count()).select_from(table).where(~built)
     if kind == "item":
-        query = query.where(items.c.parent_key.is_(None))
+        query = query.where(HEADS_FAMILY)
     return conn.execute(query).scalar_one()
 
 

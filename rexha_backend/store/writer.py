@@ -8,10 +8,11 @@ from sqlalchemy import Connection, bindparam, delete, func, select, tuple_, upda
 
 from rexha_backend.store.bulk import insert_tuples, run_for_each
 from rexha_backend.store.database import batched, upsert
-from rexha_backend.store.families import in_families
+from rexha_backend.store.families import FAMILY, members, parent_keys
 from rexha_backend.store.outbox import Outbox
 from rexha_backend.store.schema import (
     addresses,
+    facts,
     items,
     reference_explanations,
     removed_reviews,
@@ -91,7 +92,7 @@ class Subjects:
                 update(table).where(table.c.key.in_(batch)).values(revision=table.c.revision + 1)
             )
             if table is items:  # a variant's reviews count towards its parent
-                self.touch(self.conn.scalars(select(items.c.parent_key).where(items.c.key.in_(batch))).all())
+                self.touch(parent_keys(self.conn, batch))
 
     def set(self, column: str, values: dict[str, str]) -> list[int]:
         """Set one column by id, and return the keys of the rows that it changed."""
@@ -208,18 +209,27 @@ class Writer:
             self.items.touch(batch)
             self._touch_reviewers(batch)
 
+    def delete_fact(self, item_id: str, relation: str, value: str) -> bool:
+        """An empty value means all of the relation's values. False if there was none."""
+        key = self.conn.scalar(select(items.c.key).where(items.c.id == item_id))
+        matching = delete(facts).where(facts.c.item_key == key, facts.c.relation == relation)
+        if value:
+            matching = matching.where(facts.c.value == value)
+        if key is None or not self.conn.execute(matching).rowcount:
+            return False
+        self.change_facts([key])
+        return True
+
     def _touch_reviewers(self, item_keys: list[int]) -> None:
         if old := [key for key in item_keys if key <= self.items.last_old_key]:
-            family = select(items.c.key).where(in_families(old))
-            reviewers = select(reviews.c.user_key).where(reviews.c.item_key.in_(family)).distinct()
+            reviewers = select(reviews.c.user_key).where(reviews.c.item_key.in_(members(old))).distinct()
             self.users.touch(self.conn.scalars(reviewers).all())
 
     def set_parents(self, parents: dict[str, str]) -> None:
         """Make items variants of others. A parent's parent is followed, so families stay one level deep."""
         keys = self.items.keys([*parents, *parents.values()])
         involved = [keys[id_] for id_ in {*parents, *parents.values()}]
-        found = self.conn.execute(select(items.c.key, items.c.parent_key).where(items.c.key.in_(involved)))
-        stored = {key: parent or key for key, parent in found.all()}
+        stored = dict(self.conn.execute(select(items.c.key, FAMILY).where(items.c.key.in_(involved))).all())
         links = stored | {keys[child]: keys[parent] for child, parent in parents.items()}
         roots = {key: _root(key, links) for key in stored}
         moved = [key for key, root in roots.items() if root != stored[key]]

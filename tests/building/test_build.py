@@ -14,7 +14,6 @@ from sqlalchemy import select
 from rexha_backend.building import build, hold_out, pipeline, snapshot
 from rexha_backend.building.embedder import Embedder
 from rexha_backend.building.profiler import Profiler
-from rexha_backend.building.subjects import load_owners, sweep
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, NotReady
 from rexha_backend.graph import Embeddings
@@ -25,6 +24,8 @@ from rexha_backend.rating_norms import load_norms, mean_rating
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import load_settings
 from rexha_backend.store.database import set_meta, upsert
+from rexha_backend.store.derived import sweep
+from rexha_backend.store.owners import load_owners
 from rexha_backend.store.schema import items, nodes, profiles, readings, reviews, users, vectors, workings
 from rexha_backend.summaries.extractive import SUMMARY_CHARS
 from rexha_backend.versions import PROJECTOR_FILE, activate, active_version, list_versions, new_version

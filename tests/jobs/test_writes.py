@@ -8,7 +8,6 @@ from sqlalchemy import delete, event
 
 from rexha_backend import writes
 from rexha_backend.building import build
-from rexha_backend.building.subjects import TABLES, load_owners
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
 from rexha_backend.graph import Embeddings
@@ -17,6 +16,8 @@ from rexha_backend.jobs import status
 from rexha_backend.jobs.runner import Runner, next_task
 from rexha_backend.privacy import erasure
 from rexha_backend.reading.reader import Reader
+from rexha_backend.store.owners import TABLES, load_owners
+from rexha_backend.store.queue import Scope
 from rexha_backend.store.schema import (
     facts,
     indexed,
@@ -176,7 +177,7 @@ def test_any_sequence_of_changes_leaves_the_profiles_of_a_full_recomputation(wor
         return sorted(map(tuple, rows(workspace, nodes, *of)))
 
     def work():
-        while task := next_task(workspace, outbox.c.kind.in_(["item", "user", "review"])):
+        while task := next_task(workspace, Scope(without=("graph", "purge"))):
             assert runner.run(task.kind, task.keys) is None
 
     @settings(max_examples=20, suppress_health_check=list(HealthCheck))

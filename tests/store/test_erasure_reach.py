@@ -22,10 +22,8 @@ from rexha_backend.store.schema import (
     removed_references,
     removed_reviews,
     reviews,
-    tombstones,
     users,
 )
-from rexha_backend.store.tombstones import Tombstones
 from tests.store.contents import query, stored_items, stored_reviews
 
 LONG = "The handle broke after a week, and support was rude to me."
@@ -170,15 +168,12 @@ def write_first_schema(location):
         conn.execute(insert(users).values(id="ann"))
         conn.execute(insert(items).values(id="red"))
         conn.execute(insert(reviews).values(id="r0", user_key=1, item_key=1, title="", text="Ok", digest=""))
-        conn.execute(insert(tombstones).values(mark=Tombstones(conn).mark("deleted", "review", "r1")))
 
 
 def test_a_store_of_the_first_schema_opens_whole(workspace):
     url = workspace.settings.database_url
     write_first_schema(url.get_secret_value() if url else workspace.path / "store.sqlite")
     assert stored_reviews(workspace) == [("ann", "red", "", "Ok", None, None)]
-    erase(workspace, "review", "r1")
-    assert ingest(workspace, [R1]).skipped == 1
     assert writes.delete(workspace, ["r0"]).review_ids == ["r0"]
 
 

@@ -11,6 +11,7 @@ from rexha_backend.jobs.runner import next_task
 from rexha_backend.store import migrations
 from rexha_backend.store.database import Store
 from rexha_backend.store.outbox import BACKFILL, FRESH
+from rexha_backend.store.queue import Scope
 from rexha_backend.store.schema import metadata, outbox, profiles, vectors
 from tests.changes import with_settings
 from tests.highlights.shop import GLAZE, HANDLE, about
@@ -101,7 +102,7 @@ def test_what_users_supplied_stays_and_a_worker_makes_the_rest_again(workspace):
         row[:2]: row[2] for row in query(workspace, select(outbox.c["kind", "subject_key", "priority"]))
     }
     assert queued == dict.fromkeys(BUILT, BACKFILL) | {("user", 2): FRESH}
-    assert next_task(workspace, outbox.c.kind == "item").keys == [2, 1]  # the popular first
+    assert next_task(workspace, Scope(without=("user",))).keys == [2, 1]  # the popular first
 
     with services.worker(with_settings(workspace, summariser="extractive").settings):
         services.until(lambda: not query(workspace, select(outbox)), 120)

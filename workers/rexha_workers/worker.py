@@ -8,13 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from celery.exceptions import SecurityWarning
-from sqlalchemy import select
 
 from rexha_backend.errors import RexhaError
 from rexha_backend.jobs.runner import POLL_SECONDS, Runner, next_task
 from rexha_backend.store import queue
 from rexha_backend.store.outbox import Kind
-from rexha_backend.store.schema import outbox
 from rexha_backend.types import Query
 from rexha_backend.workspace import Workspace
 from rexha_workers.app import EXPLAIN, REFRESH, make_app
@@ -85,8 +83,7 @@ class Worker:
 
     def _in_transit(self, task: queue.Task) -> bool:
         with self.workspace.store.read() as conn:
-            waiting = select(outbox.c.kind).where(queue.entries(task.kind, task.keys), queue.in_transit())
-            return conn.scalar(waiting.limit(1)) is not None
+            return queue.is_in_transit(conn, task)
 
     def _send(self) -> queue.Task | None:
         if not self._idle.is_set() or (task := next_task(self.workspace)) is None:

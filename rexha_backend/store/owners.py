@@ -1,34 +1,31 @@
-"""Which users and items need building, and their reviews."""
+"""The owners of profiles: which users and items need building, and their reviews."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, String, Table, and_, cast, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, String, Table, and_, cast, func, or_, select
 
-from rexha_backend.reading.sentences import split
-from rexha_backend.retrieval.vectors import of_kind
 from rexha_backend.store.database import Store, batched
-from rexha_backend.store.families import FAMILY, WITH_PARENTS, inherited
+from rexha_backend.store.families import FAMILY, HEADS_FAMILY, WITH_PARENTS, inherited, members
 from rexha_backend.store.schema import (
     facts,
     items,
-    nodes,
     profiles,
     readings,
     reviews,
     users,
     vectors,
-    workings,
 )
+from rexha_backend.store.vectors import of_kind
 from rexha_backend.types import Subject
 
 # Items come first: every review has one, so that pass reads them all.
 TABLES: dict[Subject, Table] = {"item": items, "user": users}
-DERIVED = (nodes, workings, profiles, vectors)  # the tables whose rows have a `kind` and a `subject_key`
+KINDS: tuple[Subject, ...] = tuple(TABLES)
 MOST_SUBJECTS = 500
 CHUNK_REVIEWS = 1000
-MOST_CATALOGUE_LINES = 100
 
 
 @dataclass
@@ -65,10 +62,10 @@ def stale_keys(
         vectors.c.stamp == cast(table.c.revision, String) + f":{recipe}",
     )
     missing = or_(~select(1).where(profile).exists(), ~select(1).where(vector).exists())
-    query = select(table.c.key).where(missing).order_by(table.c.key)
+    query = owner_keys(kind).where(missing).order_by(table.c.key)
     if among is not None:
         query = query.where(table.c.key.in_(among))
-    return conn.scalars(query.where(items.c.parent_key.is_(None)) if kind == "item" else query).all()
+    return conn.scalars(query).all()
 
 
 def popular_first(conn: Connection, keys: Sequence[int]) -> list[int]:
@@ -86,25 +83,49 @@ def unbuilt_keys(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[i
     return [key for key in keys if key not in found]
 
 
-def catalogue_lines(conn: Connection, keys: Sequence[int]) -> dict[int, list[str]]:
-    """By item key: its facts, and the sentences of its description."""
-    lines: dict[int, list[str]] = {key: [] for key in keys}
+def built_keys(conn: Connection, kind: Subject) -> Sequence[int]:
+    return conn.scalars(select(profiles.c.subject_key).filter_by(kind=kind).order_by("subject_key")).all()
+
+
+def keys_by_id(conn: Connection, kind: Subject) -> dict[str, int]:
+    """Of every user or item, oldest first."""
+    table = TABLES[kind]
+    return dict(conn.execute(select(table.c.id, table.c.key).order_by(table.c.key)).all())
+
+
+def all_keys(conn: Connection, kind: Subject) -> Iterable[int]:
+    return conn.scalars(select(TABLES[kind].c.key))
+
+
+def owning_keys(conn: Connection, kind: Subject, keys: Sequence[int]) -> Sequence[int]:
+    """Those that still exist, and have not become variants."""
+    return conn.scalars(owner_keys(kind).where(TABLES[kind].c.key.in_(keys))).all()
+
+
+def owner_keys(kind: Subject) -> Select:
+    """A subquery for all that should have a profile."""
+    return select(items.c.key).where(HEADS_FAMILY) if kind == "item" else select(users.c.key)
+
+
+def owned_review_keys(conn: Connection, kind: Subject, keys: Sequence[int]) -> Sequence[int]:
+    _, owned = _ownership(kind, keys)
+    return conn.scalars(select(reviews.c.key).where(owned)).all()
+
+
+def catalogue_texts(conn: Connection, keys: Sequence[int]) -> dict[int, tuple[str, list[str]]]:
+    """By item key: its description, and its facts as "relation: value"."""
+    lines = defaultdict(list)
     for row in conn.execute(select(facts).where(facts.c.item_key.in_(keys)).order_by(facts.c.key)):
         lines[row.item_key].append(f"{row.relation}: {row.value}")
-    for key, description in conn.execute(
-        select(items.c.key, items.c.description).where(items.c.key.in_(keys))
-    ):
-        lines[key] = split(description) + lines[key]
-    return {key: own[:MOST_CATALOGUE_LINES] for key, own in lines.items()}
+    described = conn.execute(select(items.c.key, items.c.description).where(items.c.key.in_(keys)))
+    return dict.fromkeys(keys, ("", [])) | {key: (text, lines[key]) for key, text in described}
 
 
 def _ownership(kind: Subject, keys: Sequence[int]) -> tuple[ColumnElement[int], ColumnElement[bool]]:
     """For `reviews` joined to `items`: a review's owner, and the filter for these owners."""
     if kind == "user":
         return reviews.c.user_key, reviews.c.user_key.in_(keys)
-    member = items.alias()
-    family = select(member.c.key).where(or_(member.c.key.in_(keys), member.c.parent_key.in_(keys)))
-    return FAMILY, reviews.c.item_key.in_(family)
+    return FAMILY, reviews.c.item_key.in_(members(keys))
 
 
 def chunks(store: Store, kind: Subject, keys: Sequence[int], most_reviews: int) -> Iterator[list[int]]:
@@ -113,7 +134,7 @@ def chunks(store: Store, kind: Subject, keys: Sequence[int], most_reviews: int) 
         owner, owned = _ownership(kind, page)
         query = select(owner, func.count()).select_from(reviews.join(items)).where(owned).group_by(owner)
         with store.read() as conn:
-            counts = {key: count for key, count in conn.execute(query)}  # noqa: C416 - a Result has keys()
+            counts = dict(conn.execute(query).all())
         chunk, size = [], 0
         for key in page:
             chunk.append(key)
@@ -151,25 +172,3 @@ def load_owners(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[Ow
         if row.owner_key in owners:
             owners[row.owner_key].reviews.append(row)
     return list(owners.values())
-
-
-def orphans() -> Iterator[tuple[Table, str, ColumnElement[bool]]]:
-    """For each derived table and kind, the rows whose subject is gone, or has become a variant."""
-    living = {
-        "review": select(reviews.c.key),
-        "user": select(users.c.key),
-        "item": select(items.c.key).where(items.c.parent_key.is_(None)),
-    }
-    for table in DERIVED:
-        for kind, keys in living.items():
-            alive = keys.where(keys.selected_columns[0] == table.c.subject_key).exists()
-            yield table, kind, and_(table.c.kind == kind, ~alive)
-
-
-def sweep(store: Store) -> None:
-    for table, kind, orphaned in orphans():
-        with store.read() as conn:
-            dead = conn.scalars(select(table.c.subject_key).where(orphaned).distinct()).all()
-        for batch in batched(dead):
-            with store.write() as conn:
-                conn.execute(table.delete().where(table.c.kind == kind, table.c.subject_key.in_(batch)))

@@ -1,0 +1,53 @@
+"""The block list, and the revision by which a process knows that its copy is current."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+from sqlalchemy import Connection, delete, select
+
+from rexha_backend.store.database import batched, set_meta, upsert
+from rexha_backend.store.schema import blocks, meta
+from rexha_backend.store.withdrawals import note_withdrawal
+
+Kind = Literal["word", "item", "review"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+REVISION = "blocks_revision"
+_READ_REVISION = select(meta.c.value).filter_by(name=REVISION)  # built once: it runs for every pair
+
+
+def blocks_revision(conn: Connection) -> str:
+    """Empty while nothing is blocked."""
+    return conn.scalar(_READ_REVISION) or ""
+
+
+def add_blocks(conn: Connection, kind: Kind, values: Iterable[str]) -> None:
+    """Call `revise` once the changes are made."""
+    if entries := [{"kind": kind, "value": value} for value in values]:
+        upsert(conn, blocks, entries)
+        note_withdrawal(conn)
+
+
+def remove_block(conn: Connection, kind: Kind, value: str) -> bool:
+    """Whether it was on the list. Call `revise` once the changes are made."""
+    return bool(conn.execute(delete(blocks).filter_by(kind=kind, value=value)).rowcount)
+
+
+def forget_blocks(conn: Connection, kind: Kind, ids: Iterable[str]) -> None:
+    """Take erased ids off the list. Their tombstones keep them out from now on."""
+    of_kind = blocks.delete().filter_by(kind=kind)
+    if sum(conn.execute(of_kind.where(blocks.c.value.in_(part))).rowcount for part in batched(ids)):
+        revise(conn)
+
+
+def revise(conn: Connection) -> dict[Kind, list[str]]:
+    listed = block_list(conn)
+    # A digest, so that undoing a change makes the texts cached before it valid again.
+    digest = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
+    set_meta(conn, REVISION, digest if any(listed.values()) else "")
+    return listed
+
+
+def block_list(conn: Connection) -> dict[Kind, list[str]]:
+    rows = conn.execute(select(blocks).order_by(blocks.c.value)).all()
+    return {kind: [row.value for row in rows if row.kind == kind] for kind in KINDS}
