@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
 
 from rexha_backend.building import hold_out
-from rexha_backend.explain.lookup import Catalogue
+from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.retrieval.entailment import Entailment
 from rexha_backend.retrieval.queries import choose, combine, count_candidates
 from rexha_backend.settings import load_settings
-from rexha_backend.store.schema import items, readings, reviews, users, vectors
-from rexha_backend.store.vectors import of_kind, unpack
+from rexha_backend.store.contents import all_reviews, all_rows
+from rexha_backend.store.database import batched
+from rexha_backend.store.vectors import review_vectors, unpack
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
 
@@ -32,16 +32,19 @@ class Corpus:
 
     def __init__(self, catalogue: Catalogue) -> None:
         workspace = catalogue.workspace
-        embedded = of_kind(active_version(workspace).encoder_key, "review")
-        names = users.c.id.label("user_id"), items.c.id.label("item_id")
-        query = select(*reviews.c["user_key", "item_key"], *names, readings.c.summary, vectors.c.data)
-        source = reviews.join(users).join(items).join(readings)
+        encoder_key = active_version(workspace).encoder_key
         with workspace.store.read() as conn:
-            query = query.join_from(source, vectors, embedded & (vectors.c.subject_key == reviews.c.key))
-            self.rows = conn.execute(query.order_by(reviews.c.key)).all()
+            signed = [row for row in all_reviews(conn) if row.user_id]
+            data = {
+                row.subject_key: row.data
+                for keys in batched(row.key for row in signed)
+                for row in review_vectors(conn, encoder_key, keys)
+            }
+            self.summaries = {row.review_key: row.summary for row in all_rows(conn, "readings")}
             pairs = hold_out(conn, 1000)
-        self.points = unpack((row.data for row in self.rows), catalogue.encoder.dimensions)
-        self.users, self.items = np.array([row[:2] for row in self.rows]).T
+        self.rows = [row for row in signed if row.key in data and row.key in self.summaries]
+        self.points = unpack((data[row.key] for row in self.rows), catalogue.encoder.dimensions)
+        self.users, self.items = np.array([(row.user_key, row.item_key) for row in self.rows]).T
         self.cases = []  # the review's row, and the two halves of its query
         for user, item in pairs:
             by_user, of_item = self.users == user, self.items == item
@@ -78,7 +81,7 @@ def milliseconds_each(call: Callable[[Any], object], inputs: Sequence, batch: in
 
 def speed(catalogue: Catalogue, corpus: Corpus) -> dict[str, float]:
     rows = [corpus.rows[own] for own, _ in corpus.cases]
-    texts = [row.summary for row in rows]
+    texts = [corpus.summaries[row.key] for row in rows]
     claims = [(" ".join(text.split()[:16]), "The item is well made.") for text in texts[:TIMED_PAIRS]]
     settings = catalogue.workspace.settings
     return {

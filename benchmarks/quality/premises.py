@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import select
-
-from rexha_backend.explain.plan import Fact
+from rexha_backend.lookup.facts import Fact
 from rexha_backend.reading.sentences import split
-from rexha_backend.store.database import batched
-from rexha_backend.store.schema import reviews
+from rexha_backend.store.contents import all_reviews
 from rexha_backend.types import Claim, Evidence, Explanation
 from rexha_backend.workspace import Workspace
 
@@ -27,11 +24,7 @@ class Cited(NamedTuple):
 def cited_claims(workspace: Workspace, explanations: Sequence[Explanation]) -> list[Cited]:
     ids = {evidence.id for each in explanations for evidence in each.evidence if _is_quote(evidence)}
     with workspace.store.read() as conn:
-        sentences = {
-            row.id: split(row.title) + split(row.text)
-            for part in batched(ids)
-            for row in conn.execute(select(reviews).where(reviews.c.id.in_(part)))
-        }
+        sentences = {row.id: split(row.title) + split(row.text) for row in all_reviews(conn) if row.id in ids}
     return [
         Cited(claim, _premises(claim, [each.evidence[at] for at in claim.evidence], sentences))
         for each in explanations

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import Field, model_validator
 
 from rexha_backend.errors import NotFound
-from rexha_backend.explain.stand_ins import StandIns
-from rexha_backend.explain.subjects import find_items, find_user, load_profiles
 from rexha_backend.highlights.highlight import summary
+from rexha_backend.lookup.profiles import load_profiles
+from rexha_backend.lookup.stand_ins import StandIns
 from rexha_backend.plugins import Call, Policy
 from rexha_backend.store.database import Store
+from rexha_backend.store.lookups import ItemRow, find_items, find_user
 from rexha_backend.types import Evidence, EvidenceKind, ItemId, Query, Record, Subject
 
 if TYPE_CHECKING:  # `rexha profile` needs none of a server's libraries
@@ -74,7 +75,7 @@ def read_profile(
         if row is None:
             raise NotFound(f"There is no {kind} {name!r}.")
         [profile] = load_profiles(conn, kind, [row], "", None).values()
-    if stand_ins and kind == "item" and not profile.is_built:
+    if stand_ins and isinstance(row, ItemRow) and not profile.is_built:
         profile = replace(profile, tally=stand_ins.tally(row))
     tally = profile.tally
     cited_as: EvidenceKind = "review" if kind == "item" else "history"

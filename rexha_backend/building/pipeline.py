@@ -16,10 +16,9 @@ from rexha_backend.building.report import BuildReport
 from rexha_backend.errors import InvalidInput, NotReady, RexhaError
 from rexha_backend.graph import load_interactions
 from rexha_backend.highlights.commonness import update_commonness
-from rexha_backend.knowrec import relations
 from rexha_backend.progress import progress
 from rexha_backend.retrieval.index import Index
-from rexha_backend.store import outbox
+from rexha_backend.store import outbox, relations
 from rexha_backend.store.database import get_meta, set_meta
 from rexha_backend.store.derived import sweep
 from rexha_backend.store.owners import (

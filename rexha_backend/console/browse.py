@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from rexha_backend.errors import NotFound
-from rexha_backend.explain.subjects import find_items, find_user
 from rexha_backend.store import browsing
 from rexha_backend.store.database import Store
+from rexha_backend.store.lookups import find_items, find_user
 from rexha_backend.types import MAX_ID_LENGTH, Record, Subject
 
 MAX_MATCHES = 12

@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from filelock import Timeout
-from sqlalchemy import Connection
 
 from rexha_backend.building import snapshot
 from rexha_backend.errors import InvalidInput, NotReady, RexhaError
@@ -21,6 +20,8 @@ from rexha_backend.explain.explainer import Explainer
 from rexha_backend.graph import Embeddings
 from rexha_backend.llm.endpoint import Endpoint
 from rexha_backend.progress import progress
+from rexha_backend.store import Connection
+from rexha_backend.store.targets import has_references
 from rexha_backend.types import Explanation, Query
 from rexha_backend.versions import ModelVersion, active_version
 from rexha_backend.workspace import Workspace
@@ -38,7 +39,7 @@ def evaluate(
     settings, version = workspace.settings, active_version(workspace)
     with workspace.store.read() as conn:
         cases, notes = _choose(conn, version, pairs, split, settings.seed)
-        supplied = selection.has_references(conn)
+        supplied = has_references(conn)
     held_out, references = [case.pair for case in cases], [case.reference for case in cases]
 
     with ExitStack() as stack:

@@ -13,7 +13,6 @@ from rexha_backend.errors import RexhaError
 from rexha_backend.explain.brief import Brief
 from rexha_backend.explain.compose import compose, style_of
 from rexha_backend.explain.facts import FactPlanner
-from rexha_backend.explain.lookup import Catalogue, Pair
 from rexha_backend.explain.paper_prompt import paper_prompt, particular
 from rexha_backend.explain.plan import Plan
 from rexha_backend.explain.planner import Planner
@@ -24,6 +23,8 @@ from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS
 from rexha_backend.llm.contract import Request
 from rexha_backend.llm.projector import Projector
 from rexha_backend.llm.tokens import Tokens
+from rexha_backend.lookup.catalogue import Catalogue
+from rexha_backend.lookup.pair import Pair
 from rexha_backend.plugins import Policy, load_policy
 from rexha_backend.types import Explanation, Method, Query, Record
 from rexha_backend.workspace import Workspace

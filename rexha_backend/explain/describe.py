@@ -4,11 +4,13 @@ from pathlib import Path
 
 from rexha_backend.explain.brief import Brief
 from rexha_backend.explain.compose import Wording
-from rexha_backend.explain.plan import Fact, Said
+from rexha_backend.explain.plan import Said
 from rexha_backend.knowrec.card import load_model
 from rexha_backend.knowrec.grounding import ground
 from rexha_backend.knowrec.inputs import UNTITLED
 from rexha_backend.llm.contract import Ids
+from rexha_backend.lookup.facts import Fact
+from rexha_backend.ratings import shown_rating
 from rexha_backend.types import Explanation
 
 MIN_FACTS = 2  # a text that states fewer says less than the fallback
@@ -23,8 +25,7 @@ def with_rating(brief: Brief, model: Path, output: Ids) -> Brief:
     inputs, card = load_model(model)
     surprise = card.biases(fact.triple for fact in dossier.facts) + inputs.surprise(output[0])
     rating = dossier.usual_rating + surprise * (high - low)
-    rating = round(min(max(rating, low), high), 2)
-    rated = plan.model_copy(update={"predicted_rating": rating})
+    rated = plan.model_copy(update={"predicted_rating": shown_rating(rating, dossier.rating_scale)})
     return brief.model_copy(update={"plan": rated})
 
 

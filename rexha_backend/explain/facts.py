@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from functools import cached_property
 from statistics import fmean
 
-from sqlalchemy import select
-
-from rexha_backend.explain.lookup import Pair
-from rexha_backend.explain.plan import Dossier, Fact, Listing, Plan, Said, Shared
-from rexha_backend.explain.rating import GOOD, position
-from rexha_backend.knowrec.history import Purchase, load_history, purchase_names, usual_rating
+from rexha_backend.explain.plan import Dossier, Listing, Plan, Said, Shared
 from rexha_backend.knowrec.inputs import MAX_FACTS, UNTITLED, in_rounds
-from rexha_backend.knowrec.relations import Relation, load_relations
+from rexha_backend.knowrec.shopper import purchase_names, usual_rating
+from rexha_backend.lookup.facts import Fact
+from rexha_backend.lookup.pair import Pair
 from rexha_backend.plugins import Policy
+from rexha_backend.rating_norms import mean_rating
+from rexha_backend.ratings import GOOD, position
 from rexha_backend.store.database import Store
-from rexha_backend.store.schema import facts, items
+from rexha_backend.store.histories import Purchase
+from rexha_backend.store.item_facts import facts_of
+from rexha_backend.store.relations import Relation, load_relations
 from rexha_backend.types import Evidence
 from rexha_backend.words import sentence, stems
 
@@ -31,11 +32,10 @@ NO_POINTS = "No review of this item makes a specific point that may be shown. Re
 
 
 class FactPlanner:
-    """For one batch of pairs: it reads a shopper's history once."""
+    """For one batch of pairs: it reads the catalogue's relations once."""
 
     def __init__(self, store: Store, policy: Policy) -> None:
         self._store, self._admits, self._allows = store, policy.admits, policy.allows
-        self._histories: dict[int, list[Purchase]] = {}
 
     def complete(self, pair: Pair, plan: Plan) -> Plan:
         """Add facts to what the reviews gave."""
@@ -73,7 +73,7 @@ class FactPlanner:
             for past in pair.past
             if past.kind == "viewed" and past.profile.title and past.profile.family != pair.item.family
         ]
-        return [*recent, *purchase_names(self._history(pair), pair.item.family, pair.rating_scale)]
+        return [*recent, *purchase_names(pair.history, pair.item.family, pair.rating_scale)]
 
     def _beside_reviews(self, pair: Pair, plan: Plan) -> Plan:
         """A fact follows a lone note, and displaces the others if it meets a stated interest."""
@@ -93,12 +93,6 @@ class FactPlanner:
     def _relations(self) -> defaultdict[str, Relation]:
         with self._store.read() as conn:
             return defaultdict(Relation, load_relations(conn))
-
-    def _history(self, pair: Pair) -> list[Purchase]:
-        if pair.user and pair.user.key not in self._histories:
-            with self._store.read() as conn:
-                self._histories[pair.user.key] = load_history(conn, pair.user.key)
-        return self._histories[pair.user.key] if pair.user else []
 
     def _listings(self, pair: Pair, known: Sequence[Fact]) -> list[Listing]:
         praised = (
@@ -124,40 +118,28 @@ class FactPlanner:
 
     def _dossier(self, pair: Pair, known: Sequence[Fact]) -> Dossier:
         ratings = pair.user.tally.ratings if pair.user else {}
-        total = sum(rating * count for rating, count in ratings.items())
         return Dossier(
             title=pair.item.title or UNTITLED,
             facts=tuple(known),
             shared=self._shared(pair, known),
-            usual_rating=usual_rating(sum(ratings.values()), total, pair.norms),
+            usual_rating=usual_rating(sum(ratings.values()), mean_rating(ratings), pair.norms),
             rating_scale=pair.rating_scale,
         )
 
     def _shared(self, pair: Pair, known: Sequence[Fact]) -> Shared | None:
         """The most telling fact that the item has in common with something that the shopper liked."""
-        history = [each for each in self._history(pair) if each.family != pair.item.family]
+        history = [each for each in pair.history if each.family != pair.item.family]
         telling = {f.triple: f for f in known if _is_worded(f) and len(f.value) <= MAX_VALUE}
         if not history or not telling:
             return None
-        # A variant shares its parent's facts, unless it has its own for that relation.
-        owners: dict[int, list[Purchase]] = defaultdict(list)
-        for each in history:
-            for key in {each.item_key, each.family}:
-                owners[key].append(each)
-        variants = {each.item_key for each in history if each.item_key != each.family}
-        query = select(facts, items.c.id).join_from(facts, items).where(facts.c.item_key.in_(owners))
-        query = query.where(
-            facts.c.value.in_({value for _, value in telling}) | facts.c.item_key.in_(variants)
-        )
         with self._store.read() as conn:
-            rows = conn.execute(query.order_by(facts.c.key)).all()
-        stated = {(row.item_key, row.relation) for row in rows}
+            families = {each.item_key: each.family for each in history}
+            held = facts_of(conn, families, values={value for _, value in telling})
+        alike = [(row, each) for each in history for row in held[each.item_key]]
         sharing: dict[Fact, list[tuple[Purchase, Evidence]]] = defaultdict(list)
-        for row in (row for row in rows if (row.relation, row.value) in telling):
-            evidence = Fact.of_row(row).evidence(row.id)
-            for each in owners[row.item_key]:
-                if each.item_key == row.item_key or (each.item_key, row.relation) not in stated:
-                    sharing[telling[row.relation, row.value]].append((each, evidence))
+        for row, each in sorted(alike, key=lambda entry: entry[0].key):
+            if fact := telling.get((row.relation, row.value)):
+                sharing[fact].append((each, Fact.of_row(row).evidence(row.item_id)))
 
         def liking(each: Purchase) -> float:
             """A purchase counts as just liked. A review without a rating could say anything."""

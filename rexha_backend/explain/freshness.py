@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rexha_backend.digest import digest
 from rexha_backend.errors import NotReady, RexhaError
-from rexha_backend.explain.lookup import Catalogue
+from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.plugins import Policy
 from rexha_backend.settings import TextSettings
 from rexha_backend.store.tombstones import last_erasure

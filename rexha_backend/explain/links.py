@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from rexha_backend.explain.lookup import Pair, PastItem
-from rexha_backend.explain.plan import Fact, Link, Said
+from rexha_backend.explain.plan import Link, Said
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.highlight import Highlight
+from rexha_backend.lookup.facts import Fact
+from rexha_backend.lookup.pair import Pair
+from rexha_backend.lookup.past import PastItem
 from rexha_backend.plugins import Policy
 from rexha_backend.types import Evidence
 from rexha_backend.words import sentence

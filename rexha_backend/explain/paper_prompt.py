@@ -6,8 +6,8 @@ The item's facts are added to it.
 import numpy as np
 
 from rexha_backend.errors import InvalidInput
-from rexha_backend.explain.lookup import Pair
 from rexha_backend.llm.tokens import Tokens
+from rexha_backend.lookup.pair import Pair
 from rexha_backend.settings import Settings
 
 INSTRUCTION = "Explain why the user would enjoy the item, in at most 50 words."

@@ -1,30 +1,9 @@
 """What an explanation may say. The plan is settled and checked before any text is written."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
+from rexha_backend.lookup.facts import Fact
 from rexha_backend.types import Evidence, Fit, Method, Record, Subject
-
-
-class Fact(NamedTuple):
-    id: str
-    relation: str
-    value: str
-
-    @classmethod
-    def of_title(cls, title: str) -> "Fact":
-        return cls("fact-title", "title", title)
-
-    @classmethod
-    def of_row(cls, row: Any) -> "Fact":
-        return cls(f"fact-{row.key}", row.relation, row.value)
-
-    @property
-    def triple(self) -> tuple[str, str]:
-        return self.relation, self.value
-
-    def evidence(self, item_id: str) -> Evidence:
-        quote = f"{self.relation.replace('_', ' ')}: {self.value}"
-        return Evidence(kind="fact", id=self.id, item_id=item_id, quote=quote)
 
 
 class Said(Record):

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from rexha_backend.explain.links import Links
-from rexha_backend.explain.lookup import Pair
 from rexha_backend.explain.plan import Note, Plan, Said
 from rexha_backend.explain.rating import judge_fit, predict_rating
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.highlight import Highlight
+from rexha_backend.lookup.pair import Pair
 from rexha_backend.plugins import Policy
 from rexha_backend.words import stems, words
 

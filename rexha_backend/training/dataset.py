@@ -7,17 +7,24 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from sqlalchemy import Connection, Row, func, select
 
 from rexha_backend.building import hold_out
 from rexha_backend.building.holdout import Pair
 from rexha_backend.errors import RexhaError, Unavailable
-from rexha_backend.explain.lookup import Catalogue
 from rexha_backend.explain.paper_prompt import paper_prompt, particular
 from rexha_backend.llm.tokens import Tokens
+from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.settings import Settings
+from rexha_backend.store import Connection
 from rexha_backend.store.database import batched
-from rexha_backend.store.schema import items, readings, reference_explanations, reviews, users
+from rexha_backend.store.targets import (
+    Target,
+    count_written_reviews,
+    has_references,
+    reference_targets,
+    referenced_pairs,
+    review_targets,
+)
 from rexha_backend.training.example import Example
 from rexha_backend.training.targets import grounded_examples
 from rexha_backend.types import Query
@@ -32,28 +39,25 @@ UNKNOWN_SHOPPER_EVERY = 8
 
 @dataclass(frozen=True)
 class Targets:
-    """Each row has `user_key`, `item_key`, `user_id` and `item_id`, and the paper prompt's `target`."""
-
     source: Literal["references", "reviews"]
-    rows: list[Row[Any]]
+    rows: list[Target]
     reserved: Sequence[Pair]  # for evaluation: neither targets nor in the snapshot
 
     @property
     def held_out(self) -> list[Pair]:
-        return [*((row.user_key, row.item_key) for row in self.rows), *self.reserved]
+        return [*(row.pair for row in self.rows), *self.reserved]
 
 
 def choose_targets(conn: Connection, limit: int, reserved: Sequence[Pair], settings: Settings) -> Targets:
     """Supplied references, for the paper prompt if there are any, and otherwise reviews."""
-    num_texts = conn.scalar(select(func.count()).where(reviews.c.text != "")) or 0
-    references = reference_explanations
-    if settings.prompt == "paper" and conn.scalar(select(references.c.user_key).limit(1)) is not None:
-        query = select(references.c.user_key, references.c.item_key)
-        pairs = sorted({(user, item) for user, item in conn.execute(query)} - set(reserved))
+    num_texts = count_written_reviews(conn)
+    if settings.prompt == "paper" and has_references(conn):
+        pairs = sorted(set(referenced_pairs(conn)) - set(reserved))
         random.Random(settings.seed).shuffle(pairs)
         most = int(MAX_SHARE_WITH_REFERENCES * max(num_texts, len(pairs))) if num_texts else limit
-        query = select(references, references.c.text.label("target"))
-        return Targets("references", _rows(conn, query, references, pairs[: min(limit, most)]), reserved)
+        pairs = pairs[: min(limit, most)]
+        found = {row.pair: row for row in reference_targets(conn, {user for user, _ in pairs})}
+        return Targets("references", [found[pair] for pair in pairs], reserved)
 
     # Users with a history come first. The others still teach what to tell an unknown shopper.
     options: dict[str, Any] = {"temporal": False, "seed": settings.seed}
@@ -61,32 +65,20 @@ def choose_targets(conn: Connection, limit: int, reserved: Sequence[Pair], setti
     known = {user for user, _ in pairs}
     pairs += [pair for pair in hold_out(conn, min_history=0, **options) if pair[0] not in known]
     taken = set(reserved)
-    pairs = [pair for pair in pairs if pair not in taken]
-    query = select(reviews, readings.c.summary.label("target")).outerjoin_from(reviews, readings)
-    most = int(MAX_SHARE_OF_REVIEWS * num_texts)
-    query = query.where(reviews.c.text != "").order_by(reviews.c.key)
-    return Targets("reviews", _rows(conn, query, reviews, pairs[: min(limit, most)]), reserved)
-
-
-def _rows(conn: Connection, query: Any, table: Any, pairs: Sequence[Pair]) -> list[Row[Any]]:
-    """One row of `query` for each pair, in the pairs' order."""
-    query = query.add_columns(users.c.id.label("user_id"), items.c.id.label("item_id"))
-    query = query.join(users, users.c.key == table.c.user_key).join(items, items.c.key == table.c.item_key)
-    wanted, found = set(pairs), {}
-    for keys in batched({user for user, _ in pairs}):
-        for row in conn.execute(query.where(table.c.user_key.in_(keys))):
-            if (row.user_key, row.item_key) in wanted:
-                found[row.user_key, row.item_key] = row
-    return [found[pair] for pair in pairs]
+    pairs = [pair for pair in pairs if pair not in taken][: min(limit, int(MAX_SHARE_OF_REVIEWS * num_texts))]
+    wanted = set(pairs)
+    written = (row for row in review_targets(conn, {user for user, _ in pairs}) if row.text)
+    found = {row.pair: row for row in written if row.pair in wanted}
+    return Targets("reviews", [found[pair] for pair in pairs], reserved)
 
 
 def make_examples(snapshot: Workspace, targets: Targets, tokens: Tokens) -> Iterator[Example]:
     if snapshot.settings.prompt == "grounded":
         return grounded_examples(snapshot, targets.rows, tokens)
-    return _paper_examples(snapshot, [row for row in targets.rows if row.target], tokens)
+    return _paper_examples(snapshot, [row for row in targets.rows if row.answer], tokens)
 
 
-def _paper_examples(snapshot: Workspace, rows: Sequence[Row[Any]], tokens: Tokens) -> Iterator[Example]:
+def _paper_examples(snapshot: Workspace, rows: Sequence[Target], tokens: Tokens) -> Iterator[Example]:
     settings = snapshot.settings
     with closing(Catalogue(snapshot)) as catalogue:
         for batch in batched(enumerate(rows, start=1), 64):
@@ -102,7 +94,7 @@ def _paper_examples(snapshot: Workspace, rows: Sequence[Row[Any]], tokens: Token
                 if pair.degraded:
                     raise Unavailable("Milvus is down, so the examples would lack their retrieved opinions.")
                 prompt = paper_prompt(pair, tokens, pair.embeddings is not None, settings)
-                target = tokens.encode_answer(row.target)[: settings.max_new_tokens]
+                target = tokens.encode_answer(row.answer)[: settings.max_new_tokens]
                 yield Example(
                     prompt, np.array(target, np.int32), pair.embeddings, particular(pair, prompt, tokens)
                 )

@@ -4,23 +4,21 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, select
-
-from rexha_backend.explain.subjects import load_facts
 from rexha_backend.knowrec.card import Card
-from rexha_backend.knowrec.history import load_history, purchase_names, usual_rating
 from rexha_backend.knowrec.inputs import MAX_TEXT_TOKENS, UNTITLED, Inputs, Triple
 from rexha_backend.knowrec.lexicon import Described
 from rexha_backend.knowrec.prominence import stated_facts
+from rexha_backend.knowrec.shopper import purchase_names, usual_rating
 from rexha_backend.knowrec.targets import focus
 from rexha_backend.llm.contract import Ids
 from rexha_backend.rating_norms import load_norms
 from rexha_backend.settings import Settings
+from rexha_backend.store import Connection
 from rexha_backend.store.database import batched, rating_scale
-from rexha_backend.store.families import FAMILY, WITH_PARENTS, in_families, inherited
-from rexha_backend.store.schema import facts, items, reviews
+from rexha_backend.store.described_items import described_items, keys_with_facts, latest_raters
+from rexha_backend.store.histories import count_and_mean_rating, load_history
+from rexha_backend.store.item_facts import facts_of
 
 MAX_RATERS = 300  # of one item
 STRANGERS = 8  # one example in this many is for an unknown shopper
@@ -61,24 +59,15 @@ class Lessons:
 
     def items(self, limit: int, described: bool) -> list[Item]:
         """Items that have facts, with or without a description. One of each family, in a seeded order."""
-        has_facts = exists().where(facts.c.item_key.in_([items.c.key, items.c.parent_key]))
-        query = (
-            select(func.min(items.c.key))
-            .select_from(WITH_PARENTS)
-            .where((inherited("description") != "") == described, has_facts)
-        )
-        texts = (inherited(name).label(name) for name in ("title", "description"))
-        named = select(items.c.key, FAMILY.label("owner"), *texts).select_from(WITH_PARENTS)
-        keys = sorted(self._conn.scalars(query.group_by(FAMILY)))
+        keys = keys_with_facts(self._conn, described)
         chosen, found = self._random.sample(keys, min(limit, len(keys))), {}
         for part in batched(chosen):
-            rows = self._conn.execute(named.where(items.c.key.in_(part))).all()
-            known = load_facts(self._conn, rows)
+            rows = described_items(self._conn, part)
+            known = facts_of(self._conn, {row.key: row.family for row in rows})
             for row in rows:
-                triples = [fact.triple for fact in known[row.key]]
-                found[row.key] = Item(
-                    row.owner, row.title or UNTITLED, row.description, triples, self._raters(row)
-                )
+                triples = [(fact.relation, fact.value) for fact in known[row.key]]
+                raters = self._raters(row.family)
+                found[row.key] = Item(row.family, row.title or UNTITLED, row.description, triples, raters)
         return [found[key] for key in chosen]
 
     def of(self, described: Sequence[Item], rounds: int, card: Card, guided: bool = False) -> list[Lesson]:
@@ -103,21 +92,13 @@ class Lessons:
                 lessons.append(Lesson(inputs.pair(names, item.title, order), target, left, item.family))
         return lessons
 
-    def _raters(self, item: Row[Any]) -> list[tuple[int, float | None]]:
-        family = select(items.c.key).where(in_families([item.owner]))
-        query = select(reviews.c.user_key, reviews.c.rating).where(
-            reviews.c.item_key.in_(family), reviews.c.user_key.is_not(None)
-        )
+    def _raters(self, family: int) -> list[tuple[int, float | None]]:
         (low, high), raters = self._scale, []
-        for user, rating in self._conn.execute(query.order_by(reviews.c.key.desc()).limit(MAX_RATERS)).all():
+        for user, rating in latest_raters(self._conn, family, MAX_RATERS):
             usual = self._usual(user)
-            raters.append(
-                (user, None if rating is None or usual is None else (rating - usual) / (high - low))
-            )
+            surprise = None if rating is None or usual is None else (rating - usual) / (high - low)
+            raters.append((user, surprise))
         return raters
 
     def _usual_rating(self, user_key: int) -> float | None:
-        rated = select(func.count(reviews.c.rating), func.coalesce(func.sum(reviews.c.rating), 0.0))
-        return usual_rating(
-            *self._conn.execute(rated.where(reviews.c.user_key == user_key)).one(), self._norms
-        )
+        return usual_rating(*count_and_mean_rating(self._conn, user_key), self._norms)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import select, tuple_
 
 from rexha_backend.building import build, hold_out, snapshot
 from rexha_backend.errors import NotReady
-from rexha_backend.explain.lookup import Catalogue, Pair, profile_text
 from rexha_backend.hub import model_folder
+from rexha_backend.lookup.catalogue import Catalogue, profile_text
+from rexha_backend.lookup.pair import Pair
 from rexha_backend.retrieval.encoder import Encoder, unit
 from rexha_backend.store.database import batched
-from rexha_backend.store.schema import items, readings, reviews, users
+from rexha_backend.store.targets import review_targets
 from rexha_backend.training.contrastive import PairEncoder, Triple, fit
 from rexha_backend.training.start import check_limits, only_trainer
 from rexha_backend.types import Query
@@ -87,17 +87,9 @@ def make_triples(workspace: Workspace, limit: int) -> list[Triple]:
     """Review summaries in a seeded random order, each with profiles that were built without any of them."""
     with workspace.store.read() as conn:
         pairs = hold_out(conn, limit, temporal=False, per_user=PAIRS_PER_USER, seed=workspace.settings.seed)
-        query = select(reviews.c.user_key, reviews.c.item_key, users.c.id, items.c.id, readings.c.summary)
-        query = query.select_from(reviews.join(users).join(items).join(readings)).where(
-            readings.c.summary != ""
-        )
-        found = {
-            (user_key, item_key): (Query.of(user_id=user_id, item_id=item_id), summary)
-            for part in batched(pairs)
-            for user_key, item_key, user_id, item_id, summary in conn.execute(
-                query.where(tuple_(reviews.c.user_key, reviews.c.item_key).in_(part)).order_by(reviews.c.key)
-            )
-        }
+        wanted = set(pairs)
+        targets = review_targets(conn, {user for user, _ in pairs})
+        found = {each.pair: each for each in targets if each.answer and each.pair in wanted}
     pairs = [pair for pair in pairs if pair in found]
     _require(len(pairs))
     triples = []
@@ -107,11 +99,10 @@ def make_triples(workspace: Workspace, limit: int) -> list[Triple]:
         copy.settings = copy.settings.model_copy(update={"retrieved_opinions": 0})
         with closing(copy.store), closing(Catalogue(copy)) as catalogue:
             for part in batched((found[pair] for pair in pairs), 256):
-                for (_, summary), pair in zip(
-                    part, catalogue.lookup([query for query, _ in part]), strict=True
-                ):
+                queries = [Query.of(user_id=each.user_id, item_id=each.item_id) for each in part]
+                for target, pair in zip(part, catalogue.lookup(queries), strict=True):
                     if isinstance(pair, Pair) and pair.user and pair.user.text and profile_text(pair.item):
-                        triples.append(Triple(pair.user.text, profile_text(pair.item), summary))
+                        triples.append(Triple(pair.user.text, profile_text(pair.item), target.answer))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     _require(len(triples))

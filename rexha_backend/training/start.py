@@ -11,12 +11,11 @@ import torch
 import transformers
 from accelerate.utils import set_seed
 from filelock import Timeout
-from sqlalchemy import func, select
 
 from rexha_backend.digest import digest
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.settings import Settings
-from rexha_backend.store.schema import items, users
+from rexha_backend.store.targets import data_revision
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
 
@@ -41,9 +40,9 @@ def only_trainer(workspace: Workspace) -> Iterator[None]:
 def claim_folder(workspace: Workspace, folder: Path, *options: object) -> None:
     """Empty `folder`, unless a run with the same data, settings and options was interrupted in it."""
     with workspace.store.read() as conn:
-        data = [conn.execute(select(func.count(), func.sum(t.c.revision))).one() for t in (users, items)]
+        data = data_revision(conn)
     chosen = workspace.settings.model_dump_json(exclude={"threads", "workspace"})
-    marker = folder / digest(active_version(workspace).id, chosen, str(data), str(options))
+    marker = folder / digest(active_version(workspace).id, chosen, data, str(options))
     if not marker.exists():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)

@@ -18,7 +18,7 @@ from rexha_backend.api.explanations import ExplainRequest, explain
 from rexha_backend.api.service import Service
 from rexha_backend.errors import Forbidden
 from rexha_backend.explain.freshness import StoreFreshness
-from rexha_backend.explain.lookup import Catalogue
+from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.plugins import Call, load_policy
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.server.readiness import Readiness

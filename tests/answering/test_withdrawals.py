@@ -14,7 +14,7 @@ from rexha_backend.api.explanations import ExplainRequest, explain
 from rexha_backend.api.profiles import GetProfileRequest, get_profile, read_profile
 from rexha_backend.api.service import Service
 from rexha_backend.explain.explainer import CHUNK, Explainer
-from rexha_backend.explain.lookup import Catalogue
+from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.plugins import Call, load_policy
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.privacy.erasure import erase

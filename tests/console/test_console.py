@@ -10,9 +10,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from rexha_backend.building import build
 from rexha_backend.building.profiler import Profiler
-from rexha_backend.explain.subjects import find_items
 from rexha_backend.ingest import ingest
 from rexha_backend.plugins.keys import create_key
+from rexha_backend.store.lookups import find_items
 from rexha_backend.store.owners import load_owners
 from rexha_backend.store.schema import items, reviews
 

@@ -5,13 +5,16 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
-from rexha_backend.explain.lookup import Pair, PastItem, Profile
-from rexha_backend.explain.plan import Fact, Link, Listing, Note, Plan, Said
+from rexha_backend.explain.plan import Link, Listing, Note, Plan, Said
 from rexha_backend.explain.planner import Planner
 from rexha_backend.highlights.highlight import Highlight, Source, Tally, label_of
-from rexha_backend.knowrec.history import Purchase
+from rexha_backend.lookup.facts import Fact
+from rexha_backend.lookup.pair import Pair
+from rexha_backend.lookup.past import PastItem
+from rexha_backend.lookup.profiles import Profile
 from rexha_backend.plugins import Policy
 from rexha_backend.rating_norms import Norms
+from rexha_backend.store.histories import Purchase
 from rexha_backend.types import Evidence, Query
 from rexha_backend.versions import ModelVersion
 from rexha_backend.words import sentence

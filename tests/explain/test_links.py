@@ -6,7 +6,7 @@ import pytest
 
 from rexha_backend.explain.compose import word_plan
 from rexha_backend.explain.links import MAX_TITLE, TRIVIAL
-from rexha_backend.explain.past import PastItem
+from rexha_backend.lookup.past import PastItem
 from rexha_backend.plugins import load_policy
 from rexha_backend.plugins.blocklist import update_blocks
 from tests.explain.made import (

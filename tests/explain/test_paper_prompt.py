@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.explain.paper_prompt import paper_prompt, particular
-from rexha_backend.explain.plan import Fact
 from rexha_backend.llm.tokens import Tokens
+from rexha_backend.lookup.facts import Fact
 from rexha_backend.settings import load_settings
 
 SETTINGS = load_settings()

@@ -8,9 +8,9 @@ import pytest
 
 from rexha_backend.explain.compose import word_plan
 from rexha_backend.explain.context import ContextStage, load_tokens
-from rexha_backend.explain.past import PastItem
 from rexha_backend.explain.prompt import EXAMPLES, with_slots, written_notes
 from rexha_backend.explain.verify import VerifyStage
+from rexha_backend.lookup.past import PastItem
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.versions import PROJECTOR_FILE, PROMPT_RECIPE, ModelVersion
 from tests.explain.made import (

@@ -9,10 +9,10 @@ from rexha_backend import writes
 from rexha_backend.building import build
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound
-from rexha_backend.explain.lookup import Catalogue
 from rexha_backend.graph import Embeddings
 from rexha_backend.ingest import ingest
 from rexha_backend.jobs.runner import Runner
+from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.privacy.erasure import erase, receipt
 from rexha_backend.store.owners import load_owners
 from rexha_backend.store.schema import (

@@ -5,7 +5,7 @@ import pytest
 
 from rexha_backend.building import build
 from rexha_backend.errors import InvalidInput, NotReady
-from rexha_backend.explain.lookup import Catalogue
+from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import load_settings
 from rexha_backend.training import retriever

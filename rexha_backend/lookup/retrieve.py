@@ -2,20 +2,16 @@
 
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, Row, func, select
 
 from rexha_backend.errors import Unavailable
-from rexha_backend.explain.subjects import Subjects
+from rexha_backend.lookup.subjects import Subjects
 from rexha_backend.retrieval.queries import choose, combine, count_candidates
-from rexha_backend.store.database import batched
-from rexha_backend.store.families import FAMILY
-from rexha_backend.store.schema import items, readings, reference_explanations, reviews, vectors
-from rexha_backend.store.vectors import of_kind, unpack
+from rexha_backend.store.candidates import Candidate, load_candidates, own_digests
+from rexha_backend.store.vectors import unpack
 from rexha_backend.versions import ModelVersion
 from rexha_backend.workspace import Workspace
 
@@ -54,9 +50,13 @@ class Retriever:
         proposed = self._propose(version, np.stack([combine(search.sides) for search in searches]))
         if proposed is None:
             return None
+        named = [search.subjects for search in searches]
+        wanted = {key for keys in proposed for key in keys}
         with self._workspace.store.read() as conn:
-            rows = _load_candidates(conn, version, {key for keys in proposed for key in keys})
-            own = _own_digests(conn, [search.subjects for search in searches])
+            rows = load_candidates(
+                conn, wanted, version.encoder_key, prefer_references=version.prompt == "paper"
+            )
+            own = own_digests(conn, {(each.user.key, each.item.owner) for each in named if each.user})
         results = []
         for search, keys in zip(searches, proposed, strict=True):
             user, item = search.subjects.user, search.subjects.item
@@ -87,40 +87,14 @@ class Retriever:
         self._retry_at = 0.0
         return found
 
-    def _choose(self, rows: list[Row[Any]], sides: list[np.ndarray]) -> list[Retrieved]:
+    def _choose(self, rows: list[Candidate], sides: list[np.ndarray]) -> list[Retrieved]:
         settings, query = self._workspace.settings, combine(sides)
         points = unpack((row.data for row in rows), len(query))
         chosen = choose(points, sides, settings.retrieved_opinions, settings.rerank, settings.diversity)
-        return [Retrieved(rows[n].id, rows[n].text, float(points[n] @ query), points[n]) for n in chosen]
+        return [
+            Retrieved(rows[n].review_id, rows[n].text, float(points[n] @ query), points[n]) for n in chosen
+        ]
 
     def close(self) -> None:
         if self._milvus:
             self._milvus.close()
-
-
-def _load_candidates(conn: Connection, version: ModelVersion, keys: set[int]) -> dict[int, Row[Any]]:
-    embedded = of_kind(version.encoder_key, "review") & (vectors.c.subject_key == reviews.c.key)
-    current = (readings.c.review_key == reviews.c.key) & (readings.c.digest == reviews.c.digest)
-    source, text = reviews.join(readings, current).join(vectors, embedded), readings.c.summary.label("text")
-    if version.prompt == "paper":
-        reference = reference_explanations.c
-        same_pair = (reference.user_key == reviews.c.user_key) & (reference.item_key == reviews.c.item_key)
-        source = source.outerjoin(reference_explanations, same_pair)
-        text = func.coalesce(reference.text, readings.c.summary).label("text")
-    query = select(*reviews.c["key", "id", "digest"], text, vectors.c.data).select_from(source)
-    return {
-        row.key: row for part in batched(keys) for row in conn.execute(query.where(reviews.c.key.in_(part)))
-    }
-
-
-def _own_digests(conn: Connection, pairs: Sequence[Subjects]) -> dict[tuple[int, int], set[str]]:
-    """By user and item: what they wrote about it or its variants. A digest also catches copies of that."""
-    own = defaultdict(set)
-    query = select(reviews.c.user_key, FAMILY, reviews.c.digest).join_from(reviews, items)
-    for part in batched({(pair.user.key, pair.item.owner) for pair in pairs if pair.user}):
-        user_keys, families = map(set, zip(*part, strict=True))
-        for user, family, digest in conn.execute(
-            query.where(reviews.c.user_key.in_(user_keys), FAMILY.in_(families))
-        ):
-            own[user, family].add(digest)
-    return own

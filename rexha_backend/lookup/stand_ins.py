@@ -2,21 +2,20 @@
 
 import threading
 from dataclasses import replace
-from typing import Any
 
 from cachetools import TTLCache
-from sqlalchemy import Row
 
 from rexha_backend.building.readings import Readings
-from rexha_backend.explain.subjects import Profile
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.commonness import UNMEASURED
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.highlights.items import Item, ItemHighlighter
 from rexha_backend.highlights.workings import Workings
+from rexha_backend.lookup.profiles import Profile
 from rexha_backend.reading.opinions import UNREAD
 from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
+from rexha_backend.store.lookups import ItemRow
 from rexha_backend.store.owners import load_owners
 from rexha_backend.workspace import Workspace
 
@@ -29,18 +28,17 @@ class StandIns:
         self._store, reader = workspace.store, Reader(workspace.settings)
         self._readings = Readings(workspace.store, reader, save=False)
         self._highlighter = ItemHighlighter(reader, checker, writer=None)
-        self._tallies: TTLCache[tuple[Any, ...], Tally] = TTLCache(1000, 60)
+        self._tallies: TTLCache[ItemRow, Tally] = TTLCache(1000, 60)
         self._lock = threading.Lock()
 
-    def profile(self, unbuilt: Profile, row: Row[Any], encoder: Encoder) -> Profile:
+    def profile(self, unbuilt: Profile, row: ItemRow, encoder: Encoder) -> Profile:
         tally = self.tally(row)
         return replace(unbuilt, tally=tally, vectors=encoder.encode(tally.statements()))
 
-    def tally(self, row: Row[Any]) -> Tally:
-        """`row` is from `find_items`, and so has the item's revisions."""
+    def tally(self, row: ItemRow) -> Tally:
         with self._lock:
-            if (tally := self._tallies.get(tuple(row))) is None:
-                self._tallies[tuple(row)] = tally = self._tally(row.owner)
+            if (tally := self._tallies.get(row)) is None:
+                self._tallies[row] = tally = self._tally(row.owner)
         return tally
 
     def _tally(self, key: int) -> Tally:

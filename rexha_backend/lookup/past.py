@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from rexha_backend.explain.rating import GOOD, Scale, position
-from rexha_backend.explain.subjects import Profile
-from rexha_backend.knowrec.history import Purchase
+from rexha_backend.lookup.profiles import Profile
+from rexha_backend.ratings import GOOD, Scale, position
+from rexha_backend.store.histories import Purchase
 
 MOST_PAST = 20
 

@@ -6,11 +6,20 @@ import pytest
 
 from rexha_backend.building import build
 from rexha_backend.errors import InvalidInput, NotFound, NotReady
-from rexha_backend.explain.lookup import Catalogue
 from rexha_backend.explain.recommend import recommend
+from rexha_backend.highlights.highlight import Highlight, Source, Tally
+from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store.database import upsert
-from rexha_backend.store.schema import facts, items, readings, reference_explanations, reviews, users
+from rexha_backend.store.schema import (
+    facts,
+    items,
+    profiles,
+    readings,
+    reference_explanations,
+    reviews,
+    users,
+)
 from rexha_backend.types import Query
 from rexha_backend.versions import activate, active_version, new_version
 from rexha_backend.workspace import Workspace
@@ -149,6 +158,34 @@ def test_a_deleted_review_is_not_retrieved_from_a_stale_index(catalogue):
     best = retrieved(catalogue.lookup([PAIR])[0])[0]
     write_review(catalogue.workspace, int(best[1:]), None, 1, None)
     assert best not in retrieved(catalogue.lookup([PAIR])[0])
+
+
+@pytest.mark.parametrize("safety", [True, False])
+def test_only_a_safety_highlight_outlives_its_lead_quote(catalogue, safety):
+    quotes = {301: "It caught fire.", 302: "The plug melted.", 303: "The cable smoked."}
+    sources = []
+    for user, (key, quote) in enumerate(quotes.items(), start=1):
+        write_review(catalogue.workspace, key, user, 6, quote)
+        sources.append(Source(f"r{key}", "i6", user, None, None, quote, 0, len(quote) - 1))
+    danger = Highlight(
+        id="h",
+        label="Fire",
+        statement="It caught fire",
+        polarity=-1,
+        quoted=True,
+        safety=safety,
+        sources=sources,
+    )
+    write_review(catalogue.workspace, 301, 1, 6, None)
+    with catalogue.workspace.store.write() as conn:
+        own = (profiles.c.kind == "item") & (profiles.c.subject_key == 6)
+        tally = Tally(reviews=3, highlights=(danger,)).model_dump_json()
+        conn.execute(profiles.update().where(own).values(tally=tally, recipe="another"))
+        conn.execute(items.update().where(items.c.key == 6).values(floor=items.c.revision))
+    item = catalogue.item_alone(Query(item_id="i6")).item
+    left = [(each.text, each.label, each.reviewers) for each in item.tally.highlights]
+    assert left == ([("The plug melted.", "The plug melted", 2)] if safety else [])
+    assert "fire" not in item.text
 
 
 def test_a_switch_to_the_papers_prompt_retrieves_references_at_once(catalogue):

@@ -1,23 +1,26 @@
-"""Everything that is known about a pair: profiles, facts, graph embeddings and retrieved opinions."""
+"""Looks pairs up: their profiles, facts, graph embeddings and retrieved opinions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rexha_backend.errors import NotReady, RexhaError
-from rexha_backend.explain.past import MOST_PAST, PastItem
-from rexha_backend.explain.plan import Fact
-from rexha_backend.explain.retrieve import Retrieved, Retriever, Search
-from rexha_backend.explain.stand_ins import StandIns
-from rexha_backend.explain.subjects import Profile, Subjects, find_items, load_facts, load_profiles, resolve
 from rexha_backend.highlights.checker import Checker
-from rexha_backend.knowrec.history import load_history
-from rexha_backend.rating_norms import Norms, load_norms
+from rexha_backend.lookup.facts import load_facts
+from rexha_backend.lookup.pair import Pair
+from rexha_backend.lookup.past import MOST_PAST, PastItem
+from rexha_backend.lookup.profiles import Profile, load_profiles
+from rexha_backend.lookup.retrieve import Retriever, Search
+from rexha_backend.lookup.stand_ins import StandIns
+from rexha_backend.lookup.subjects import Subjects, resolve
+from rexha_backend.rating_norms import load_norms
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import rating_scale
+from rexha_backend.store.histories import load_history
+from rexha_backend.store.lookups import find_items
 from rexha_backend.types import Query
 from rexha_backend.versions import ModelVersion, active_version
 from rexha_backend.workspace import Workspace
@@ -26,24 +29,6 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from rexha_backend.graph import Embeddings
-
-__all__ = ["Catalogue", "Pair", "PastItem", "Profile", "Retrieved"]
-
-
-@dataclass(frozen=True, eq=False)
-class Pair:
-    query: Query
-    version: ModelVersion
-    user: Profile | None  # None when unknown, or when `personalise` is off
-    item: Profile
-    facts: list[Fact]
-    retrieved: list[Retrieved]
-    embeddings: np.ndarray | None  # [2, d]: the user's and the item's, from the graph
-    rating_scale: tuple[float, float]
-    norms: Norms
-    taste: np.ndarray | None = None  # [e]: the user's mean, blended with those of the recent items
-    past: tuple[PastItem, ...] = ()
-    degraded: bool = False  # Milvus was down, so `retrieved` is empty
 
 
 class Catalogue:
@@ -134,8 +119,9 @@ class Catalogue:
             recents = [row for one in known.values() for row in one.recent]
             scale, norms = rating_scale(conn, self.workspace.settings), load_norms(conn)
             personal = {one.user.key for n, one in known.items() if one.user and queries[n].personalise}
-            histories = {key: load_history(conn, key)[:MOST_PAST] for key in personal}
-            earlier = find_items(conn, (each.item_id for history in histories.values() for each in history))
+            histories = {key: load_history(conn, key) for key in personal}
+            latest = (each.item_id for history in histories.values() for each in history[:MOST_PAST])
+            earlier = find_items(conn, latest)
             items = load_profiles(conn, "item", [*shown, *recents, *earlier.values()], *encoding)
             facts = load_facts(conn, shown)
         for row in shown:
@@ -148,10 +134,8 @@ class Catalogue:
             of_item = graph.item(one.item.owner)
             recent = [items[row.key] for row in one.recent]
             past = [PastItem.viewed(item) for item in recent]
-            past += [
-                PastItem.of(each, items[each.item_key], scale)
-                for each in (histories[user.key] if user else ())
-            ]
+            history = histories[user.key] if user else []
+            past += [PastItem.of(each, items[each.item_key], scale) for each in history[:MOST_PAST]]
             pairs[n] = Pair(
                 query=queries[n],
                 version=version,
@@ -162,6 +146,7 @@ class Catalogue:
                 embeddings=None if of_user is None or of_item is None else np.stack([of_user, of_item]),
                 rating_scale=scale,
                 taste=_mean([user.mean if user else None, _mean([item.mean for item in recent])]),
+                history=tuple(history),
                 past=tuple(past),
                 norms=norms,
             )

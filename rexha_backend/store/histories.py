@@ -1,11 +1,9 @@
-"""A shopper as KnowRec sees them: what they bought last, and how generously they rate."""
+"""What a shopper has bought or reviewed, and how they rated it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
-from rexha_backend.rating_norms import Norms, mean_rating
 from rexha_backend.store.families import FAMILY, WITH_PARENTS, inherited
 from rexha_backend.store.schema import items, reviews
 
@@ -49,16 +47,11 @@ def load_history(conn: Connection, user_key: int) -> list[Purchase]:
     return list(latest.values())
 
 
-def purchase_names(history: Sequence[Purchase], family: int, scale: tuple[float, float]) -> list[str]:
-    """The titles that stand for the shopper: all but the item itself and those rated below the middle."""
-    others = (each for each in history if each.family != family and each.title)
-    return list(dict.fromkeys(e.title for e in others if e.rating is None or e.rating >= sum(scale) / 2))
+def seen_families(conn: Connection, user_key: int) -> set[int]:
+    return set(conn.scalars(select(FAMILY).join_from(reviews, items).where(reviews.c.user_key == user_key)))
 
 
-def usual_rating(count: int, total: float, norms: Norms) -> float | None:
-    """The user bias: the mean of a shopper's `count` ratings, drawn towards the catalogue's.
-
-    It is worked out for each request, so a model holds nothing about any one shopper.
-    """
-    usual = mean_rating(norms.ratings)
-    return None if usual is None else (total + usual * norms.user_prior) / (count + norms.user_prior)
+def count_and_mean_rating(conn: Connection, user_key: int) -> tuple[int, float | None]:
+    query = select(func.count(reviews.c.rating), func.avg(reviews.c.rating))
+    count, mean = conn.execute(query.where(reviews.c.user_key == user_key)).one()
+    return count, mean

@@ -1,0 +1,141 @@
+"""Users' and items' profiles, without what their reviews no longer say."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from cachetools.func import ttl_cache
+
+from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, Tally, summary
+from rexha_backend.reading.sentences import split
+from rexha_backend.store import Connection
+from rexha_backend.store.lookups import (
+    BuiltProfile,
+    ItemRow,
+    UserRow,
+    built_profiles,
+    count_own_reviews,
+    own_reviews,
+    supplied_texts,
+)
+from rexha_backend.store.vectors import profile_stamp
+from rexha_backend.types import Subject
+
+if TYPE_CHECKING:
+    from rexha_backend.retrieval.encoder import Encoder
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    key: int
+    family: int  # the key that its reviews are counted under
+    id: str
+    title: str
+    description: str
+    text: str  # the supplied profile, else the built one
+    tally: Tally
+    mean: np.ndarray | None  # [dimensions], of its reviews' summaries (equation 7)
+    vectors: np.ndarray  # [len(tally.statements()), dimensions]
+    is_built: bool = True
+    is_supplied: bool = False  # `text` is the shop's own
+    revision: object = None  # changes with all else here, and with the item's facts
+
+    def may_show(self, highlight: Highlight) -> bool:
+        """Of an item. Its parent's catalogue backed any health claim, which need not hold for a variant."""
+        inherited_claim = self.key != self.family and highlight.health and highlight.polarity > 0
+        return highlight.may_be_shown(self.tally.reviews) and not inherited_claim
+
+
+class _Content(NamedTuple):
+    text: str
+    tally: Tally
+    mean: np.ndarray | None
+    vectors: np.ndarray
+
+
+def load_profiles(
+    conn: Connection,
+    kind: Subject,
+    subjects: Iterable[UserRow | ItemRow],
+    encoder_key: str,
+    encoder: "Encoder | None",
+) -> dict[int, Profile]:
+    """By key. A subject that is not built yet has an empty profile. A variant inherits what it lacks.
+
+    Every reader of a profile comes through here, and so none sees a review that was deleted or edited.
+    """
+    rows = {row.key: row for row in subjects}
+    built = {}
+    for stored in built_profiles(conn, kind, {row.owner for row in rows.values()}, encoder_key):
+        content = _unpack(stored, encoder)
+        if stored.has_lost_review:
+            content = _still_standing(conn, kind, stored.owner, content)
+        built[stored.owner] = content
+    no_vectors = np.empty((0, encoder.dimensions if encoder else 0), np.float32)
+    unbuilt = _Content("", Tally(provisional=True), None, no_vectors)
+    supplied = supplied_texts(conn, kind, rows)
+    found = {}
+    for key, row in rows.items():
+        content, texts = built.get(row.owner, unbuilt), supplied[key]
+        found[key] = Profile(
+            key=key,
+            family=row.owner,
+            id=row.id,
+            title=texts.title,
+            description=texts.description,
+            text=texts.profile or content.text,
+            tally=content.tally,
+            mean=content.mean,
+            vectors=content.vectors,
+            is_built=row.owner in built,
+            is_supplied=bool(texts.profile),
+            revision=row,
+        )
+    return found
+
+
+@ttl_cache(maxsize=2000, ttl=60)  # a shopper's past items recur in each of their slates
+def _parse_tally(content: str) -> Tally:
+    return Tally.model_validate_json(content)
+
+
+def _unpack(row: BuiltProfile, encoder: "Encoder | None") -> _Content:
+    tally = _parse_tally(row.tally)
+    count = len(tally.highlights)
+    if row.stamp != profile_stamp(row.revision, row.recipe):  # built under another version's encoder
+        # With no encoder to ask, each highlight counts as being on a subject of its own.
+        matrix = encoder.encode(tally.statements()) if encoder else np.eye(count, dtype=np.float32)
+        return _Content(row.text, tally, None, matrix)
+    matrix = np.frombuffer(row.data, np.float16).reshape(1 + count, -1).astype(np.float32)
+    return _Content(row.text, tally, matrix[0] if matrix[0].any() else None, matrix[1:])
+
+
+def _still_standing(conn: Connection, kind: Subject, owner: int, content: _Content) -> _Content:
+    """Without the quotes that the subject's reviews no longer hold, and whatever rested on those alone."""
+    tally = content.tally
+    cited = {source.review_id for each in tally.highlights for source in each.sources}
+    cited |= {report.review_id for report in tally.safety_reports}
+    # Whole sentences, since an edit may only have put a "never" before one. A report may have no quote.
+    quotable = {
+        review_id: {"", *split(title), *split(text)}
+        for review_id, (title, text) in own_reviews(conn, kind, owner, cited).items()
+    }
+
+    def stands(source: Source | SafetyReport) -> bool:
+        return source.quote in quotable.get(source.review_id, ())
+
+    def remains(highlight: Highlight) -> Highlight | None:
+        standing = {source.review_id for source in highlight.sources if stands(source)}
+        return highlight.admitted(lambda evidence: evidence.id in standing, "review")
+
+    kept = {at: each for at, each in enumerate(map(remains, tally.highlights)) if each}
+    left = min(tally.reviews, count_own_reviews(conn, kind, owner))
+    update = {
+        "reviews": left,
+        "highlights": tuple(kept.values()),
+        "safety_reports": tuple(filter(stands, tally.safety_reports)),
+        "provisional": True,
+    }
+    text = summary([each for each in kept.values() if kind == "user" or each.may_be_shown(left)])
+    return _Content(text, tally.model_copy(update=update), content.mean, content.vectors[list(kept)])

@@ -1,0 +1,158 @@
+"""What a request reads about its user and its items. It runs often, so statements are built once."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, literal, select
+
+from rexha_backend.store.database import Store, batched
+from rexha_backend.store.families import FAMILY, PARENT, WITH_PARENTS, in_families, inherited
+from rexha_backend.store.schema import items, profiles, reviews, users, vectors
+from rexha_backend.types import Subject
+
+
+class ItemRow(NamedTuple):
+    """It changes whenever something that the item's texts are made from does."""
+
+    id: str
+    key: int
+    revision: int
+    floor: int
+    owner: int  # the key that its profile is under
+    parent_revision: int | None
+    built: int | None  # the revision that its profile was built from
+    recipe: str | None
+
+
+class UserRow(NamedTuple):
+    id: str
+    key: int
+    revision: int
+    owner: int  # the same as `key`
+    built: int | None
+    recipe: str | None
+
+
+class SuppliedTexts(NamedTuple):
+    key: int
+    title: str
+    description: str
+    profile: str
+
+
+class BuiltProfile(NamedTuple):
+    owner: int
+    text: str
+    tally: str  # JSON
+    revision: int
+    recipe: str
+    has_lost_review: bool  # since it was built
+    stamp: str | None  # this and `data` are from its row of `vectors`
+    data: bytes
+
+
+def _profile_of(kind: Subject, key: ColumnElement[int]) -> ColumnElement[bool]:
+    return (profiles.c.kind == kind) & (profiles.c.subject_key == key)
+
+
+def _built(kind: Subject, table: Table) -> Select:
+    embedded = (
+        (vectors.c.encoder == bindparam("encoder"))
+        & (vectors.c.kind == kind)
+        & (vectors.c.subject_key == table.c.key)
+    )
+    return (
+        select(
+            table.c.key,
+            *profiles.c["text", "tally", "revision", "recipe"],
+            table.c.floor > profiles.c.revision,
+            *vectors.c["stamp", "data"],
+        )
+        .select_from(table.join(profiles, _profile_of(kind, table.c.key)).outerjoin(vectors, embedded))
+        .where(table.c.key.in_(_VALUES))
+    )
+
+
+_VALUES: Any = bindparam("values", expanding=True)  # filled in by `_fetch`
+_ITEMS = (
+    select(
+        *items.c["id", "key", "revision", "floor"],
+        FAMILY,
+        PARENT.c.revision,
+        *profiles.c["revision", "recipe"],
+    )
+    .select_from(WITH_PARENTS.outerjoin(profiles, _profile_of("item", FAMILY)))
+    .where(items.c.id.in_(_VALUES))
+)
+_USERS = (
+    select(*users.c["id", "key", "revision"], users.c.key.label("owner"), *profiles.c["revision", "recipe"])
+    .outerjoin_from(users, profiles, _profile_of("user", users.c.key))
+    .where(users.c.key.in_(_VALUES))
+)
+_HISTORY_REVISIONS = (
+    select(reviews.c.user_key, func.sum(items.c.floor + func.coalesce(PARENT.c.floor, 0)))
+    .select_from(reviews.join(WITH_PARENTS, reviews.c.item_key == items.c.key))
+    .where(reviews.c.user_key.in_(_VALUES))
+    .group_by(reviews.c.user_key)
+)
+_SUPPLIED = {
+    "user": select(users.c.key, literal(""), literal(""), func.coalesce(users.c.supplied_profile, "")).where(
+        users.c.key.in_(_VALUES)
+    ),
+    "item": select(items.c.key, inherited("title"), inherited("description"), inherited("supplied_profile"))
+    .select_from(WITH_PARENTS)
+    .where(items.c.key.in_(_VALUES)),
+}
+_BUILT = {"user": _built("user", users), "item": _built("item", items)}
+
+
+def find_items(conn: Connection, item_ids: Iterable[str]) -> dict[str, ItemRow]:
+    storable = {item_id for item_id in item_ids if "\0" not in item_id}
+    return {row.id: row for row in map(ItemRow._make, _fetch(conn, _ITEMS, storable))}
+
+
+def find_users(store: Store, conn: Connection, user_ids: Iterable[str]) -> dict[str, UserRow]:
+    """By the id as it was given, which may be an e-mail address that the store holds only hashed."""
+    keys = {user_id: store.user_key(conn, user_id) for user_id in set(user_ids)}
+    rows = {row.key: row for row in map(UserRow._make, _fetch(conn, _USERS, set(keys.values()) - {None}))}
+    return {user_id: rows[key] for user_id, key in keys.items() if key is not None and key in rows}
+
+
+def find_user(store: Store, conn: Connection, user_id: str) -> UserRow | None:
+    return find_users(store, conn, [user_id]).get(user_id)
+
+
+def history_revisions(conn: Connection, user_keys: Iterable[int]) -> dict[int, int]:
+    """For each user, a number that rises whenever an item that they reviewed is rebuilt or loses a review."""
+    return dict(map(tuple, _fetch(conn, _HISTORY_REVISIONS, user_keys)))
+
+
+def supplied_texts(conn: Connection, kind: Subject, keys: Iterable[int]) -> dict[int, SuppliedTexts]:
+    return {row.key: row for row in map(SuppliedTexts._make, _fetch(conn, _SUPPLIED[kind], keys))}
+
+
+def built_profiles(
+    conn: Connection, kind: Subject, owners: Iterable[int], encoder_key: str
+) -> list[BuiltProfile]:
+    return [BuiltProfile._make(row) for row in _fetch(conn, _BUILT[kind], owners, encoder=encoder_key)]
+
+
+def own_reviews(
+    conn: Connection, kind: Subject, owner: int, review_ids: Iterable[str]
+) -> dict[str, tuple[str, str]]:
+    """By id, the title and text of those among these reviews that the user or the item still has."""
+    query = _owned(kind, owner).where(reviews.c.id.in_(_VALUES))
+    return {row.id: (row.title, row.text) for row in _fetch(conn, query, review_ids)}
+
+
+def count_own_reviews(conn: Connection, kind: Subject, owner: int) -> int:
+    return conn.scalar(_owned(kind, owner).with_only_columns(func.count())) or 0
+
+
+def _owned(kind: Subject, owner: int) -> Select:
+    is_owned = reviews.c.user_key == owner if kind == "user" else in_families([owner])
+    return select(*reviews.c["id", "title", "text"]).join_from(reviews, items).where(is_owned)
+
+
+def _fetch(conn: Connection, statement: Select, values: Iterable[Any], **others: str) -> list[Row[Any]]:
+    return [row for part in batched(values) for row in conn.execute(statement, {"values": part, **others})]
