@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select
 
 from benchmarks.catalogues import ingest_folder, scratch_workspace
 from rexha_backend.building import hold_out
@@ -25,9 +24,9 @@ from rexha_backend.evaluation.statistics import interval
 from rexha_backend.llm.chat import LocalModel
 from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
+from rexha_backend.store.contents import all_reviews
 from rexha_backend.store.database import batched
-from rexha_backend.store.owners import CHUNK_REVIEWS, TABLES, Owner, chunks, load_owners
-from rexha_backend.store.schema import reviews
+from rexha_backend.store.owners import CHUNK_REVIEWS, KINDS, Owner, all_keys, chunks, load_owners
 from rexha_backend.summaries.abstractive import open_summariser, prompt
 from rexha_backend.summaries.extractive import ExtractiveSummariser
 from rexha_backend.summaries.summariser import Job, Summariser
@@ -48,7 +47,7 @@ def read_reviews(workspace: Workspace) -> None:
     store = workspace.store
     readings = Readings(store, Reader(workspace.settings), save=True)
     with store.read() as conn:
-        keys = conn.scalars(select(TABLES["item"].c.key)).all()
+        keys = list(all_keys(conn, "item"))
     for chunk in chunks(store, "item", keys, CHUNK_REVIEWS):
         with store.read() as conn:
             owners = load_owners(conn, "item", chunk)
@@ -64,15 +63,15 @@ def roots(workspace: Workspace, summariser: Summariser, kind: Subject, owners: l
 def compare(workspace: Workspace, pairs: int, seed: int) -> dict[str, Any]:
     """How close each profile is to a review that it has not seen: a user's last."""
     with workspace.store.read() as conn:
-        by_pair = {(row.user_key, row.item_key): row for row in conn.execute(select(reviews))}
+        by_pair = {(row.user_key, row.item_key): row for row in all_reviews(conn)}
         targets = [by_pair[pair] for pair in hold_out(conn, pairs, seed=seed)]
         keys = {"user": [row.user_key for row in targets], "item": [row.item_key for row in targets]}
-        owners = {kind: load_owners(conn, kind, keys[kind]) for kind in TABLES}
+        owners = {kind: load_owners(conn, kind, keys[kind]) for kind in KINDS}
     hidden = {row.digest for row in targets}
     judge = Encoder(JUDGE, workspace.settings)
     truth = judge.encode([row.text for row in targets])
     result: dict[str, Any] = defaultdict(dict, pairs=len(targets))
-    for kind in TABLES:
+    for kind in KINDS:
         for owner in owners[kind]:
             owner.reviews = [row for row in owner.reviews if row.digest not in hidden]
         texts = []
@@ -122,7 +121,7 @@ def spend(
     usage, size = summariser.usage, workspace.settings.group_size
     reply = usage.completion_tokens / max(1, usage.calls)
     with workspace.store.read() as conn:
-        raw = {row.key: row.text or row.title for row in conn.execute(select(reviews))}
+        raw = {row.key: row.text or row.title for row in all_reviews(conn)}
     calls, tokens = sum(
         paper_bill(model, kind, owner.title, [raw[row.key] for row in owner.reviews], size, reply)
         for kind in owners
@@ -144,7 +143,7 @@ def bill(folder: Path, llm: str, trees: int, seed: int) -> dict[str, Any]:
     model, stand_in = LocalModel(llm, workspace.settings), StandIn()
     stand_in.count = model.count  # type: ignore[method-assign]
     with workspace.store.read() as conn:
-        everyone = {k: load_owners(conn, k, conn.scalars(select(t.c.key)).all()) for k, t in TABLES.items()}
+        everyone = {kind: load_owners(conn, kind, list(all_keys(conn, kind))) for kind in KINDS}
     counted, _ = spend(workspace, open_summariser(workspace.settings, stand_in), model, everyone)
     if not trees:
         return {"whole_file_counted": counted}

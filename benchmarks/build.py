@@ -16,8 +16,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import func, select
-
 from benchmarks.catalogues import ingest_folder, scratch_workspace
 from benchmarks.commands import rexha
 from rexha_backend.cli import describe
@@ -27,8 +25,10 @@ from rexha_backend.reading.opinions import Opinion
 from rexha_backend.reading.reader import Reader, _sentences
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import Settings
+from rexha_backend.store.contents import all_reviews, all_rows, keep_every_nth_item
 from rexha_backend.store.database import batched
-from rexha_backend.store.schema import facts, items, nodes, profiles, readings, reviews, users, vectors
+from rexha_backend.store.families import family_keys
+from rexha_backend.store.owners import built_keys
 from rexha_backend.versions import current_version
 from rexha_backend.workspace import Workspace
 
@@ -37,13 +37,8 @@ SAMPLE_SENTENCES, PEER_BATCH = 5000, 32
 
 def keep_share(workspace: Workspace, share: float) -> None:
     """Only that many of the items, with all their reviews."""
-    step = round(1 / share)
     with workspace.store.write() as conn:
-        for table in (reviews, facts):
-            conn.execute(table.delete().where(table.c.item_key % step != 0))
-        conn.execute(items.update().where(items.c.parent_key % step != 0).values(parent_key=None))
-        conn.execute(items.delete().where(items.c.key % step != 0))
-        conn.execute(users.delete().where(~select(1).where(reviews.c.user_key == users.c.key).exists()))
+        keep_every_nth_item(conn, round(1 / share))
 
 
 def export_models(settings: Settings) -> None:
@@ -61,13 +56,13 @@ def export_models(settings: Settings) -> None:
 
 def count_item_profiles(workspace: Workspace) -> int:
     with workspace.store.read() as conn:
-        return conn.execute(select(func.count()).where(profiles.c.kind == "item")).scalar_one()
+        return len(built_keys(conn, "item"))
 
 
 def first_build(workspace: Workspace) -> dict[str, Any]:
     """With the shares of its time after which the first items, and all, could be served from a profile."""
     with workspace.store.read() as conn:
-        total = conn.scalar(select(func.count()).where(items.c.parent_key.is_(None)))
+        total = len(set(family_keys(conn).values()))
     wanted, reached = {"first_items_served_share": 1, "all_items_served_share": total}, {}
 
     def watch(seconds: float) -> None:
@@ -85,7 +80,7 @@ def peer(workspace: Workspace) -> dict[str, Any]:
     from sentence_transformers import SentenceTransformer
 
     with workspace.store.read() as conn:
-        rows = conn.execute(select(reviews.c.title, reviews.c.text)).all()
+        rows = [(row.title, row.text) for row in all_reviews(conn)]
     # The library batches by length, so the sample is of whole batches, one from each band of lengths:
     # it pads as the full job would.
     ordered = sorted((sentence for row in rows for sentence in _sentences(*row)), key=len)
@@ -110,8 +105,8 @@ def peer(workspace: Workspace) -> dict[str, Any]:
 def derived(workspace: Workspace) -> list[int]:
     with workspace.store.read() as conn:
         return [
-            hash(tuple(map(repr, conn.execute(select(table).order_by(*table.primary_key)))))
-            for table in (readings, nodes, profiles, vectors)
+            hash(tuple(map(repr, all_rows(conn, table))))
+            for table in ("readings", "nodes", "profiles", "vectors")
         ]
 
 

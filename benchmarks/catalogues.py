@@ -7,16 +7,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
-
 from rexha_backend.api.profiles import GetProfileRequest, GetProfileResponse, read_profile
 from rexha_backend.building import BuildReport, build
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.ingest import ingest
 from rexha_backend.plugins import load_policy
 from rexha_backend.settings import load_settings
+from rexha_backend.store.contents import all_reviews, all_rows
 from rexha_backend.store.database import get_meta
-from rexha_backend.store.schema import items, profiles, reviews, users
+from rexha_backend.store.derived import stored_profiles
+from rexha_backend.store.families import family_key
 from rexha_backend.workspace import Workspace
 
 Row = dict[str, Any]
@@ -51,24 +51,24 @@ def ingest_folder(data_dir: Path, folder: Path) -> Workspace:
 
 
 def read_shop(data_dir: Path) -> Shop:
-    names = reviews.c.id.label("review_id"), users.c.id.label("user_id"), items.c.id.label("item_id")
-    query = (
-        select(*names, *reviews.c["title", "text", "rating", "time"])
-        .select_from(reviews.join(items).outerjoin(users))
-        .where(reviews.c.text != "")
-        .order_by(reviews.c.key)
-    )
+    fields = "user_id", "item_id", "title", "text", "rating", "time"
     by_item = defaultdict(list)
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(ingest_folder(data_dir, Path(scratch)).store) as store,
         store.read() as conn,
     ):
-        for row in conn.execute(query):
-            by_item[row.item_id].append(row._asdict())
-        described = conn.execute(select(items.c.id.label("item_id"), *items.c["title", "description"]))
+        for row in all_reviews(conn):
+            if row.text:
+                by_item[row.item_id].append(
+                    {"review_id": row.id} | {name: getattr(row, name) for name in fields}
+                )
+        described = {
+            row.id: {"item_id": row.id, "title": row.title, "description": row.description}
+            for row in all_rows(conn, "items")
+        }
         scale = get_meta(conn, "rating_scale")
-        return Shop({row.item_id: row._asdict() for row in described}, dict(by_item), scale and tuple(scale))
+        return Shop(described, dict(by_item), scale and tuple(scale))
 
 
 def served_profiles(workspace: Workspace, item_ids: Sequence[str]) -> list[GetProfileResponse]:
@@ -77,7 +77,6 @@ def served_profiles(workspace: Workspace, item_ids: Sequence[str]) -> list[GetPr
 
 
 def stored_tally(workspace: Workspace, item_id: str) -> Tally:
-    query = select(profiles.c.tally).join(items, items.c.key == profiles.c.subject_key)
     with workspace.store.read() as conn:
-        stored = conn.execute(query.where(profiles.c.kind == "item", items.c.id == item_id)).scalar_one()
-    return Tally.model_validate_json(stored)
+        (stored,) = stored_profiles(conn, "item", [family_key(conn, item_id)]).values()
+    return Tally.model_validate_json(stored.tally)

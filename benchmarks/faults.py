@@ -20,9 +20,9 @@ from typing import Any
 
 import grpc
 import psutil
-from sqlalchemy import func, select
 
 from benchmarks import services
+from benchmarks.postgres import run_postgres
 from benchmarks.services import until
 from rexha.v1 import explainer_pb2 as pb
 from rexha_backend.building import build
@@ -33,10 +33,10 @@ from rexha_backend.sample import ingest_sample
 from rexha_backend.server.launcher import launch
 from rexha_backend.settings import load_settings
 from rexha_backend.store import queue
-from rexha_backend.store.schema import items, metadata, outbox, reviews
+from rexha_backend.store.contents import all_reviews, all_rows, table_names
+from rexha_backend.store.owners import keys_by_id
 from rexha_backend.workspace import Workspace
 from rexha_client import Client
-from tests.store.postgres import run_postgres
 
 WRITES_A_KILL = 6
 PRAISE = ("The handle is very comfortable", "It is easy to clean", "The motor is quiet", "The lid is flimsy")
@@ -116,7 +116,7 @@ class Deployment:
 
     def tasks_running(self) -> int:
         with self.workspace.store.read() as conn:
-            return conn.scalar(select(func.count()).select_from(outbox).where(queue.running())) or 0
+            return queue.count_entries(conn).running
 
 
 class Shoppers:
@@ -125,7 +125,7 @@ class Shoppers:
     def __init__(self, deployment: Deployment, rng: random.Random) -> None:
         self._deployment, self._call, self._rng = deployment, deployment.call, rng
         with deployment.workspace.store.read() as conn:
-            self._items = conn.scalars(select(items.c.id).order_by(items.c.key)).all()
+            self._items = list(keys_by_id(conn, "item"))
         self.stored: dict[str, pb.Review] = {}
         self.deleted: set[str] = set()
         self.erased: dict[str, pb.Review] = {}
@@ -194,10 +194,8 @@ class Shoppers:
 def read_store(workspace: Workspace) -> tuple[dict[str, str], str]:
     """The reviews' texts by id, and every row of every table."""
     with workspace.store.read() as conn:
-        held = {row.id: row.text for row in conn.execute(select(reviews))}
-        rows = "".join(
-            str(tuple(row)) for table in metadata.sorted_tables for row in conn.execute(select(table))
-        )
+        held = {row.id: row.text for row in all_reviews(conn)}
+        rows = "".join(str(tuple(row)) for table in table_names() for row in all_rows(conn, table))
     return held, rows
 
 

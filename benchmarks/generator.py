@@ -28,11 +28,11 @@ from transformers import AutoModelForCausalLM
 from benchmarks.peers import SLOTS, Peers, Runner
 from rexha_backend.hub import model_folder, onnx_session
 from rexha_backend.llm import open_generator
-from rexha_backend.llm.checkpoint import Weights
 from rexha_backend.llm.contract import Generator, Request
 from rexha_backend.llm.reference import shortfalls
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.settings import Settings, load_settings
+from rexha_backend.weights import Weights
 
 PROMPTS, PROMPT_TOKENS, PREFIX_TOKENS, NEW_TOKENS = 32, 300, 40, 40
 SHARES = {"transformers": 4, "llamacpp": SLOTS}

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import grpc
-from sqlalchemy import select
 
-from rexha_backend.store.schema import items, users
+from rexha_backend.store.owners import keys_by_id
 from rexha_backend.workspace import Workspace
 from rexha_client import AsyncClient
 
@@ -32,8 +31,8 @@ class Slates:
 
     def __init__(self, workspace: Workspace) -> None:
         with workspace.store.read() as conn:
-            self._users = list(conn.scalars(select(users.c.id).order_by(users.c.key)))
-            self._items = list(conn.scalars(select(items.c.id).order_by(items.c.key)))
+            self._users = list(keys_by_id(conn, "user"))
+            self._items = list(keys_by_id(conn, "item"))
         self._random = random.Random(0)
         self._used: dict[str, set[str]] = {}
 

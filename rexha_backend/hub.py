@@ -49,7 +49,9 @@ def _download(model: str) -> Path:
         raise Unavailable(f"Cannot download model {model}: {error}") from None
 
 
-def cached_export(settings: RuntimeSettings, model: str | Path, recipe: str, write: Callable[[Path], None]) -> Path:
+def cached_export(
+    settings: RuntimeSettings, model: str | Path, recipe: str, write: Callable[[Path], None]
+) -> Path:
     """The folder that `write` filled for this model and recipe, written once for all processes.
 
     Change `recipe` whenever `write` changes its output. A change to the model's files is noticed,

@@ -102,8 +102,10 @@ def tiny_llama(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="session")
 def new_postgres_database() -> Iterator[Callable[[], str]]:
-    from tests.store.postgres import run_postgres
+    from benchmarks.postgres import find_initdb, run_postgres
 
+    if not find_initdb() and not os.environ.get("CI"):
+        pytest.skip("PostgreSQL is not installed.")
     with run_postgres() as create_database:
         yield create_database
 

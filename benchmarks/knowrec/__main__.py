@@ -90,7 +90,11 @@ def prepare(workspace: Workspace, films: Films, described: Rows, minutes: float)
 
     def catalogue(some: Rows) -> dict[str, Rows]:
         rows = [
-            {"item_id": f["item_id"], "title": f["title"], "description": f["reference"] * (f in described)}
+            {
+                "item_id": f["item_id"],
+                "title": f["title"],
+                "description": f["reference"] if f in described else "",
+            }
             for f in some
         ]
         return {"items": rows, "facts": _of(films.facts, some)}

@@ -13,7 +13,6 @@ from typing import Any
 import httpx
 import numpy as np
 import psutil
-from sqlalchemy import select
 
 from benchmarks.build import first_build, peer
 from benchmarks.commands import resident_mb, rexha
@@ -25,8 +24,9 @@ from rexha_backend.explain.explainer import CHUNK, Explainer
 from rexha_backend.retrieval.index import Index
 from rexha_backend.retrieval.queries import combine, count_candidates
 from rexha_backend.server.launcher import launch
-from rexha_backend.store.schema import items, reviews, users, vectors
-from rexha_backend.store.vectors import of_kind, unpack
+from rexha_backend.store.contents import all_reviews
+from rexha_backend.store.database import batched
+from rexha_backend.store.vectors import review_vectors, unpack
 from rexha_backend.types import Query
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
@@ -166,7 +166,7 @@ class Steps:
     def _reviewed_pairs(self, count: int) -> list[Query]:
         """One random review's author with another's item, so that the popular are asked for most."""
         with self._workspace.store.read() as conn:
-            rows = conn.execute(select(users.c.id, items.c.id).join_from(reviews, users).join(items)).all()
+            rows = [(row.user_id, row.item_id) for row in all_reviews(conn) if row.user_id]
         rng = random.Random(0)
         return [Query(user_id=rng.choice(rows)[0], item_id=rng.choice(rows)[1]) for _ in range(count)]
 
@@ -187,12 +187,10 @@ class Steps:
         points = np.stack([combine(both) for both in sides if both])
         keys, scores = [], []
         with workspace.store.read() as conn:
-            query = select(vectors.c.subject_key, vectors.c.data).where(
-                of_kind(version.encoder_key, "review")
-            )
-            for part in conn.execute(query.order_by(vectors.c.subject_key)).partitions(20_000):
-                keys += [key for key, _ in part]
-                scores.append(unpack((data for _, data in part), points.shape[1]) @ points.T)
+            for batch in batched([row.key for row in all_reviews(conn)]):
+                rows = review_vectors(conn, version.encoder_key, batch)
+                keys += [row.subject_key for row in rows]
+                scores.append(unpack((row.data for row in rows), points.shape[1]) @ points.T)
         exact = np.concatenate(scores).T
         with Index(workspace, version.collection, points.shape[1]) as index:
             found = index.search(points, count_candidates(8))

@@ -9,13 +9,13 @@ import json
 import random
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Row, func, select
 
 from benchmarks.catalogues import ingest_folder, read_shop, scratch_workspace
 from benchmarks.quality.judge import Judge
@@ -31,7 +31,8 @@ from rexha_backend.errors import RexhaError
 from rexha_backend.evaluation.overlap import unique_ratio
 from rexha_backend.evaluation.statistics import interval
 from rexha_backend.ingest import ingest
-from rexha_backend.store.schema import items, reviews, users
+from rexha_backend.store import Row
+from rexha_backend.store.contents import all_reviews
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
 
@@ -47,10 +48,8 @@ def split(workspace: Workspace, folder: Path) -> tuple[Workspace, list[Row[Any]]
     """A snapshot without the last reviews, and those reviews. Shoppers with a history come first."""
     with workspace.store.read() as conn:
         pairs = list(dict.fromkeys(hold_out(conn) + hold_out(conn, min_history=0)))[:MOST_HELD_OUT]
-        named = (
-            select(reviews, users.c.id.label("user_id"), items.c.id.label("item_id")).join(users).join(items)
-        )
-        rows = {(row.user_key, row.item_key): row for row in conn.execute(named.order_by(reviews.c.time))}
+        in_time = sorted(all_reviews(conn), key=lambda row: row.time or 0)
+    rows = {(row.user_key, row.item_key): row for row in in_time}
     return snapshot(workspace, pairs, folder), [rows[pair] for pair in pairs]
 
 
@@ -69,7 +68,7 @@ def explain(
 def texts(seen: Workspace, pairs: Sequence[tuple[str, str]], judge: Judge, folder: Path) -> dict[str, Any]:
     """A text that repeats the composed one word for word does not count as generated."""
     with seen.store.read() as conn:
-        counts = Counter(conn.scalars(select(items.c.id).join(reviews)))
+        counts = Counter(row.item_id for row in all_reviews(conn))
     with Explainer(seen) as explainer:
         served, plain = explain(explainer, pairs), explain(explainer, pairs, generate=False)
     own = [a.source == "generated" and a.text != b.text for a, b in zip(served, plain, strict=True) if a.text]
@@ -99,8 +98,8 @@ def ratings(seen: Workspace, held: Sequence[Row[Any]], explanations: Sequence[Ex
     if not rated:
         return {"rmse": None}
     with seen.store.read() as conn:
-        columns = func.coalesce(reviews.c.user_key, 0), reviews.c.item_key, reviews.c.rating
-        known = np.array(conn.execute(select(*columns).where(reviews.c.rating.is_not(None))).all())
+        stars = [row for row in all_reviews(conn) if row.rating is not None]
+    known = np.array([(row.user_key or 0, row.item_key, row.rating) for row in stars])
     table = np.array(rated)
     actual, ours, baseline = table[:, 2], table[:, 3], bias_baseline(known, table[:, :2])
     return {
@@ -112,7 +111,7 @@ def ratings(seen: Workspace, held: Sequence[Row[Any]], explanations: Sequence[Ex
 
 def personal(explainer: Explainer, held: Sequence[Row[Any]], own: Sequence[Explanation]) -> dict[str, Any]:
     with explainer.workspace.store.read() as conn:
-        returning = set(conn.scalars(select(reviews.c.user_key).distinct()))
+        returning = {row.user_key for row in all_reviews(conn)}
     eligible = [at for at, row in enumerate(held) if row.user_key in returning]
     if len(eligible) < MIN_USERS:
         return {"win_rate": None}
@@ -126,7 +125,7 @@ def personal(explainer: Explainer, held: Sequence[Row[Any]], own: Sequence[Expla
 def named_links(seen: Workspace, held: Sequence[Row[Any]], own: Sequence[Explanation]) -> float | None:
     """The share of shoppers with a few past items whose text names one."""
     with seen.store.read() as conn:
-        past = Counter(conn.scalars(select(reviews.c.user_key)))
+        past = Counter(row.user_key for row in all_reviews(conn))
     linked = [
         any(evidence.id == TITLE and evidence.item_id != each.item_id for evidence in each.evidence)
         for row, each in zip(held, own, strict=True)
@@ -136,11 +135,16 @@ def named_links(seen: Workspace, held: Sequence[Row[Any]], own: Sequence[Explana
 
 
 def worst_item(explainer: Explainer) -> dict[str, Any] | None:
-    rating = func.avg(reviews.c.rating)
-    query = select(items.c.id, rating).join(reviews).group_by(items.c.id).order_by(rating)
+    stars = defaultdict(list)
     with explainer.workspace.store.read() as conn:
-        row = conn.execute(query.having(func.count(reviews.c.rating) >= MIN_REVIEWS)).first()
-    return row and {"id": row.id, "rating": row[1], "fit": explainer.explain("", row.id, generate=False).fit}
+        for row in all_reviews(conn):
+            if row.rating is not None:
+                stars[row.item_id].append(row.rating)
+    means = [(fmean(own), item_id) for item_id, own in stars.items() if len(own) >= MIN_REVIEWS]
+    if not means:
+        return None
+    rating, item_id = min(means)
+    return {"id": item_id, "rating": rating, "fit": explainer.explain("", item_id, generate=False).fit}
 
 
 def planted(folder: Path) -> float:

@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection
 
 from rexha_backend.cli.explain import printable
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.jobs.status import Backlog, backlog
+from rexha_backend.store import Connection
 from rexha_backend.store.database import count_totals, rating_scale
 from rexha_backend.store.identity import identity_of
 from rexha_backend.store.status import count_facts, count_stale_profiles, tallies_with_safety_reports

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from rexha_backend.llm.checkpoint import Architecture, Weights
+from rexha_backend.llm.checkpoint import Architecture
+from rexha_backend.weights import Weights
 
 Floats = NDArray[np.float32]
 CONVERSATION = [

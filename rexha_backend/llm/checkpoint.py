@@ -1,4 +1,4 @@
-"""A LLaMA-family checkpoint in the Hugging Face format, read without torch."""
+"""The architecture of a LLaMA-family checkpoint in the Hugging Face format."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
 
 from rexha_backend.errors import InvalidInput
 
@@ -75,35 +74,3 @@ class Architecture:
             raise InvalidInput(f"The ONNX engine lacks {kind} rope scaling. Set engine to transformers.")
         angles = np.outer(np.arange(self.context_length), frequencies * (1 - slowed + slowed / factor))
         return (gain * np.cos(angles)).astype(np.float32), (gain * np.sin(angles)).astype(np.float32)
-
-
-class Weights:
-    """Tensors by name, from one file or from shards, read one at a time."""
-
-    def __init__(self, folder: Path) -> None:
-        import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
-
-        try:
-            files = [safe_open(path, "np") for path in sorted(folder.glob("model*.safetensors"))]
-        except SafetensorError as error:
-            raise InvalidInput(f"The language model's weights are damaged: {error}") from None
-        self._files = {name: file for file in files for name in file.keys()}  # noqa: SIM118
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._files
-
-    def __getitem__(self, name: str) -> NDArray[np.float32]:
-        if name not in self._files:
-            raise InvalidInput(f"The language model's weights lack {name}.")
-        return self._files[name].get_tensor(name).astype(np.float32)
-
-    def bias(self, name: str) -> NDArray[np.float32]:
-        """The bias of a linear layer: zeros if it has none."""
-        if f"{name}.bias" in self._files:
-            return self[f"{name}.bias"]
-        return np.zeros(self._files[f"{name}.weight"].get_slice(f"{name}.weight").get_shape()[0], np.float32)
-
-    def stack(self, *names: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """The named linear layers as one matrix [out, in], and their bias."""
-        matrix = np.vstack([self[f"{name}.weight"] for name in names])
-        return matrix, np.concatenate([self.bias(name) for name in names])

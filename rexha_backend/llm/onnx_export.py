@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from rexha_backend.llm.calibration import CONVERSATION, Activations, Floats, balance, rms_norm, trace
-from rexha_backend.llm.checkpoint import Architecture, Weights
+from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.onnx_graph import Graph, Quantised
 from rexha_backend.progress import progress
+from rexha_backend.weights import Weights
 
 INPUTS: dict[str, type] = {
     "embeddings": np.float32,  # [T, H]; the others come from engine.Layout

@@ -4,11 +4,10 @@ import json
 import re
 from pathlib import Path
 
-import ml_dtypes  # noqa: F401  (teaches numpy bfloat16, which some checkpoints hold)
 import numpy as np
-from safetensors.numpy import load_file
 
 from rexha_backend.errors import InvalidInput
+from rexha_backend.weights import Weights
 
 ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 FAMILIES = ("bert", *ROBERTAS, "distilbert", "mpnet", "deberta-v2")
@@ -52,17 +51,13 @@ def _rename(name: str) -> str:
     return name
 
 
-class Checkpoint:
+class Checkpoint(Weights):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.config = config = read_json(folder / "config.json")
         self.family: str = config.get("model_type", "")
         self._check()
-        self.tensors = {
-            _rename(name): tensor
-            for file in sorted(folder.glob("*.safetensors"))
-            for name, tensor in load_file(file).items()
-        }
+        super().__init__(folder, "*.safetensors", _rename)
         self.layers: int = config.get("num_hidden_layers") or config["n_layers"]
         self.heads: int = config.get("num_attention_heads") or config["n_heads"]
         self.epsilon: float = config.get("layer_norm_eps", 1e-12)
@@ -86,15 +81,10 @@ class Checkpoint:
         if unusual:
             raise InvalidInput(f"{self.folder} has an unsupported value of {', '.join(unusual)}.")
 
-    def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self.tensors:
-            raise InvalidInput(f"{self.folder} lacks weights that this use needs: {name}.")
-        return self.tensors[name].astype(np.float32, copy=False)
-
     def linear(self, *names: str) -> tuple[np.ndarray, np.ndarray]:
         """Weight [in, out] and bias [out] of the named layers, side by side."""
-        weight = np.concatenate([self[f"{name}.weight"] for name in names]).T
-        return weight, np.concatenate([self[f"{name}.bias"] for name in names])
+        matrix, bias = self.stack(*names)
+        return matrix.T, bias
 
     def positions(self) -> np.ndarray:
         """[longest input, width]: what is added to the token at each position."""
@@ -107,7 +97,7 @@ class Checkpoint:
     def segments(self) -> np.ndarray:
         """[2, width]: what is added to the tokens of the first text and of the second."""
         name = "embeddings.token_type_embeddings.weight"
-        return self[name][[0, -1]] if name in self.tensors else np.zeros((2, self.width), np.float32)
+        return self[name][[0, -1]] if name in self else np.zeros((2, self.width), np.float32)
 
     def distance_biases(self, longest: int) -> np.ndarray:
         """MPNet's [heads, 2 * longest]: column `longest + i - j` is added when token i attends to j."""

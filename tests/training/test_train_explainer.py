@@ -18,18 +18,18 @@ from rexha_backend.building import build
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.explain.explainer import Explainer
-from rexha_backend.explain.prompt import SLOT
 from rexha_backend.graph import Embeddings, load_interactions, train_graph
 from rexha_backend.ingest import ingest
-from rexha_backend.llm.checkpoint import Weights
+from rexha_backend.llm.example import load_examples
 from rexha_backend.llm.tokens import Tokens
+from rexha_backend.methods.rexha.prompt import SLOT
 from rexha_backend.settings import load_settings
 from rexha_backend.store.schema import items, reviews, users
 from rexha_backend.training import explainer
-from rexha_backend.training.example import load_examples
 from rexha_backend.training.explainer import train_explainer
 from rexha_backend.types import Query
 from rexha_backend.versions import activate, active_version, list_versions, new_version
+from rexha_backend.weights import Weights
 from rexha_backend.workspace import Workspace
 from tests.conftest import workspace_at
 from tests.copies import copy_workspace

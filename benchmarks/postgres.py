@@ -3,7 +3,6 @@
 import itertools
 import os
 import shutil
-import socket
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,19 +10,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psycopg
-import pytest
+
+from benchmarks.services import free_port
+
+
+def find_initdb() -> str | Path | None:
+    return shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
 
 
 @contextmanager
 def run_postgres() -> Iterator[Callable[[], str]]:
     """Gives a function that creates a database and returns its URL."""
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = find_initdb()
     if not initdb:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed.")
+        raise FileNotFoundError("PostgreSQL is not installed.")
     user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    with TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-        probe.close()
+    with TemporaryDirectory() as folder:
+        port = free_port()
         if user:
             shutil.chown(folder, user)
 
