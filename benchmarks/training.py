@@ -18,11 +18,11 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM
 
 from benchmarks.xrec import read_rows
-from rexha_backend.explain.paper_prompt import paper_prompt
 from rexha_backend.hub import model_folder
+from rexha_backend.llm.example import Example
 from rexha_backend.llm.tokens import Tokens
+from rexha_backend.methods.paper.prompt import paper_prompt
 from rexha_backend.settings import Settings, load_settings
-from rexha_backend.training.example import Example
 from rexha_backend.training.loop import token_losses
 from rexha_backend.training.model import ADAPTED, ExplainerModel, TrainableProjector
 from rexha_backend.training.precision import fastest_dtype

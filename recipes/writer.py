@@ -9,9 +9,9 @@ from recipes.common import DATA, arguments, save_adapter, train
 from recipes.groups import labelled_groups, written_groups
 from rexha_backend.highlights.writer import answer_text, prompt_ids
 from rexha_backend.hub import model_folder
+from rexha_backend.llm.example import Example
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.settings import Settings
-from rexha_backend.training.example import Example
 from rexha_backend.training.loop import token_losses
 from rexha_backend.training.model import ExplainerModel
 from rexha_backend.training.precision import fastest_dtype

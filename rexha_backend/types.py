@@ -9,7 +9,8 @@ from rexha_backend.errors import InvalidInput
 MAX_ID_LENGTH = 256
 
 Subject = Literal["user", "item"]
-Method = Literal["rexha", "knowrec"]
+# The registry of methods: each name is a module of `rexha_backend.methods`, which says how to add one.
+MethodName = Literal["rexha", "knowrec"]
 EvidenceKind = Literal["review", "fact", "history"]
 Fit = Literal["good", "mixed", "poor", "unknown"]
 ItemId = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
@@ -29,7 +30,7 @@ class Query(Record):
 
     user_id: str = Field("", max_length=MAX_ID_LENGTH)
     item_id: ItemId
-    method: Literal["auto", "rexha", "knowrec"] = "auto"
+    method: Literal["auto", MethodName] = "auto"
     personalise: bool = True
     max_length: int = Field(240, ge=40, le=1000, description="Longest text, in characters.")
     generate: bool = Field(True, description="False asks for the composed text, as final.")
@@ -77,7 +78,7 @@ class Explanation(Record):
     item_id: str
     text: str
     source: Literal["generated", "extractive", "none"]
-    method: Method = "rexha"
+    method: MethodName = "rexha"
     fit: Fit = "unknown"
     predicted_rating: float | None = None
     personalised: bool = False

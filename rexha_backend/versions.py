@@ -13,7 +13,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from rexha_backend.errors import NotFound, NotReady
-from rexha_backend.settings import Settings
+from rexha_backend.settings import ModelSettings
 from rexha_backend.types import Record
 from rexha_backend.workspace import Workspace
 
@@ -83,7 +83,7 @@ class ModelVersion(Record):
         file = self.path / PROJECTOR_FILE
         return file if file.exists() else None
 
-    def differences(self, settings: Settings) -> dict[str, str]:
+    def differences(self, settings: ModelSettings) -> dict[str, str]:
         """What this version pins, for each setting that asks for something else."""
         pinned = {"llm": self.base_llm, "encoder": self.base_encoder, "prompt": self.prompt}
         return {name: value for name, value in pinned.items() if getattr(settings, name) != value}
@@ -175,7 +175,7 @@ def new_version(workspace: Workspace, base: ModelVersion | None, **changes: Any)
 
 
 def _describe(
-    settings: Settings, base: ModelVersion | None, staging: Path, changes: dict[str, Any]
+    settings: ModelSettings, base: ModelVersion | None, staging: Path, changes: dict[str, Any]
 ) -> ModelVersion:
     fields: dict[str, Any] = base.model_dump() if base else {"prompt": settings.prompt}
     for model in (LLM_FOLDER, ENCODER_FOLDER):

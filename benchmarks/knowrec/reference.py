@@ -8,10 +8,10 @@ from safetensors.torch import load_file
 from transformers import BartForConditionalGeneration, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 
-from rexha_backend.knowrec.card import load_model
-from rexha_backend.knowrec.model import KnowRec
-from rexha_backend.knowrec.steering import Steering
 from rexha_backend.llm.contract import Ids
+from rexha_backend.methods.knowrec.card import load_model
+from rexha_backend.methods.knowrec.model import KnowRec
+from rexha_backend.methods.knowrec.steering import Steering
 
 
 class Reference:

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
-from rexha_backend.explain.paper_prompt import paper_prompt
 from rexha_backend.hub import model_folder
 from rexha_backend.llm.projector import Projector
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.lookup.catalogue import Catalogue
+from rexha_backend.methods.paper.prompt import paper_prompt
 from rexha_backend.types import Query
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace

@@ -8,9 +8,11 @@ from cachetools import TTLCache
 from rexha_backend.answering.cache import Key
 from rexha_backend.answering.stages import Outcome
 from rexha_backend.errors import DeadlineExceeded, public
-from rexha_backend.explain.brief import Brief
 from rexha_backend.explain.context import ContextStage
+from rexha_backend.lookup.pair import as_stranger
+from rexha_backend.planning.plan import Plan
 from rexha_backend.types import Query
+from rexha_backend.versions import ModelVersion
 
 REMEMBERED, REMEMBERED_SECONDS = 5000, 60
 
@@ -21,7 +23,7 @@ class ItemTexts:
     def __init__(self, context: ContextStage) -> None:
         self._context = context
         self._thread = ThreadPoolExecutor(1, "late")
-        self._briefs: TTLCache[object, Brief] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
+        self._plans: TTLCache[object, tuple[ModelVersion, Plan]] = TTLCache(REMEMBERED, REMEMBERED_SECONDS)
 
     async def answer(self, key: Key) -> Outcome:
         try:
@@ -35,15 +37,14 @@ class ItemTexts:
     def _compose(self, query: Query) -> Outcome:
         catalogue, policy = self._context.catalogue, self._context.policy
         policy.check(query)
-        anyones = query.model_copy(
-            update={"user_id": "", "personalise": False, "recent_item_ids": (), "interests": ()}
-        )
+        anyones = as_stranger(query)
         state = anyones, policy.revision(), *catalogue.revisions([anyones])
-        if (brief := self._briefs.get(state)) is None:
+        if (planned := self._plans.get(state)) is None:
             pair = catalogue.item_alone(anyones)
             plan = self._context.plan(pair)
-            if not (pair.item.is_built or plan.listings):
+            if not (pair.item.is_built or plan.facts):
                 return DeadlineExceeded("The deadline passed before the item's reviews were read.")
-            brief = Brief(query=anyones, plan=plan, model_version=pair.version.id, provisional=True)
-            self._briefs[state] = brief
-        return policy.review(brief.model_copy(update={"query": query}).composed())
+            self._plans[state] = planned = pair.version, plan
+        version, plan = planned
+        own = plan.model_copy(update={"query": query, "provisional": True})
+        return policy.review(self._context.compose(own, version))

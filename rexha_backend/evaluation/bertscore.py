@@ -15,7 +15,7 @@ from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import model_folder
 from rexha_backend.progress import progress
 from rexha_backend.retrieval.encoder import unit
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 
 MODEL = "FacebookAI/roberta-large"
 LAYER = 17
@@ -38,7 +38,7 @@ class Scores:
 class BertScore:
     """Keeps each text's token vectors under `settings.cache`, and loads the model only for a new text."""
 
-    def __init__(self, settings: Settings, model: str = MODEL, layer: int = LAYER) -> None:
+    def __init__(self, settings: RuntimeSettings, model: str = MODEL, layer: int = LAYER) -> None:
         self._model_name, self._layer, self._threads = model, layer, settings.threads
         self._folder = settings.cache.expanduser() / "bertscore" / _digest(f"{model}\n{layer}")[:12]
 

@@ -45,9 +45,8 @@ def evaluate(
     with ExitStack() as stack:
         judge = stack.enter_context(Endpoint(settings)) if gptscore else None
         if judge:
-            judge.complete(
-                [("user", "Reply with 1.")], 1
-            )  # a wrong address or key fails before the long steps
+            # A wrong address or key should fail before the long steps.
+            judge.complete([("user", "Reply with 1.")], 1)
         scratch = stack.enter_context(_scratch_folder(workspace))
         copy = snapshot(workspace, held_out, scratch / "snapshot", keep_model=version.trained)
         stack.enter_context(closing(copy.store))

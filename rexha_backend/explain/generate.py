@@ -4,12 +4,11 @@ import threading
 from collections import defaultdict
 from concurrent.futures import Future
 from functools import cache, partial
-from pathlib import Path
 
-from rexha_backend.errors import NotReady
-from rexha_backend.llm import open_generator
 from rexha_backend.llm.contract import Generator, Ids, Request
-from rexha_backend.types import Method
+from rexha_backend.methods import DEFAULT, open_method
+from rexha_backend.methods.base import Method
+from rexha_backend.types import MethodName
 from rexha_backend.versions import find_version
 from rexha_backend.workspace import Workspace
 
@@ -21,24 +20,26 @@ class GenerateStage:
         self._workspace = workspace
         self._lock = threading.Lock()
         self._version = cache(partial(find_version, workspace))
-        self._open: dict[Method, Open] = defaultdict(dict)  # versions often share a model
+        self._open: dict[str, Open] = defaultdict(
+            dict
+        )  # by `Method.generator`. Versions often share a model.
 
-    def submit(self, model_version: str, request: Request, method: Method = "rexha") -> Future[Ids]:
+    def submit(self, model_version: str, request: Request, method: MethodName = DEFAULT) -> Future[Ids]:
         with self._lock:
             generator, futures = self._opened(model_version, method)
             futures[:] = [future for future in futures if not future.done()]
             futures.append(generator.submit(request))
-            _retire(self._open[method])
+            for opened in self._open.values():
+                _retire(opened)
             return futures[-1]
 
     def load(self, model_version: str) -> None:
         with self._lock:
-            self._opened(model_version, "rexha")
+            self._opened(model_version, DEFAULT)
 
-    def knowrec_of(self, model_version: str) -> Path:
-        if folder := self._version(model_version).knowrec:
-            return folder
-        raise NotReady(f"Model version {model_version} has no KnowRec. Run `rexha train knowrec`.")
+    def model(self, model_version: str, method: MethodName) -> str:
+        """The hub id or folder that the method's requests run on."""
+        return self._method(model_version, method).model(self._version(model_version))
 
     def close(self) -> None:
         with self._lock:
@@ -47,18 +48,17 @@ class GenerateStage:
                     _, (generator, _) = opened.popitem()
                     generator.close()
 
-    def _opened(self, version: str, method: Method) -> tuple[Generator, list[Future[Ids]]]:
-        model = str(self.knowrec_of(version) if method == "knowrec" else self._version(version).llm)
-        opened = self._open[method]
-        opened[model] = opened.pop(model) if model in opened else (self._load(model, method), [])
+    def _method(self, model_version: str, name: MethodName) -> Method:
+        return open_method(name, self._version(model_version).prompt, self._workspace.settings)
+
+    def _opened(self, model_version: str, name: MethodName) -> tuple[Generator, list[Future[Ids]]]:
+        method, model = self._method(model_version, name), self.model(model_version, name)
+        opened = self._open[method.generator]
+        if model in opened:
+            opened[model] = opened.pop(model)
+        else:
+            opened[model] = method.open_generator(model, self._workspace.settings), []
         return opened[model]
-
-    def _load(self, model: str, method: Method) -> Generator:
-        if method == "rexha":
-            return open_generator(model, self._workspace.settings)
-        from rexha_backend.knowrec.engine import open_knowrec
-
-        return open_knowrec(Path(model), self._workspace.settings)
 
 
 def _retire(opened: Open) -> None:

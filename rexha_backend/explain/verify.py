@@ -6,15 +6,14 @@ from functools import cached_property
 from cachetools import TTLCache
 
 from rexha_backend.errors import RexhaError
-from rexha_backend.explain.check import checked, fill
-from rexha_backend.explain.compose import Wording
-from rexha_backend.explain.context import REMEMBERED_SECONDS, Draft, load_tokens
-from rexha_backend.explain.describe import described, with_rating
-from rexha_backend.explain.prompt import can_generate
 from rexha_backend.llm.contract import Ids
+from rexha_backend.methods import open_method
+from rexha_backend.methods.base import Draft
+from rexha_backend.planning.planners import REMEMBERED_SECONDS
 from rexha_backend.plugins import load_policy
 from rexha_backend.retrieval.entailment import Entailment
 from rexha_backend.types import Explanation
+from rexha_backend.wording.explanation import explanation_of
 from rexha_backend.workspace import Workspace
 
 ENTAILED = 0.5
@@ -50,23 +49,15 @@ class VerifyStage:
         self._policy.close()
 
     def _finish(self, draft: Draft, output: Ids | None) -> Explanation:
-        brief, generated = draft.brief, None
+        plan, method = draft.plan, open_method(draft.method, draft.prompt, self._settings)
         if output is not None and len(output):
-            if draft.knowrec:
-                brief = with_rating(brief, draft.knowrec, output)
-                generated = described(brief, draft.knowrec, output, self._settings.verify)
-            elif wording := self._wording(draft, load_tokens(draft.llm).decode(output).strip()):
-                generated = brief.explanation(wording, "generated")
-        if generated and (generated := self._policy.review(generated)).text:
-            return generated
-        return self._policy.review(brief.composed())
-
-    def _wording(self, draft: Draft, text: str) -> Wording | None:
-        plan = draft.brief.plan
-        if not self._settings.verify:
-            return Wording(fill(text, plan) if draft.has_slots else text, draft.fallback.label, [])
-        wording = checked(text, plan, self._entails) if can_generate(plan) else None
-        return wording if wording and len(wording.text) <= draft.brief.query.max_length else None
+            plan, wording = method.finish(draft, output, self._entails)
+            if (
+                wording
+                and (generated := self._policy.review(explanation_of(plan, wording, "generated"))).text
+            ):
+                return generated
+        return self._policy.review(method.compose(plan))
 
     def _entails(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
         known = {pair: answer for pair in pairs if (answer := self._entailed.get(pair)) is not None}

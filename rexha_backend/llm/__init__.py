@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from rexha_backend.llm.contract import Generator
 
 if TYPE_CHECKING:
-    from rexha_backend.settings import Settings
+    from rexha_backend.settings import RuntimeSettings
 
 
-def open_generator(model: str | Path, settings: "Settings") -> Generator:
+def open_generator(model: str | Path, settings: "RuntimeSettings") -> Generator:
     """`settings.engine` running a LLaMA-family hub id or folder."""
     from rexha_backend.llm.scheduler import Scheduler
 

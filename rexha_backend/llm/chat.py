@@ -10,7 +10,7 @@ from rexha_backend.llm import open_generator
 from rexha_backend.llm.contract import Generator, Ids, Request
 from rexha_backend.llm.endpoint import Endpoint, Refused, Reply, Turns
 from rexha_backend.llm.tokens import Tokens
-from rexha_backend.settings import Settings
+from rexha_backend.settings import WriterSettings
 
 TEMPLATE_TOKENS = 64  # what a chat template that we cannot see may add
 
@@ -49,7 +49,7 @@ class Usage(BaseModel):
 class LocalModel:
     """Loads nothing until a summary needs it."""
 
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, settings: WriterSettings) -> None:
         self._name, self._settings = name, settings
         self._generator: Generator | None = None
 
@@ -91,7 +91,7 @@ class RemoteModel(Endpoint):
             return Reply("")
 
 
-def open_chat_model(settings: Settings, stand_in: ChatModel | None = None) -> tuple[ChatModel, str]:
+def open_chat_model(settings: WriterSettings, stand_in: ChatModel | None = None) -> tuple[ChatModel, str]:
     """The `local` or `endpoint` model, or `stand_in` in its place, and its name in a recipe."""
     if settings.summariser == "local":
         name = settings.summariser_llm or settings.llm

@@ -32,8 +32,6 @@ class Request:
     """[K, hidden_size]"""
     priority: int = 0
     """Lower goes first."""
-    deadline: float | None = None
-    """On the clock of `time.time()`."""
     favoured_ids: tuple[int, ...] = ()
     favour: float = 0.0
     """Added to the logit of each of `favoured_ids`, until the output has it."""
@@ -81,7 +79,7 @@ class Generator(ABC):
     def submit(self, request: Request) -> Future[Ids]:
         """The new tokens, without the end token. The future can be cancelled until it is done.
 
-        Raises InvalidInput or Overloaded at once; a missed deadline arrives through the future.
+        Raises InvalidInput or Overloaded at once.
         """
 
     @abstractmethod

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from rexha_backend.errors import InvalidInput, Unavailable
-from rexha_backend.settings import Settings
+from rexha_backend.settings import EndpointSettings
 
 if TYPE_CHECKING:
     from openai import APIStatusError
@@ -49,7 +49,7 @@ class _Dialect:
 class Endpoint:
     """Completions, greedy where the model allows, at most `endpoint_concurrency` at a time. Thread-safe."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: EndpointSettings) -> None:
         import openai  # it takes most of a second, which those who use no endpoint are spared
 
         if not settings.endpoint_url or not settings.endpoint_model:

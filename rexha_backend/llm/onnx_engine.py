@@ -14,7 +14,7 @@ from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.contract import Ids
 from rexha_backend.llm.engine import Chunk, Engine, Layout, best_tokens
 from rexha_backend.llm.sessions import Sessions
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 
 RECIPE = "llama-w8a8-3"
 GIB = 1 << 30
@@ -25,7 +25,7 @@ class OnnxEngine(Engine):
     # Attention would pad every other request to the prompt's length.
     mixes_steps = False
 
-    def __init__(self, model: str | Path, settings: Settings) -> None:
+    def __init__(self, model: str | Path, settings: RuntimeSettings) -> None:
         source = model_folder(model)
         self._model = Architecture.read(source)
         if self._model.head_size % 16:

@@ -7,14 +7,13 @@ prompt chunks have two tokens or more, and drafts come from the request's own te
 import heapq
 import itertools
 import threading
-import time
 import weakref
 from collections.abc import Sequence
 from concurrent.futures import Future
 
 import numpy as np
 
-from rexha_backend.errors import DeadlineExceeded, Overloaded, Unavailable
+from rexha_backend.errors import Overloaded, Unavailable
 from rexha_backend.llm.contract import MAX_WAITING, Generator, Ids, Request
 from rexha_backend.llm.drafts import draft
 from rexha_backend.llm.engine import Chunk, Engine
@@ -23,7 +22,7 @@ from rexha_backend.llm.slots import Slots
 PROMPT_CHUNK = 512
 
 
-class Job:
+class Generation:
     """A request's progress."""
 
     def __init__(self, request: Request, vocab_size: int) -> None:
@@ -80,9 +79,6 @@ class Job:
                 self.future.set_result(self.text[len(self.keys) :])
         self.over = True
 
-    def abandoned(self, now: float) -> bool:
-        return self.future.cancelled() or (self.request.deadline is not None and now > self.request.deadline)
-
 
 class Scheduler(Generator):
     """Each engine has a thread, a cache and a batch of its own. They take requests from one queue."""
@@ -90,7 +86,7 @@ class Scheduler(Generator):
     def __init__(self, engine: Engine, *others: Engine) -> None:
         self.vocab_size, self.hidden_size = engine.vocab_size, engine.hidden_size
         self._check = weakref.WeakMethod(engine.check)
-        self._waiting: list[tuple[int, int, Job]] = []  # a heap
+        self._waiting: list[tuple[int, int, Generation]] = []  # a heap
         self._arrivals = itertools.count()
         self._changed = threading.Condition()
         self._closed = False
@@ -105,63 +101,63 @@ class Scheduler(Generator):
     def submit(self, request: Request) -> Future[Ids]:
         if check := self._check():
             check(request)
-        job = Job(request, self.vocab_size)
+        generation = Generation(request, self.vocab_size)
         with self._changed:
             if self._closed:
                 raise Unavailable("The generator is closed.")
             if len(self._waiting) >= MAX_WAITING:
                 raise Overloaded(f"{MAX_WAITING} requests are already waiting for the generator.")
-            heapq.heappush(self._waiting, (request.priority, next(self._arrivals), job))
+            heapq.heappush(self._waiting, (request.priority, next(self._arrivals), generation))
             self._changed.notify()
-        return job.future
+        return generation.future
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             waiting, self._waiting = self._waiting, []
             self._changed.notify_all()
-        for *_, job in waiting:
-            job.finish(Unavailable("The generator was closed."))
+        for *_, generation in waiting:
+            generation.finish(Unavailable("The generator was closed."))
         if threading.current_thread() not in self._threads:
             for thread in self._threads:
                 thread.join()
 
     def _run(self, engine: Engine) -> None:
         slots = Slots(engine)
-        running: list[Job] = []
+        running: list[Generation] = []
         while self._wait_for_work(running):
-            self._expire(running)
+            self._drop_cancelled(running)
             running = _release(running, slots)
             try:
-                if not any(job.reading for job in running) and (job := self._next_job(slots)):
-                    running.append(job)
-                    job.slot, job.cached = slots.take(job.keys, job.limit)
+                if not any(generation.reading for generation in running) and (
+                    generation := self._next_waiting(slots)
+                ):
+                    running.append(generation)
+                    generation.slot, generation.cached = slots.take(generation.keys, generation.limit)
                 if running:
                     _step(engine, slots, running)
             except Exception as error:
-                for job in running:
-                    job.finish(error)
+                for generation in running:
+                    generation.finish(error)
                 slots, running = Slots(engine), []
             running = _release(running, slots)
-        for job in running:
-            job.finish(Unavailable("The generator was closed."))
+        for generation in running:
+            generation.finish(Unavailable("The generator was closed."))
 
-    def _wait_for_work(self, running: list[Job]) -> bool:
+    def _wait_for_work(self, running: list[Generation]) -> bool:
         with self._changed:
             self._changed.wait_for(lambda: running or self._waiting or self._closed)
             return not self._closed
 
-    def _expire(self, running: list[Job]) -> None:
-        now = time.time()
+    def _drop_cancelled(self, running: list[Generation]) -> None:
         with self._changed:
-            gone = {job for *_, job in self._waiting if job.abandoned(now)}
+            gone = {generation for *_, generation in self._waiting if generation.future.cancelled()}
             if gone:
                 self._waiting = sorted(entry for entry in self._waiting if entry[-1] not in gone)
-        # Outside the lock, because finishing runs the caller's callbacks.
-        for job in gone.union(job for job in running if job.abandoned(now)):
-            job.finish(DeadlineExceeded("The deadline passed before the text was finished."))
+        for generation in gone.union(generation for generation in running if generation.future.cancelled()):
+            generation.finish()
 
-    def _next_job(self, slots: Slots) -> Job | None:
+    def _next_waiting(self, slots: Slots) -> Generation | None:
         """One a step, so that each can reuse the prefix of the one before."""
         with self._changed:
             if self._waiting and slots.has_room(self._waiting[0][-1].limit):
@@ -169,20 +165,22 @@ class Scheduler(Generator):
         return None
 
 
-def _step(engine: Engine, slots: Slots, running: list[Job]) -> None:
+def _step(engine: Engine, slots: Slots, running: list[Generation]) -> None:
     reader = running[-1] if running[-1].reading else None
-    jobs = [reader, *running[:-1] * engine.mixes_steps] if reader else running
-    chunks = [job.next_chunk(engine) for job in jobs]
+    stepping = running
+    if reader:
+        stepping = [reader, *running[:-1]] if engine.mixes_steps else [reader]
+    chunks = [generation.next_chunk(engine) for generation in stepping]
     predicted = engine.step(chunks[0], chunks[1:]) if reader else engine.step(None, chunks)
     ends = np.cumsum([chunk.outputs for chunk in chunks])
-    for job, chunk, own in zip(jobs, chunks, np.split(predicted, ends[:-1]), strict=True):
-        job.advance(chunk, own)
+    for generation, chunk, own in zip(stepping, chunks, np.split(predicted, ends[:-1]), strict=True):
+        generation.advance(chunk, own)
     if reader:
         slots.record(reader.slot, reader.keys[: reader.cached])
 
 
-def _release(running: list[Job], slots: Slots) -> list[Job]:
-    for job in running:
-        if job.over:
-            slots.release(job.slot)
-    return [job for job in running if not job.over]
+def _release(running: list[Generation], slots: Slots) -> list[Generation]:
+    for generation in running:
+        if generation.over:
+            slots.release(generation.slot)
+    return [generation for generation in running if not generation.over]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rexha_backend.hub import onnx_session
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 
 
 class Sessions:
@@ -20,7 +20,7 @@ class Sessions:
     preempted. Two lanes never wait for each other.
     """
 
-    def __init__(self, file: Path, settings: Settings) -> None:
+    def __init__(self, file: Path, settings: RuntimeSettings) -> None:
         self.threads = settings.threads or os.cpu_count() or 1
         self._whole = onnx_session(file, settings)
         self._open_half = lambda: onnx_session(

@@ -113,7 +113,9 @@ class Tokens:
 
 def _pattern(token: AddedToken) -> str:
     """A special token, with the white space that it swallows."""
-    return r"\s*" * token.lstrip + re.escape(token.content) + r"\s*" * token.rstrip
+    before = r"\s*" if token.lstrip else ""
+    after = r"\s*" if token.rstrip else ""
+    return before + re.escape(token.content) + after
 
 
 def _spelling(token: str | dict[str, str]) -> str:

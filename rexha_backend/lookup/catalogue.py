@@ -1,6 +1,6 @@
 """Looks pairs up: their profiles, facts, graph embeddings and retrieved opinions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -37,8 +37,9 @@ class Catalogue:
     Call `lookup` from one thread at a time, and `revisions` from any number.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, retrieves: Callable[[Query], bool] = lambda _: True) -> None:
         self.workspace = workspace
+        self._retrieves = retrieves
         self._retriever = Retriever(workspace)
         self._encoder = lru_cache(maxsize=2)(lambda model: Encoder(model, workspace.settings))
         self.checker = Checker(workspace.settings)
@@ -74,7 +75,12 @@ class Catalogue:
             return [error] * len(queries)
         named, pairs = self._load(version, queries)
         if self.workspace.settings.retrieved_opinions:
-            sides = self._sides(version, {n: pair for n, pair in pairs.items() if _uses_retrieval(pair)})
+            wanted = {
+                n: pair
+                for n, pair in pairs.items()
+                if self._retrieves(pair.query) and _gains_from_retrieval(pair)
+            }
+            sides = self._sides(version, wanted)
             searches = {
                 n: Search(one, sides[n])
                 for n, one in enumerate(named)
@@ -177,10 +183,10 @@ class Catalogue:
         self._retriever.close()
 
 
-def _uses_retrieval(pair: Pair) -> bool:
+def _gains_from_retrieval(pair: Pair) -> bool:
     """Outside the paper's prompt, retrieved opinions only help to choose among the item's highlights."""
     reviewed = pair.item.mean is not None or bool(pair.item.tally.highlights)
-    return pair.query.method != "knowrec" and (reviewed or pair.version.prompt == "paper")
+    return reviewed or pair.version.prompt == "paper"
 
 
 def profile_text(item: Profile) -> str:

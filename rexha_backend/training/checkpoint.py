@@ -21,8 +21,10 @@ class Run(BaseModel):
 
 
 class Checkpoint:
+    """Without a `path`, it only keeps the best weights, in memory."""
+
     def __init__(
-        self, path: Path, weights: dict[str, nn.Parameter], optimiser: torch.optim.Optimizer
+        self, path: Path | None, weights: dict[str, nn.Parameter], optimiser: torch.optim.Optimizer
     ) -> None:
         self.path, self.weights, self.optimiser = path, weights, optimiser
         self.best: dict[str, Tensor] = {}
@@ -35,6 +37,8 @@ class Checkpoint:
             self.weights[name].data.copy_(value)
 
     def save(self, run: Run) -> None:
+        if not self.path:
+            return
         tensors = {f"best/{name}": value for name, value in self.best.items()}
         for name, weight in self.weights.items():
             tensors[f"weight/{name}"] = weight.detach()
@@ -45,7 +49,7 @@ class Checkpoint:
 
     def resume(self) -> Run:
         """Load what `save` last wrote, if anything."""
-        if not self.path.exists():
+        if not (self.path and self.path.exists()):
             return Run()
         moments: dict[int, dict[str, Tensor]] = {}
         order = {name: index for index, name in enumerate(self.weights)}

@@ -3,27 +3,26 @@
 import json
 import math
 import random
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 import transformers
-from accelerate import PartialState
+from accelerate import Accelerator
 from torch.nn.functional import cross_entropy, normalize
 
-from rexha_backend.progress import progress
 from rexha_backend.retrieval.encoder import LENGTH_FILE, POOLING_FILE, pools_first_token
-from rexha_backend.settings import Settings
+from rexha_backend.settings import TrainingSettings
 from rexha_backend.store.database import batched
+from rexha_backend.training.checkpoint import Checkpoint, Run
+from rexha_backend.training.loop import Schedule, descend, trainable
 
 TEMPERATURE = 0.05
 BATCH_PAIRS = 32
 FORWARD_TEXTS = 8  # of similar length, so that little is padding
 WARMUP_STEPS = 3
 VALIDATIONS = 4
-PATIENCE = 2
 
 
 class Triple(NamedTuple):
@@ -86,49 +85,36 @@ def fit(
     model: PairEncoder,
     training: Sequence[Triple],
     validation: Sequence[Triple],
-    settings: Settings,
+    settings: TrainingSettings,
     seconds: float,
 ) -> tuple[int, list[float]]:
     """Leave the best weights in `model`. Gives the steps taken and the validation losses, untrained first."""
-    torch.manual_seed(settings.seed)
     if settings.threads:
         torch.set_num_threads(settings.threads)
-    model.to(PartialState().device).eval()  # no dropout: it is a third of a CPU's time
+    accelerator = Accelerator(mixed_precision="no")
+    model.to(accelerator.device).eval()  # no dropout: it is a third of a CPU's time
     rng = random.Random(settings.seed)
     batches = [
         batch
         for _ in range(settings.epochs)
         for batch in batched(rng.sample(training, len(training)), BATCH_PAIRS)
     ]
-    optimiser = torch.optim.AdamW(
-        [weight for weight in model.parameters() if weight.requires_grad], fused=True
+    schedule = Schedule(
+        steps=len(batches),
+        seconds=seconds,
+        learning_rate=settings.retriever_learning_rate,
+        warmup_steps=WARMUP_STEPS,
+        validations=VALIDATIONS,
+        seed=settings.seed,
     )
-    losses, best = [_validate(model, validation)], _copy(model)
-    steps, done, spent = 0, 0.0, 0.0
-    with progress("Training", 100, "%") as bar:
-        while done < 1 and len(losses) - losses.index(min(losses)) <= PATIENCE:
-            started = time.monotonic()
-            rate = settings.retriever_learning_rate * min(1, (steps + 1) / WARMUP_STEPS) * (1 - done)
-            optimiser.param_groups[0]["lr"] = rate
-            model(batches[steps]).backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            steps, spent = steps + 1, spent + time.monotonic() - started
-            done = min(1.0, max(steps / len(batches), spent / seconds))
-            if done * VALIDATIONS >= len(losses):
-                losses.append(_validate(model, validation))
-                if losses[-1] == min(losses):
-                    best = _copy(model)
-            bar.update(int(100 * done) - bar.n)
-    model.load_state_dict(best)
-    return steps, losses
+    weights = trainable(model)
+    checkpoint = Checkpoint(None, weights, torch.optim.AdamW(weights.values(), fused=True))
+    checkpoint.keep_as_best()
 
+    @torch.no_grad()
+    def validate() -> float:
+        return model(validation).item()
 
-@torch.no_grad()
-def _validate(model: PairEncoder, triples: Sequence[Triple]) -> float:
-    return model(triples).item()
-
-
-def _copy(model: PairEncoder) -> dict[str, torch.Tensor]:
-    return {name: value.clone() for name, value in model.state_dict().items()}
+    run = Run(validation_losses=[validate()])
+    descend(run, lambda: model(batches[run.steps]), validate, schedule, checkpoint, accelerator)
+    return run.steps, run.validation_losses

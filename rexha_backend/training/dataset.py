@@ -1,22 +1,14 @@
-"""Choosing the pairs to train on, and making their examples from a snapshot that lacks their answers."""
+"""Chooses the pairs to train the language model on."""
 
 import random
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
-
 from rexha_backend.building import hold_out
 from rexha_backend.building.holdout import Pair
-from rexha_backend.errors import RexhaError, Unavailable
-from rexha_backend.explain.paper_prompt import paper_prompt, particular
-from rexha_backend.llm.tokens import Tokens
-from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.settings import Settings
 from rexha_backend.store import Connection
-from rexha_backend.store.database import batched
 from rexha_backend.store.targets import (
     Target,
     count_written_reviews,
@@ -25,16 +17,11 @@ from rexha_backend.store.targets import (
     referenced_pairs,
     review_targets,
 )
-from rexha_backend.training.example import Example
-from rexha_backend.training.targets import grounded_examples
-from rexha_backend.types import Query
-from rexha_backend.workspace import Workspace
 
 # The snapshot loses the targets, and must keep enough to build a graph and to retrieve from.
 MAX_SHARE_OF_REVIEWS = 0.2
 MAX_SHARE_WITH_REFERENCES = 0.75
 REVIEWS_PER_USER = 4
-UNKNOWN_SHOPPER_EVERY = 8
 
 
 @dataclass(frozen=True)
@@ -70,31 +57,3 @@ def choose_targets(conn: Connection, limit: int, reserved: Sequence[Pair], setti
     written = (row for row in review_targets(conn, {user for user, _ in pairs}) if row.text)
     found = {row.pair: row for row in written if row.pair in wanted}
     return Targets("reviews", [found[pair] for pair in pairs], reserved)
-
-
-def make_examples(snapshot: Workspace, targets: Targets, tokens: Tokens) -> Iterator[Example]:
-    if snapshot.settings.prompt == "grounded":
-        return grounded_examples(snapshot, targets.rows, tokens)
-    return _paper_examples(snapshot, [row for row in targets.rows if row.answer], tokens)
-
-
-def _paper_examples(snapshot: Workspace, rows: Sequence[Target], tokens: Tokens) -> Iterator[Example]:
-    settings = snapshot.settings
-    with closing(Catalogue(snapshot)) as catalogue:
-        for batch in batched(enumerate(rows, start=1), 64):
-            # A frozen model can learn nothing from a prompt without soft tokens.
-            queries = [
-                Query(user_id=row.user_id, item_id=row.item_id, personalise=personalise)
-                for number, row in batch
-                for personalise in [not settings.lora_rank or number % UNKNOWN_SHOPPER_EVERY != 0]
-            ]
-            for (_, row), pair in zip(batch, catalogue.lookup(queries), strict=True):
-                if isinstance(pair, RexhaError):
-                    raise pair
-                if pair.degraded:
-                    raise Unavailable("Milvus is down, so the examples would lack their retrieved opinions.")
-                prompt = paper_prompt(pair, tokens, pair.embeddings is not None, settings)
-                target = tokens.encode_answer(row.answer)[: settings.max_new_tokens]
-                yield Example(
-                    prompt, np.array(target, np.int32), pair.embeddings, particular(pair, prompt, tokens)
-                )

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from rexha_backend.training.example import Example
+from rexha_backend.llm.example import Example
 from rexha_backend.training.loop import Loss, token_losses
 
 RARE_SHARE = 0.1  # a token is rare if fewer of the targets than this hold it

@@ -18,12 +18,13 @@ from rexha_backend.graph import Embeddings
 from rexha_backend.hub import model_folder
 from rexha_backend.llm import open_generator
 from rexha_backend.llm.checkpoint import Architecture
+from rexha_backend.llm.example import Example, load_examples, save_examples
 from rexha_backend.llm.tokens import Tokens
+from rexha_backend.methods import DEFAULT, open_method
 from rexha_backend.progress import progress
 from rexha_backend.training.checkpoint import Run
-from rexha_backend.training.dataset import Targets, choose_targets, make_examples
+from rexha_backend.training.dataset import Targets, choose_targets
 from rexha_backend.training.emphasis import rare_tokens, stressing_copies
-from rexha_backend.training.example import Example, load_examples, save_examples
 from rexha_backend.training.loop import fit
 from rexha_backend.training.model import ExplainerModel
 from rexha_backend.training.precision import fastest_dtype
@@ -113,9 +114,9 @@ def _prepare(workspace: Workspace, folder: Path, targets: Targets, options: obje
         return True
 
     copy = snapshot(workspace, targets.held_out, folder / "snapshot")
-    examples = []
+    method, examples = open_method(DEFAULT, settings.prompt, settings), []
     with progress("Examples", unit="example") as bar:
-        for example in make_examples(copy, targets, Tokens(settings.llm)):
+        for example in method.examples(copy, targets.rows, Tokens(settings.llm)):
             if settings.lora_rank or example.embeddings is not None:
                 examples.append(example)
             bar.update()

@@ -15,16 +15,16 @@ from torch import Tensor, nn
 from rexha_backend.building import build
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.hub import model_folder
-from rexha_backend.knowrec.biases import MAX_ITEMS, learn_biases
-from rexha_backend.knowrec.card import Card
-from rexha_backend.knowrec.engine import KnowRecEngine
-from rexha_backend.knowrec.lexicon import learn_lexicon
-from rexha_backend.knowrec.model import KnowRec
-from rexha_backend.knowrec.prominence import learn_prominence
-from rexha_backend.settings import Settings
+from rexha_backend.methods.knowrec.biases import MAX_ITEMS, learn_biases
+from rexha_backend.methods.knowrec.card import Card
+from rexha_backend.methods.knowrec.engine import KnowRecEngine
+from rexha_backend.methods.knowrec.examples import Examples, RatedExample
+from rexha_backend.methods.knowrec.lexicon import learn_lexicon
+from rexha_backend.methods.knowrec.model import KnowRec
+from rexha_backend.methods.knowrec.prominence import learn_prominence
+from rexha_backend.settings import RuntimeSettings
 from rexha_backend.store.database import batched
 from rexha_backend.training.checkpoint import Run
-from rexha_backend.training.knowrec_data import Lesson, Lessons
 from rexha_backend.training.loop import fit, token_losses
 from rexha_backend.training.precision import fastest_dtype, products_in
 from rexha_backend.training.start import check_limits, claim_folder, only_trainer, prepare_torch
@@ -70,8 +70,8 @@ def train_knowrec(
         prepare_torch(settings)
         model = KnowRec(source, settings.graph_attention)
         with workspace.store.read() as conn:
-            lessons = Lessons(conn, model.inputs, settings)
-            described = lessons.items(max(max_pairs, MIN_ITEMS), described=True)
+            maker = Examples(conn, model.inputs, settings)
+            described = maker.items(max(max_pairs, MIN_ITEMS), described=True)
             if len(described) < MIN_ITEMS:
                 raise NotReady(
                     f"KnowRec learns from items with both facts and a description. It needs {MIN_ITEMS}, "
@@ -80,18 +80,18 @@ def train_knowrec(
             held = min(math.ceil(VALIDATION_SHARE * len(described)), MAX_VALIDATION)
             validation, training = described[:held], described[held:]
             rounds = min(settings.knowrec_epochs, math.ceil(max_pairs / len(training)))
-            others = lessons.items(max(MAX_ITEMS - len(training), 0), described=False)
+            others = maker.items(max(MAX_ITEMS - len(training), 0), described=False)
             card = Card(
                 purchases=settings.purchases,
                 lexicon=learn_lexicon([item.described for item in described]),
                 biases=learn_biases([(item.facts, item.surprises) for item in (*training, *others)]),
                 prominence=learn_prominence([item.described for item in training]),
             )
-            examples = lessons.of(training, rounds, card, guided=True)[:max_pairs]
+            examples = maker.of(training, rounds, card, guided=True)[:max_pairs]
             # In serving's order, the loss would rise as the model learns to follow the given order.
-            checks = lessons.of(validation, 1, card, guided=True)
+            checks = maker.of(validation, 1, card, guided=True)
             # A few items' ratings would agree with anything, however many they are.
-            rated = lessons.of(validation, math.ceil(RATING_CHECKS / held) * (held >= MIN_CHECKED), card)
+            rated = maker.of(validation, math.ceil(RATING_CHECKS / held), card) if held >= MIN_CHECKED else []
 
         schedule = {"epochs": 1, "batch_size": BATCH_SIZE, "learning_rate": settings.knowrec_learning_rate}
         loss = partial(joint_loss, rating_weight=settings.rating_weight, device=accelerator.device)
@@ -126,33 +126,32 @@ def train_knowrec(
 
 
 def joint_loss(
-    model: nn.Module, batch: Sequence[Lesson], rating_weight: float, device: torch.device
+    model: nn.Module, batch: Sequence[RatedExample], rating_weight: float, device: torch.device
 ) -> Tensor:
     """The mean negative log-likelihood of the tokens, plus the weighted mean squared error of the ratings."""
-    targets = [lesson.target_ids for lesson in batch]
+    targets = [example.target_ids for example in batch]
     with products_in(fastest_dtype(device), device):
-        logits, ratings = model([lesson.input_ids for lesson in batch], targets)
+        logits, ratings = model([example.input_ids for example in batch], targets)
     errors = [
         rating - each.surprise
         for rating, each in zip(ratings, batch, strict=True)
         if each.surprise is not None
     ]
-    return token_losses(logits, targets).mean() + rating_weight * sum(e**2 for e in errors) / max(
-        len(errors), 1
-    )
+    squared_error = sum(error**2 for error in errors)
+    return token_losses(logits, targets).mean() + rating_weight * squared_error / max(len(errors), 1)
 
 
 @torch.no_grad()
-def temper(model: KnowRec, unseen: Sequence[Lesson]) -> None:
+def temper(model: KnowRec, unseen: Sequence[RatedExample]) -> None:
     """Scale the dot product down to what holds for items that training has not seen."""
-    rated, device = [lesson for lesson in unseen if lesson.surprise is not None], model.bart.device
+    rated, device = [example for example in unseen if example.surprise is not None], model.bart.device
     predicted = []
     for part in batched(rated, 2 * BATCH_SIZE):
         with products_in(fastest_dtype(device), device):
-            states, batch = model.encode([lesson.input_ids for lesson in part])
+            states, batch = model.encode([example.input_ids for example in part])
         predicted += model.rate(batch.sides @ states.float()).tolist()
-    true = np.array([lesson.surprise for lesson in rated], float)
-    trust = proven_slope(np.array(predicted), true, [lesson.family for lesson in rated])
+    true = np.array([example.surprise for example in rated], float)
+    trust = proven_slope(np.array(predicted), true, [example.family for example in rated])
     model.item.weight *= trust
     model.item.bias *= trust
 
@@ -172,7 +171,7 @@ def _save(model: KnowRec, source: Path, card: Card, folder: Path) -> None:
     card.save(folder)
 
 
-def _export(workspace: Workspace, version_id: str, settings: Settings) -> None:
+def _export(workspace: Workspace, version_id: str, settings: RuntimeSettings) -> None:
     """So that a server switches to the version without waiting."""
     folder = find_version(workspace, version_id).knowrec
     assert folder

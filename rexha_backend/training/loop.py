@@ -1,8 +1,9 @@
-"""The training loop of the two text models: schedule, validation, early stopping and checkpoints."""
+"""The training loop of every model but the graph: schedule, validation, early stopping and checkpoints."""
 
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -13,7 +14,7 @@ from torch import nn
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.progress import progress
-from rexha_backend.settings import Settings
+from rexha_backend.settings import TrainingSettings
 from rexha_backend.store.database import batched
 from rexha_backend.training.checkpoint import Checkpoint, Run
 
@@ -37,18 +38,86 @@ E = TypeVar("E", bound=Texts)
 Loss = Callable[[nn.Module, Sequence[E]], torch.Tensor]
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """The learning rate warms up, then falls to zero as the steps or the seconds run out."""
+
+    steps: int
+    seconds: float
+    learning_rate: float
+    warmup_steps: int
+    validations: int  # evenly spaced
+    seed: int
+
+    def done(self, run: Run) -> float:
+        return min(1.0, max(run.steps / self.steps, run.seconds / self.seconds))
+
+    def rate(self, run: Run) -> float:
+        return self.learning_rate * min(1.0, (run.steps + 1) / self.warmup_steps) * (1 - self.done(run))
+
+
+def descend(
+    run: Run,
+    next_loss: Callable[[], torch.Tensor],
+    validate: Callable[[], float],
+    schedule: Schedule,
+    checkpoint: Checkpoint,
+    accelerator: Accelerator,
+) -> None:
+    """Advance `run` until it stops, and leave the best weights in the model.
+
+    A run that has a validation loss before its first step must beat that loss.
+    """
+    optimiser, losses = checkpoint.optimiser, run.validation_losses
+    untrained = 0 if run.steps else len(losses)
+    started, next_save = time.monotonic() - run.seconds, run.seconds + CHECKPOINT_SECONDS
+    with progress("Training", 100, "%") as bar:
+        while not run.stopped_by:
+            optimiser.param_groups[0]["lr"] = schedule.rate(run)
+            torch.manual_seed(schedule.seed + run.steps)  # so that a resumed run drops out the same units
+            accelerator.backward(next_loss())
+            if not accelerator.clip_grad_norm_(checkpoint.weights.values(), 1.0).isfinite():
+                raise InvalidInput("Training diverged. Lower its learning_rate setting.")
+            optimiser.step()
+            optimiser.zero_grad()
+
+            run.steps += 1
+            # Every process must take the same decisions, so they share one clock.
+            elapsed = torch.tensor(time.monotonic() - started, device=accelerator.device)
+            run.seconds = accelerator.reduce(elapsed, "mean").item()
+            done = schedule.done(run)
+
+            if done * schedule.validations >= len(losses) - untrained + 1:
+                losses.append(validate())
+                bar.set_postfix(validation_loss=f"{losses[-1]:.3f}", refresh=False)
+                since_best = len(losses) - 1 - int(np.argmin(losses))
+                if since_best == 0:
+                    checkpoint.keep_as_best()
+                if done == 1:
+                    run.stopped_by = "epochs" if run.steps == schedule.steps else "time"
+                elif since_best >= PATIENCE:
+                    run.stopped_by = "validation"
+            if accelerator.is_main_process and (run.stopped_by or run.seconds >= next_save):
+                saving = time.monotonic()
+                checkpoint.save(run)
+                pause = CHECKPOINT_PAUSE * (time.monotonic() - saving)
+                next_save = run.seconds + max(CHECKPOINT_SECONDS, pause)
+            bar.update(int(100 * done) - bar.n)
+    checkpoint.restore_best()
+
+
 def fit(
     model: nn.Module,
     loss: Loss[E],
     training: Sequence[E],
     validation: Sequence[E],
-    settings: Settings,
+    settings: TrainingSettings,
     seconds: float,
     accelerator: Accelerator,
     checkpoint_file: Path,
     pooled_batches: int = 4,
 ) -> Run:
-    """Train for `settings.epochs` or `seconds`, whichever is less, and leave the best weights in `model`."""
+    """Train on texts for `settings.epochs` or `seconds`, whichever is less, and keep the best weights."""
     weights = trainable(model.to(accelerator.device).train())
     optimiser = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.0, fused=True)
     checkpoint = Checkpoint(checkpoint_file, weights, optimiser)
@@ -56,57 +125,29 @@ def fit(
     parallel = accelerator.prepare(model)
 
     batch_size = settings.batch_size * accelerator.num_processes
-    num_steps = math.ceil(len(training) * settings.epochs / batch_size)
-    num_validations = max(MIN_VALIDATIONS, settings.epochs)
+    schedule = Schedule(
+        steps=math.ceil(len(training) * settings.epochs / batch_size),
+        seconds=seconds,
+        learning_rate=settings.learning_rate,
+        warmup_steps=WARMUP_STEPS,
+        validations=max(MIN_VALIDATIONS, settings.epochs),
+        seed=settings.seed,
+    )
     lengths = [len(example.target_ids) for example in training]
     batches = _batches(lengths, batch_size, settings.seed, pooled_batches)
     for _ in range(run.steps):
         next(batches)
 
-    def done() -> float:
-        return min(1.0, max(run.steps / num_steps, run.seconds / seconds))
+    def next_loss() -> torch.Tensor:
+        batch = [training[i] for i in next(batches)[accelerator.process_index :: accelerator.num_processes]]
+        run.examples += batch_size
+        run.tokens += sum(len(example.input_ids) + len(example.target_ids) for example in batch)
+        return loss(parallel, batch)
 
-    started, next_save = time.monotonic() - run.seconds, run.seconds + CHECKPOINT_SECONDS
-    with progress("Training", 100, "%") as bar:
-        while not run.stopped_by:
-            batch = [
-                training[i] for i in next(batches)[accelerator.process_index :: accelerator.num_processes]
-            ]
-            warmup = min(1.0, (run.steps + 1) / WARMUP_STEPS)
-            optimiser.param_groups[0]["lr"] = settings.learning_rate * warmup * (1 - done())
-            torch.manual_seed(settings.seed + run.steps)  # so that a resumed run drops out the same units
-            accelerator.backward(loss(parallel, batch))
-            if not accelerator.clip_grad_norm_(weights.values(), 1.0).isfinite():
-                raise InvalidInput("Training diverged. Lower its learning_rate setting.")
-            optimiser.step()
-            optimiser.zero_grad()
+    def validate() -> float:
+        return _validate(model, loss, validation, settings.batch_size, accelerator)
 
-            run.steps += 1
-            run.examples += batch_size
-            run.tokens += sum(len(example.input_ids) + len(example.target_ids) for example in batch)
-            # Every process must take the same decisions, so they share one clock.
-            elapsed = torch.tensor(time.monotonic() - started, device=accelerator.device)
-            run.seconds = accelerator.reduce(elapsed, "mean").item()
-
-            losses = run.validation_losses
-            if done() * num_validations >= len(losses) + 1:
-                losses.append(_validate(model, loss, validation, settings.batch_size, accelerator))
-                bar.set_postfix(validation_loss=f"{losses[-1]:.3f}", refresh=False)
-                since_best = len(losses) - 1 - int(np.argmin(losses))
-                if since_best == 0:
-                    checkpoint.keep_as_best()
-                if done() == 1:
-                    run.stopped_by = "epochs" if run.steps == num_steps else "time"
-                elif since_best >= PATIENCE:
-                    run.stopped_by = "validation"
-            if accelerator.is_main_process and (run.stopped_by or run.seconds >= next_save):
-                saving = time.monotonic()
-                checkpoint.save(run)
-                next_save = run.seconds + max(
-                    CHECKPOINT_SECONDS, CHECKPOINT_PAUSE * (time.monotonic() - saving)
-                )
-            bar.update(int(100 * done()) - bar.n)
-    checkpoint.restore_best()
+    descend(run, next_loss, validate, schedule, checkpoint, accelerator)
     model.eval()
     return run
 

@@ -10,9 +10,9 @@ from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
-from rexha_backend.llm.projector import NUM_SOFT_TOKENS
-from rexha_backend.settings import Settings
-from rexha_backend.training.example import Example
+from rexha_backend.llm.example import Example
+from rexha_backend.llm.projector import NUM_SOFT_TOKENS, project
+from rexha_backend.settings import TrainingSettings
 from rexha_backend.training.packing import ATTENTION, Pass, split
 from rexha_backend.training.precision import products_in
 
@@ -32,12 +32,11 @@ class TrainableProjector(nn.Module):
         self.third.bias.data.copy_(start)
 
     def forward(self, embeddings: Tensor) -> Tensor:
-        rows = (self.first(nn.functional.normalize(embeddings, dim=-1)) + self.role).relu()
-        return self.third(self.second(rows).relu())
+        return project(embeddings, self.role, lambda name, rows: getattr(self, name)(rows))
 
 
 class ExplainerModel(nn.Module):
-    def __init__(self, folder: Path, dimensions: int, settings: Settings, dtype: torch.dtype) -> None:
+    def __init__(self, folder: Path, dimensions: int, settings: TrainingSettings, dtype: torch.dtype) -> None:
         super().__init__()
         llm = AutoModelForCausalLM.from_pretrained(
             folder, dtype=dtype, attn_implementation=ATTENTION, use_safetensors=True

@@ -14,7 +14,7 @@ from filelock import Timeout
 
 from rexha_backend.digest import digest
 from rexha_backend.errors import InvalidInput, NotReady
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 from rexha_backend.store.targets import data_revision
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
@@ -49,7 +49,7 @@ def claim_folder(workspace: Workspace, folder: Path, *options: object) -> None:
         marker.touch()
 
 
-def prepare_torch(settings: Settings) -> None:
+def prepare_torch(settings: RuntimeSettings) -> None:
     if settings.threads:
         torch.set_num_threads(settings.threads)
     set_seed(settings.seed)

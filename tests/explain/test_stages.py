@@ -1,19 +1,21 @@
 """The first and last stages, on pairs that are built directly."""
 
 from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from rexha_backend.explain.compose import word_plan
-from rexha_backend.explain.context import ContextStage, load_tokens
-from rexha_backend.explain.prompt import EXAMPLES, with_slots, written_notes
+from rexha_backend.explain.context import ContextStage
 from rexha_backend.explain.verify import VerifyStage
 from rexha_backend.lookup.past import PastItem
+from rexha_backend.methods.language_model import load_tokens
+from rexha_backend.methods.rexha.prompt import EXAMPLES, with_slots, written_plan
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.versions import PROJECTOR_FILE, PROMPT_RECIPE, ModelVersion
-from tests.explain.made import (
+from rexha_backend.wording.compose import word_plan
+from tests.planning.made import (
     GRIP,
     LEAKS,
     QUIET,
@@ -58,7 +60,7 @@ def finish(workspace):
 
 
 def faithful(draft):
-    return with_slots(word_plan(draft.brief.plan, 1).text, draft.brief.plan)
+    return with_slots(word_plan(draft.plan, 1).text, draft.plan)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +81,12 @@ def test_personalised_means_that_a_stranger_is_told_something_else(prepare, fiel
     assert own.personalised == (own.text != theirs.text) == personalised
 
 
+def test_the_strangers_text_is_planned_again_when_the_item_changes(prepare):
+    assert not prepare(replace(KETTLE, revision=1), user=shopper()).draft.fallback.personalised
+    changed = replace(kettle(highlight(QUIET, 20)), revision=2)
+    assert not prepare(changed, user=shopper()).draft.fallback.personalised
+
+
 def test_generate_false_asks_no_model_and_is_final(prepare, finish):
     usual, (request, draft) = prepare(**FAN_OWNER), prepare(**FAN_OWNER, generate=False)
     assert usual.request is not None and request is None
@@ -95,7 +103,7 @@ def test_quotes_are_served_without_a_model(prepare):
 def test_a_faithful_text_is_served_with_the_composed_ones_claims(prepare, finish):
     draft = prepare(**FAN_OWNER).draft
     explanation = finish(draft, faithful(draft))
-    assert (explanation.source, explanation.text) == ("generated", word_plan(draft.brief.plan, 1).text)
+    assert (explanation.source, explanation.text) == ("generated", word_plan(draft.plan, 1).text)
     for name in ("claims", "evidence", "label", "personalised"):
         assert getattr(explanation, name) == getattr(draft.fallback, name)
 
@@ -143,4 +151,4 @@ def test_only_an_untrained_model_is_shown_examples(prepare, tmp_path, tiny_llama
     for version, has_examples in ((None, True), (current, False)):
         request, draft = prepare(version=version)
         prompt = load_tokens(draft.llm).decode(request.input_ids)
-        assert written_notes(draft.brief.plan) in prompt and (EXAMPLES[0][1] in prompt) == has_examples
+        assert written_plan(draft.plan) in prompt and (EXAMPLES[0][1] in prompt) == has_examples

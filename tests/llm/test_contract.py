@@ -1,7 +1,6 @@
 """What every engine must do, judged against plain transformers in float32."""
 
 import json
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from rexha_backend.errors import DeadlineExceeded, InvalidInput
+from rexha_backend.errors import InvalidInput
 from rexha_backend.llm import open_generator
 from rexha_backend.llm.contract import Generator, Ids, Request
 from rexha_backend.llm.reference import shortfalls
@@ -129,12 +128,10 @@ def test_refuses_a_bad_request(generator: Generator, changes: dict[str, Any], me
         generator.submit(replace(soft(0, words(0, 9)), **changes))
 
 
-def test_carries_on_after_a_cancellation_and_a_missed_deadline(generator: Generator) -> None:
+def test_carries_on_after_a_cancellation(generator: Generator) -> None:
     request = Request(words(2, 10), 3)
     before = generator.submit(request).result()
     assert generator.submit(replace(request, max_new_tokens=400)).cancel()
-    with pytest.raises(DeadlineExceeded):
-        generator.submit(replace(request, deadline=time.time() - 1)).result()
     assert generator.submit(request).result().tolist() == before.tolist()
 
 

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from safetensors.torch import save_file
 
 from rexha_backend.errors import InvalidInput
+from rexha_backend.llm.example import Example, load_examples, save_examples
 from rexha_backend.llm.projector import Projector
 from rexha_backend.settings import load_settings
 from rexha_backend.training import loop
 from rexha_backend.training.checkpoint import Checkpoint, Run
 from rexha_backend.training.emphasis import rare_tokens, stressed, stressing_copies
-from rexha_backend.training.example import Example, load_examples, save_examples
 from rexha_backend.training.model import ExplainerModel
 from rexha_backend.training.packing import ATTENTION
 from tests.llm.tiny import write_llama

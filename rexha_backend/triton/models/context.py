@@ -41,7 +41,7 @@ def _query(tensors: Tensors) -> Query:
 
 def _tensors(prepared: Prepared) -> Tensors:
     draft = prepared.draft
-    request, knowrec = (None, prepared.request) if draft.knowrec else (prepared.request, None)
+    request, knowrec = (None, prepared.request) if draft.method == "knowrec" else (prepared.request, None)
     favoured = request.favoured_ids if request else ()
     return {
         "draft": string(draft.model_dump_json()),

@@ -3,9 +3,9 @@
 from typing import Any
 
 from rexha_backend.errors import RexhaError
-from rexha_backend.explain.context import Draft
 from rexha_backend.explain.verify import VerifyStage
 from rexha_backend.llm.contract import Ids
+from rexha_backend.methods.base import Draft
 from rexha_backend.triton.models.common import Tensors, answer_batch, open_workspace, string, text
 from rexha_backend.types import Explanation
 
@@ -26,7 +26,8 @@ class VerifyModel:
 
 def _read(tensors: Tensors) -> tuple[Draft, Ids | None]:
     draft = Draft.model_validate_json(text(tensors["draft"]))
-    model = "knowrec_" if draft.knowrec and "knowrec_output_ids" in tensors else ""  # the ensemble sends both
+    # The ensemble sends both models' outputs.
+    model = "knowrec_" if draft.method == "knowrec" and "knowrec_output_ids" in tensors else ""
     ids = tensors[f"{model}output_ids"][0, : tensors[f"{model}sequence_length"][0]]
     return draft, ids if tensors["generates"][0] else None
 

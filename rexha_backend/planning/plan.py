@@ -1,0 +1,76 @@
+"""What an explanation may say. The plan is settled and checked before any text is written."""
+
+from typing import Any, Literal
+
+from rexha_backend.lookup.pair import Pair
+from rexha_backend.types import Evidence, Fit, MethodName, Query, Record, Subject
+
+
+class PlannedClaim(Record):
+    """A claim with its evidence, which the explanation has still to number."""
+
+    about: Subject
+    text: str
+    evidence: tuple[Evidence, ...]
+
+
+class Link(Record):
+    """What ties a highlight to the shopper: an earlier item that shares it, or their own words."""
+
+    kind: Literal["rated", "bought", "viewed", "praised", "minded"]
+    title: str  # of the earlier item. Only the shopper's own words make a link without one.
+    claims: tuple[PlannedClaim, ...]
+
+
+class PlannedHighlight(Record):
+    """One of the item's highlights, as this shopper is told it."""
+
+    label: str
+    statement: str
+    polarity: int
+    quoted: bool
+    reviewers: int
+    claim: PlannedClaim
+    link: Link | None = None
+    author: int | None = None  # the user key of its first source
+
+
+class PlannedFact(Record):
+    """A catalogue fact, as a reason."""
+
+    relation: str
+    value: str
+    claim: PlannedClaim
+
+
+class FactLink(Record):
+    """A fact that the item has in common with one that the shopper liked."""
+
+    relation: str
+    text: str
+    claims: tuple[PlannedClaim, ...]
+
+
+class Plan(Record):
+    """A text says the first of `highlights` and the `drawback`, and then whatever else fits."""
+
+    query: Query
+    model_version: str
+    method: MethodName = "rexha"
+    provisional: bool = False
+    personalised: bool = False  # its composed text differs from a stranger's
+    fit: Fit = "unknown"
+    predicted_rating: float | None = None
+    reviews: int = 0
+    highlights: tuple[PlannedHighlight, ...] = ()  # praise, or complaints if the fit is poor
+    drawback: PlannedHighlight | None = None
+    facts: tuple[PlannedFact, ...] = ()
+    fact_link: FactLink | None = None
+    caveats: tuple[PlannedHighlight, ...] = ()
+    notice: str = ""  # why there is nothing to say
+    extra: dict[str, Any] | None = None  # the method's own data, which passes between processes as JSON.
+
+    @classmethod
+    def of(cls, pair: Pair, **fields: Any) -> "Plan":
+        provisional = pair.degraded or pair.item.tally.provisional
+        return cls(query=pair.query, model_version=pair.version.id, provisional=provisional, **fields)

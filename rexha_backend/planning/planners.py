@@ -1,0 +1,40 @@
+"""What a method plans with."""
+
+from cachetools import TTLCache
+
+from rexha_backend.highlights.checker import THRESHOLDS, Question
+from rexha_backend.lookup.catalogue import Catalogue
+from rexha_backend.lookup.pair import Pair
+from rexha_backend.planning.facts import FactPlanner
+from rexha_backend.planning.plan import Plan
+from rexha_backend.planning.planner import Planner
+from rexha_backend.plugins import Policy
+
+REMEMBERED_SECONDS = 600  # that a check's answer, with its texts, is kept in memory
+SURE_LINK = 0.92  # a link rests on one sentence, so the checker must be surer than for a count
+
+
+class Planners:
+    def __init__(self, catalogue: Catalogue, policy: Policy) -> None:
+        self.catalogue, self.policy = catalogue, policy
+        self._answers: TTLCache[Question, bool] = TTLCache(50_000, REMEMBERED_SECONDS)
+
+    def plan(self, pair: Pair) -> Plan:
+        """The usual plan: highlights, and facts where they leave room."""
+        return self.of_facts(pair).complete(self.of_highlights(pair).plan())
+
+    def of_highlights(self, pair: Pair) -> Planner:
+        query = pair.query
+        stated = query.personalise and query.interests
+        interests = self.catalogue.encoder.encode(list(query.interests)) if stated else None
+        return Planner(pair, self.policy, self._holds, interests)
+
+    def of_facts(self, pair: Pair) -> FactPlanner:
+        return FactPlanner(pair, self.policy, self.catalogue.workspace.store)
+
+    def _holds(self, question: Question) -> bool:
+        if (answer := self._answers.get(question)) is None:
+            probability = self.catalogue.checker.probabilities([question])[question]
+            least = SURE_LINK if question.topic == "supports" else THRESHOLDS[question.topic]
+            self._answers[question] = answer = probability >= least
+        return answer

@@ -1,0 +1,1 @@
+"""From a `Plan` to an `Explanation`, without a model."""

@@ -1,0 +1,129 @@
+"""What ties a highlight to the shopper, and what must not."""
+
+from dataclasses import replace
+
+import pytest
+
+from rexha_backend.lookup.past import PastItem
+from rexha_backend.planning.links import MAX_TITLE, TRIVIAL
+from rexha_backend.plugins import load_policy
+from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.wording.compose import word_plan
+from tests.planning.made import (
+    GRIP,
+    LEAKS,
+    QUIET,
+    bought,
+    fan,
+    highlight,
+    kettle,
+    pair,
+    plan_of,
+    shopper,
+)
+
+KETTLE = kettle(highlight(GRIP, 30), highlight(QUIET, 20))
+
+
+def links(plan):
+    return [planned.link for planned in (*plan.highlights, *plan.caveats) if planned.link]
+
+
+def liked(earlier, item=KETTLE):
+    return pair(item, shopper(), [bought(earlier, 5)])
+
+
+def praised(earlier, item=KETTLE):
+    return pair(item, shopper(QUIET), [bought(earlier, wordless=False)])
+
+
+@pytest.mark.parametrize(
+    ("asked", "opening", "deed"),
+    [
+        (liked(fan()), "As with Desk Fan, which you rated highly", "rated 5 out of 5"),
+        (pair(KETTLE, shopper(), [bought(fan())]), "As with Desk Fan, which you bought", "purchased"),
+        (pair(KETTLE, None, [PastItem.viewed(fan())]), "As with Desk Fan, which you looked at", "viewed"),
+        (praised(fan()), "As you found with Desk Fan", "The motor is quiet."),
+    ],
+    ids=["rating", "purchase", "view", "own words"],
+)
+def test_a_link_leads_and_names_the_earlier_item_by_its_title(asked, opening, deed):
+    plan = plan_of(asked)
+    text, _, claims = word_plan(plan, 0)
+    assert text.startswith(f"{opening}, {QUIET}, say 20 reviewers.")
+    assert "sku-77" not in " ".join([text, *(claim.text for claim in claims)])
+    cited = {
+        (evidence.kind, evidence.item_id, evidence.quote)
+        for claim in claims
+        if claim.about == "user"
+        for evidence in claim.evidence
+    }
+    assert {("history", "sku-77", deed), ("fact", "sku-77", "title: Desk Fan")} <= cited
+    assert {each.item_id for each in plan.highlights[0].claim.evidence} == {"kettle"}
+
+
+def test_a_shared_quality_is_cited_from_the_earlier_items_reviews():
+    (link,) = links(plan_of(liked(fan())))
+    cited = [each for claim in link.claims for each in claim.evidence if each.kind == "review"]
+    assert [(each.item_id, each.quote) for each in cited] == [("sku-77", "The motor is quiet.")]
+
+
+@pytest.mark.parametrize("title", ["", "x" * (MAX_TITLE + 1), KETTLE.title])
+def test_an_id_never_stands_in_for_a_title(title):
+    assert not links(plan_of(liked(fan(title=title))))
+    text = word_plan(plan_of(praised(fan(title=title))), 0).text
+    assert text.startswith(f"As you found with an earlier purchase, {QUIET}")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        pytest.param(pair(KETTLE, shopper(), [bought(fan(), 3)]), id="rated low"),
+        pytest.param(pair(KETTLE, shopper(), [bought(fan(), wordless=False)]), id="reviewed, unrated"),
+        pytest.param(liked(fan(highlight(LEAKS, 8, "sku-77"))), id="nothing shared"),
+        pytest.param(liked(fan(highlight(QUIET, 1, "sku-77"))), id="one author"),
+        pytest.param(liked(replace(fan(), family=KETTLE.family)), id="a variant"),
+        pytest.param(pair(KETTLE, shopper(QUIET, item_id="kettle")), id="words on this item"),
+        pytest.param(liked(fan(), kettle(highlight(QUIET, 20, commonness=2 * TRIVIAL))), id="trivial"),
+    ],
+)
+def test_no_link_is_strained_or_trivial(asked):
+    plan = plan_of(asked)
+    assert plan.highlights and not links(plan)
+
+
+@pytest.mark.parametrize("history", [liked, praised])
+def test_no_link_is_sensitive(history):
+    for asked in (history(fan(delicate=True)), history(fan(), kettle(highlight(QUIET, 20, health=True)))):
+        plan = plan_of(asked)
+        assert plan.highlights and not links(plan)
+
+
+@pytest.mark.parametrize("history", [liked, praised])
+def test_like_vectors_are_not_enough_without_the_checker(history):
+    assert not links(plan_of(history(fan()), holds=lambda _: False))
+
+
+@pytest.mark.parametrize(
+    ("history", "blocked"),
+    [
+        (liked, {"item": ["sku-77"]}),
+        (liked, {"word": ["desk"]}),
+        (liked, {"review": ["mine"]}),
+        (liked, {"review": [f"sku-77-0-{at}" for at in range(7)]}),
+        (praised, {"item": ["sku-77"]}),
+        (praised, {"review": ["sku-77-0-0"]}),
+    ],
+)
+def test_nothing_blocked_makes_a_link(workspace, history, blocked):
+    assert links(plan_of(history(fan()), load_policy(workspace)))
+    update_blocks(workspace.store, blocked, {})
+    plan = plan_of(history(fan()), load_policy(workspace))
+    assert plan.highlights and not links(plan)
+
+
+def test_a_complaint_links_only_to_the_shoppers_own_and_names_no_item():
+    item, earlier = kettle(highlight(GRIP, 30), highlight(LEAKS, 4)), fan(highlight(LEAKS, 8, "sku-77"))
+    assert not links(plan_of(liked(earlier, item)))
+    text = word_plan(plan_of(pair(item, shopper(LEAKS), [bought(earlier, 2)])), 0).text
+    assert text.endswith(f"Since you have minded this before: 4 of 100 reviewers say {LEAKS}.")
