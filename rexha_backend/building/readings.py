@@ -1,6 +1,7 @@
 """Reviews with their readings: the stored ones, and new ones for the rest."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from rexha_backend.digest import digest
 from rexha_backend.highlights.voices import ReadReview
@@ -29,7 +30,7 @@ class Readings:
         A review deleted meanwhile is missing, and has made its owners stale again.
         """
         found, unread = {}, []
-        for row in (row for owner in owners for row in owner.reviews):
+        for row in chain.from_iterable(owner.reviews for owner in owners):
             if (row.read_digest, row.recipe) == (row.digest, self.recipe):
                 found[row.key] = Reading.of_row(row)
             else:

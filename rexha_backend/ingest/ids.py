@@ -52,7 +52,9 @@ def to_id(value: object) -> str:
             text = " ".join(text.replace("\ufeff", "").rstrip("\0").split())
             if any(unicodedata.category(character) in ("Cc", "Cs") for character in text):
                 raise BadRow("an id with control characters")
-    return "" if text in NO_ID else text if text.isascii() else unicodedata.normalize("NFC", text)
+    if text in NO_ID:
+        return ""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def _spell(value: object) -> str:

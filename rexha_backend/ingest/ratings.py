@@ -41,8 +41,10 @@ def parse_rating(cell: str) -> tuple[float, float | None] | None:
         return len(text) - text.count("☆"), len(text) if "☆" in text else None
     if match := RATING.fullmatch(text):
         value = float(match[1].replace(",", "."))
-        out_of = 100.0 if match[3] else float(match[2].replace(",", ".")) if match[2] else None
-        if out_of is None or 0 <= value <= out_of > 0:
+        if not (match[2] or match[3]):
+            return value, None
+        out_of = 100.0 if match[3] else float(match[2].replace(",", "."))
+        if out_of > 0 and 0 <= value <= out_of:
             return value, out_of
     raise BadRow(f"the rating {cell[:40]!r} is not a number such as 4, 4.5 or 4/5")
 
@@ -87,11 +89,14 @@ def _doubt_scale(ratings: list[float], scale: Scale) -> str:
     if best == 1 or set(ratings) <= {0, 1}:
         return ""
     top, enough = SHORT_OF[int(best)]
-    is_short = high <= top and len(ratings) >= enough and len(set(ratings)) > (best == 5)
+    fewest_distinct = 2 if best == 5 else 1
+    is_short = high <= top and len(ratings) >= enough and len(set(ratings)) >= fewest_distinct
     if is_short or high <= 1 or sum(rating < 0 for rating in ratings) >= max(2, len(ratings) / 10):
         guess: Scale = (min(low, 1), high)
-        if low >= 0 and (high <= 1 or 20 < high <= 50):
-            guess = (0, 1) if high <= 1 else (10 * (low >= 10), 50)
+        if low >= 0 and high <= 1:
+            guess = (0, 1)
+        elif low >= 0 and 20 < high <= 50:
+            guess = (10 if low >= 10 else 0, 50)
         return (
             f"has ratings from {low:g} to {high:g}, which may not be out of {best:g}. Add their worst and "
             f"best, as in {_flag(guess)} or {_flag(scale)}."

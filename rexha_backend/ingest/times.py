@@ -115,9 +115,11 @@ def looks_like_date(cell: str) -> bool:
 
 def _evident_order(numeric: re.Match[str]) -> DateOrder | None:
     first, second = int(numeric[1]), int(numeric[3])
-    return (
-        "day-first" if second <= 12 < first <= 31 else "month-first" if first <= 12 < second <= 31 else None
-    )
+    if second <= 12 < first <= 31:
+        return "day-first"
+    if first <= 12 < second <= 31:
+        return "month-first"
+    return None
 
 
 def _offset(zone: str | None, seconds: int | None) -> int:

@@ -41,7 +41,8 @@ class Outbox:
                 self.job = last_job(self.conn) + 1
                 set_meta(self.conn, "last_job", self.job)
             self._count += len(batch)
-            rank = priority if priority is not None else FRESH if self._count <= MOST_FRESH else BACKFILL
+            by_size = FRESH if self._count <= MOST_FRESH else BACKFILL
+            rank = by_size if priority is None else priority
             entry = {"kind": kind, "first_job": self.job, "last_job": self.job, "priority": rank}
             self.conn.execute(statement, [entry | {"subject_key": key} for key in batch])
 

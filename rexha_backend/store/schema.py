@@ -278,6 +278,6 @@ tombstones = Table(
     "tombstones",
     metadata,
     Column("mark", String, primary_key=True),
-    Column("erasure_key", Key),  # NULL: an id that was only deleted, under schema 0001
+    Column("erasure_key", Key),  # NULL: a leftover of schema 0001, which nothing looks up
     Column("time", Float),  # for a user: of the newest review that was erased
 )
