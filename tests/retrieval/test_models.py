@@ -130,7 +130,8 @@ def test_unsuitable_models_are_refused(tmp_path, tiny_llama):
 
 def test_encoding_needs_no_torch(encoder):
     code = (
-        "import sys; from rexha_backend.retrieval.encoder import Encoder, Settings;"
+        "import sys; from rexha_backend.retrieval.encoder import Encoder;"
+        "from rexha_backend.settings import Settings;"
         "Encoder(Settings().encoder, Settings()).encode(['a']);"
         "sys.exit(bool({'torch', 'transformers', 'onnx'} & set(sys.modules)))"
     )
