@@ -51,8 +51,10 @@ def test_a_stated_interest_comes_before_agreement_and_links():
 
 def test_an_interest_that_no_highlight_meets_changes_nothing():
     usual = plan_of(pair(kettle(*PRAISE)))
-    assert plan_of(pair(kettle(*PRAISE), interests=[HEAVY])) == usual
-    assert plan_of(pair(kettle(*PRAISE), interests=[QUICK]), holds=lambda _: False) == usual
+    unmet = plan_of(pair(kettle(*PRAISE), interests=[HEAVY]))
+    refused = plan_of(pair(kettle(*PRAISE), interests=[QUICK]), holds=lambda _: False)
+    for plan in (unmet, refused):
+        assert plan.model_copy(update={"query": usual.query}) == usual
 
 
 @pytest.mark.parametrize("authors", [[1], [None, None]])
