@@ -12,12 +12,12 @@ MOST_PAST = 20
 class PastItem(NamedTuple):
     profile: Profile
     kind: Literal["rated", "bought", "viewed"] | None  # None: there is no sign that they liked it
-    review_id: str
+    review_id: str  # empty for a view, of which the store has no record
     deed: str  # what stands as the quote
 
     @classmethod
     def viewed(cls, profile: Profile) -> "PastItem":
-        return cls(profile, "viewed", "fact-viewed", "viewed")
+        return cls(profile, "viewed", review_id="", deed="viewed")
 
     @classmethod
     def of(cls, purchase: Purchase, profile: Profile, scale: Scale) -> "PastItem":

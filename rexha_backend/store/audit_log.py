@@ -36,7 +36,7 @@ def purge_audit_log(store: Store) -> None:
         with store.read() as conn:
             page = select(audit_log.c.key, audit_log.c.evidence).where(audit_log.c.key > after)
             rows = conn.execute(page.order_by(audit_log.c.key).limit(AUDIT_PAGE)).all()
-            cited = {id_ for row in rows for id_ in row.evidence if not id_.startswith("fact-")}
+            cited = {id_ for row in rows for id_ in row.evidence if id_ and not id_.startswith("fact-")}
             gone = cited - set(conn.scalars(select(reviews.c.id).where(reviews.c.id.in_(cited))))
         if not rows:
             return

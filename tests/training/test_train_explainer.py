@@ -78,7 +78,7 @@ def test_lora_is_merged_activated_and_can_be_rolled_back(shop: Workspace, tiny_l
         assert served.context.prepare([QUERY])[0].request.prompt_table is None
 
 
-def test_a_grounded_target_says_its_prompts_notes_and_slots(
+def test_a_grounded_target_says_its_prompts_highlights_and_slots(
     shop: Workspace, tiny_llama: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     monkeypatch.setattr(explainer, "fit", interrupt)
