@@ -1,0 +1,35 @@
+"""Trains the generator on model-written explanations of model-written notes."""
+
+import random
+
+from recipes import language
+from recipes.common import DATA, arguments, save_adapter
+from rexha_backend.llm.tokens import Tokens
+from rexha_backend.methods.rexha.prompt import INSTRUCTION
+from rexha_backend.words import stems
+
+MOST = {"reviews.tsv": 1150, "facts.tsv": 380}  # examples; the task is learnt from few
+
+
+def examples(name):
+    """Notes and their text, if the text keeps the words of the notes."""
+    for line in (DATA / "generator" / name).read_text("utf-8").splitlines():
+        notes, text = line.split("\t")
+        notes = notes.split(" | ")
+        said = " ".join(note.rpartition(": ")[2] for note in notes if not note.startswith("Link"))
+        if len(stems(said) - stems(text)) <= 1:
+            yield "\n".join(notes), text
+
+
+def main():
+    defaults = {"layers": 14, "rank": 16, "epochs": 1, "batch_size": 8, "learning_rate": 1e-3}
+    options = arguments("generator", __doc__, base=language.BASE, **defaults)
+    tokens, model, rng = Tokens(options.base), language.load_base(options), random.Random(0)
+    chosen = [each for name, most in MOST.items() for each in rng.sample(list(examples(name)), most)]
+    pairs = [(tokens.chat([("system", [INSTRUCTION]), ("user", [notes])]), text) for notes, text in chosen]
+    language.teach(model, pairs, tokens, options)
+    save_adapter(options.out, options.base, model.llm.get_base_model())
+
+
+if __name__ == "__main__":
+    main()
