@@ -97,6 +97,17 @@ def from_status(status: str, message: str) -> RexhaError:
     return _KINDS.get(status, RexhaError)(message)
 
 
+def to_message(error: RexhaError) -> str:
+    """For a channel that carries only text."""
+    return f"{error.status}: {error}"
+
+
+def from_message(message: str) -> RexhaError | None:
+    """None unless `to_message` wrote it."""
+    status, _, rest = message.partition(": ")
+    return from_status(status, rest) if status in STATUSES else None
+
+
 def public(error: BaseException) -> RexhaError:
     """The error to send. Faults of the server go to the log, since their messages may name files or hosts."""
     if not isinstance(error, RexhaError):

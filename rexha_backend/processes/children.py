@@ -47,6 +47,10 @@ class Child:
         family = psutil.Process(self.process.pid).children(recursive=True)
         self._members = [member for member in family if member.name() == name]
 
+    @property
+    def member_pids(self) -> list[int]:
+        return [member.pid for member in self._members]
+
     def intact(self) -> bool:
         try:
             members = all(member.status() != psutil.STATUS_ZOMBIE for member in self._members)

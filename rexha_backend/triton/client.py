@@ -6,7 +6,6 @@ of reach until the generator had finished, and a cancellation would not reach th
 
 import asyncio
 import logging
-import re
 from collections.abc import Mapping
 from itertools import count
 from typing import Any
@@ -17,14 +16,14 @@ from tritonclient.grpc.aio import InferenceServerClient
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 from rexha_backend.answering.stages import PROBE_PRIORITY, Planned, Priority
-from rexha_backend.errors import STATUSES, Unavailable, from_status
+from rexha_backend.errors import Unavailable, from_message
+from rexha_backend.triton.tensors import query_strings
 from rexha_backend.types import Explanation, Query
 from rexha_client import TritonKey
 
 ATTEMPTS = 3
 RESTART_SECONDS = 90
 REMIND_SECONDS = 30
-_OURS = re.compile(rf"({'|'.join(STATUSES)}): (.*)", re.DOTALL)
 _GENERATED = ("output_ids", "sequence_length")
 _KNOWREC_INPUTS = {"knowrec_ids", "knowrec_output_len", "model_version"}
 _CHANNEL = [
@@ -79,9 +78,7 @@ class TritonStages:
             await asyncio.sleep(1)
 
     async def prepare(self, query: Query, priority: Priority) -> Planned:
-        options = query.model_dump_json(exclude={"user_id", "item_id"}, exclude_defaults=True)
-        strings = {"user_id": query.user_id, "item_id": query.item_id, "options": options}
-        arrays = {name: _string(value) for name, value in strings.items()}
+        arrays = {name: _string(value) for name, value in query_strings(query).items()}
         outputs = await self._infer("context", arrays, priority=1 if priority == Priority.INTERACTIVE else 2)
         fallback = Explanation.model_validate_json(outputs["fallback"].item())
         return Planned(fallback, outputs["generates"].item(), outputs)
@@ -127,8 +124,8 @@ class TritonStages:
             try:
                 return _arrays(await self._client.infer(model, inputs, **options))
             except InferenceServerException as error:
-                if ours := _OURS.match(error.message()):
-                    raise from_status(ours[1], ours[2]) from None
+                if ours := from_message(error.message()):
+                    raise ours from None
                 reason = error.message()
             await asyncio.sleep(1)  # long enough for the supervisor to notice a crash
         raise Unavailable(f"Triton's {model} model failed: {reason}")

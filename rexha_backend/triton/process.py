@@ -18,6 +18,7 @@ from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.processes.children import Child, environment_for
 from rexha_backend.store.database import Store, get_meta, set_meta
 from rexha_backend.triton import SCRATCH_PREFIX, private
+from rexha_backend.triton.pools import CLEAR_SECONDS, clear_pools
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
 from rexha_client.triton import KEY_NAME
@@ -109,10 +110,11 @@ def run_alone(workspace: Workspace) -> None:
         signal.signal(number, lambda *_: stop.set())
     child = start_triton(workspace, settings.host, settings.triton_port or USUAL_PORT, restricted=True)
     try:
-        while not stop.wait(1):
+        while not stop.wait(CLEAR_SECONDS):
             if not child.intact():
                 raise RexhaError("Triton, or one of its stages, has died.")
             child.watch(STUB)
+            clear_pools(child.member_pids)
     finally:
         child.stop(grace=30 if stop.is_set() else 0)
 

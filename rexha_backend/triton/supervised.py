@@ -14,6 +14,7 @@ from rexha_backend.processes.network import address, listen
 from rexha_backend.processes.supervisor import STOP_SECONDS, WATCH_SECONDS, Supervised
 from rexha_backend.triton import SCRATCH_PREFIX
 from rexha_backend.triton.client import TritonStages
+from rexha_backend.triton.pools import CLEAR_SECONDS, clear_pools
 from rexha_backend.triton.process import STUB, USUAL_PORT, start_triton, triton_secret
 from rexha_backend.workspace import Workspace
 
@@ -47,6 +48,15 @@ class SupervisedTriton(Supervised):
         self.stages.up.clear()
         await self._lost()
         await super().stop(grace)
+
+    async def keep_alive(self) -> None:
+        await asyncio.gather(super().keep_alive(), self._keep_clearing())
+
+    async def _keep_clearing(self) -> None:
+        while True:
+            await asyncio.sleep(CLEAR_SECONDS)
+            if self.child:
+                await asyncio.to_thread(clear_pools, self.child.member_pids)
 
     async def healthy(self) -> bool:
         # The first API key must close Triton's own port too, which takes a restart.

@@ -1,8 +1,14 @@
-"""A generator request under TensorRT-LLM's tensor names."""
+"""Requests as the models' named inputs. The generator's names are TensorRT-LLM's."""
 
 import numpy as np
 
 from rexha_backend.llm.contract import Request
+from rexha_backend.types import Query
+
+
+def query_strings(query: Query) -> dict[str, str]:
+    options = query.model_dump_json(exclude={"user_id", "item_id"}, exclude_defaults=True)
+    return {"user_id": query.user_id, "item_id": query.item_id, "options": options}
 
 
 def generator_inputs(request: Request, vocab_size: int, hidden_size: int) -> dict[str, np.ndarray]:

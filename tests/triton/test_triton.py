@@ -3,12 +3,15 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from tritonclient.grpc import InferenceServerClient, InferInput
 from tritonclient.utils import InferenceServerException
 
+from rexha.v1 import explainer_pb2 as pb
 from rexha_backend.batch.sources import explanation_from
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.triton.process import built_in_repository
@@ -99,6 +102,54 @@ def test_errors_keep_their_status_and_name_no_file(triton, values, status, words
         explain(triton, user_id="u", **values)
     assert caught.value.status() == f"StatusCode.{status}"
     assert words in caught.value.message() and ".py" not in caught.value.message()
+
+
+def stub(server, model):
+    [found] = [p for p in psutil.Process(server.pid).children(True) if f"{model}_0_0" in p.cmdline()]
+    return found
+
+
+def test_a_request_in_flight_says_nothing_that_was_withdrawn_meanwhile(triton, client, server):
+    names, replies = ("repainted", "erased-in-flight"), {}
+    facts = [pb.Fact(item_id=name, relation="colour", value="teal") for name in names]
+    client.stub.Write(pb.WriteRequest(facts=[*facts, pb.Fact(item_id=names[0], relation="size", value="XL")]))
+    assert all("teal" in explain(triton, user_id="", item_id=name).text for name in names)
+
+    def planned():
+        return triton.get_inference_statistics("context").model_stats[0].inference_stats.success.count
+
+    generator = stub(server, "generator")
+    generator.suspend()
+    try:
+        before = planned()
+        for name in names:
+            inputs = strings(user_id="", item_id=name)
+            triton.async_infer(
+                "rexha", inputs, lambda result, error, n=name: replies.update({n: result or error})
+            )
+        eventually(lambda: planned() >= before + 2)
+        client.stub.Delete(pb.DeleteRequest(facts=facts[:1]))
+        client.stub.Erase(pb.EraseRequest(item_id=names[1]))
+    finally:
+        generator.resume()
+    eventually(lambda: len(replies) == 2)
+    client.stub.Delete(pb.DeleteRequest(item_ids=names[:1]))
+    again = replies[names[0]].as_numpy("explanation").item()
+    assert b"XL" in again and b"teal" not in again
+    assert replies[names[1]].status() == "StatusCode.NOT_FOUND"
+
+
+def test_shared_memory_keeps_nothing_of_a_finished_request(triton, server, shop):
+    descriptors = [
+        fd for m in ("context", "verify") for fd in Path(f"/proc/{stub(server, m).pid}/fd").iterdir()
+    ]
+    pools = [fd for fd in descriptors if str(fd.resolve()).startswith("/dev/shm/")]
+    # So long that the server's own trial requests cannot overwrite it.
+    options = json.dumps({"recent_item_ids": [f"{n}-xyzzy" * 25 for n in range(100)]})
+    for _ in range(2):
+        assert explain(triton, user_id="xyzzy", item_id=shop.items[0], options=options).text
+        eventually(lambda: not any(b"xyzzy" in pool.read_bytes() for pool in pools), 30)
+    assert len(pools) == 2
 
 
 def test_protocols_that_write_files_are_closed_even_without_keys(triton):

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 import triton_python_backend_utils as pb_utils
 
-from rexha_backend.errors import InvalidInput, public
+from rexha_backend.errors import InvalidInput, public, to_message
 from rexha_backend.processes.logs import log_as_json
 from rexha_backend.triton import SCRATCH_PREFIX
 from rexha_backend.workspace import Workspace
@@ -61,7 +61,7 @@ def failure(cause: BaseException) -> Any:
     error = public(cause)
     code = getattr(pb_utils.TritonError, error.codes.triton)
     # Triton has fewer codes than gRPC, so the message starts with the exact status.
-    return pb_utils.InferenceResponse(error=pb_utils.TritonError(f"{error.status}: {error}", code))
+    return pb_utils.InferenceResponse(error=pb_utils.TritonError(to_message(error), code))
 
 
 def cancellation() -> Any:

@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import ValidationError
 
 from rexha_backend.answering.options import Options
-from rexha_backend.errors import InvalidInput
+from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.explain.context import ContextStage, Prepared
+from rexha_backend.explain.freshness import Stamp, StoreFreshness
 from rexha_backend.hub import model_folder
 from rexha_backend.llm.contract import Request
 from rexha_backend.triton.models.common import Tensors, answer_batch, open_workspace, string, text
@@ -22,13 +23,22 @@ _PLACEHOLDER = Request(np.zeros(1, np.int32), max_new_tokens=1)
 
 class ContextModel:
     def initialize(self, _arguments: dict[str, str]) -> None:
-        self._stage = ContextStage(open_workspace())
+        workspace = open_workspace()
+        self._stage = ContextStage(workspace)
+        self._freshness = StoreFreshness(workspace, self._stage.catalogue, self._stage.policy)
 
     def execute(self, requests: list[Any]) -> list[Any]:
-        return answer_batch(requests, _query, self._stage.prepare, _tensors)
+        return answer_batch(requests, _query, self._prepare, _tensors)
 
     def finalize(self) -> None:
         self._stage.close()
+
+    def _prepare(self, queries: list[Query]) -> list[tuple[Stamp, Prepared] | RexhaError]:
+        stamps = self._freshness.stamps(queries)
+        return [
+            one if isinstance(one, RexhaError) else (stamp, one)
+            for stamp, one in zip(stamps, self._stage.prepare(queries), strict=True)
+        ]
 
 
 def _query(tensors: Tensors) -> Query:
@@ -39,13 +49,15 @@ def _query(tensors: Tensors) -> Query:
     return Query.of(user_id=text(tensors["user_id"]), item_id=text(tensors["item_id"]), **dict(options))
 
 
-def _tensors(prepared: Prepared) -> Tensors:
+def _tensors(stamped: tuple[Stamp, Prepared]) -> Tensors:
+    stamp, prepared = stamped
     draft = prepared.draft
     request, knowrec = (None, prepared.request) if draft.method == "knowrec" else (prepared.request, None)
     favoured = request.favoured_ids if request else ()
     return {
         "draft": string(draft.model_dump_json()),
         "fallback": string(draft.fallback.model_dump_json()),
+        "stamp": string(json.dumps(stamp)),
         "generates": np.array([prepared.request is not None]),
         "model_version": string(draft.model_version),
         "favoured_ids": np.array(favoured or [0], np.int32),
