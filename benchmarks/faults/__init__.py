@@ -1,0 +1,1 @@
+"""Kills and partitions during writes and explanations, and a count of the damage."""
