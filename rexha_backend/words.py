@@ -1,17 +1,26 @@
 """Words and their stems, for the exact comparisons that go beside the models' judgements."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from textwrap import shorten
 
 from snowballstemmer.english_stemmer import EnglishStemmer
 
 WORD = re.compile(r"\w+(?:'\w+)*")
+NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 SHORTEST_STEMMED = 4  # letters; most shorter words only join the others
 
 
 def words(text: str) -> list[str]:
     return WORD.findall(text.lower().replace("\u2019", "'"))
+
+
+def folded(text: str) -> str:
+    """Only the letters and digits, without case or accents, for a search that forgives."""
+    # Signs go first, since a trade mark decomposes into letters.
+    decomposed = unicodedata.normalize("NFKD", NOT_ALPHANUMERIC.sub("", text))
+    return NOT_ALPHANUMERIC.sub("", decomposed).casefold()
 
 
 @lru_cache(maxsize=1 << 16)

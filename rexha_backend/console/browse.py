@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from rexha_backend.errors import NotFound
-from rexha_backend.store import browsing
+from rexha_backend.store import Connection, browsing
 from rexha_backend.store.database import Store
-from rexha_backend.store.lookups import find_items, find_user
+from rexha_backend.store.lookups import count_own_reviews, find_items, find_user
 from rexha_backend.types import MAX_ID_LENGTH, Record, Subject
 
 MAX_MATCHES = 12
@@ -38,7 +38,14 @@ class TreeRequest(Record):
 
 class Match(BaseModel):
     id: str
-    title: str
+    title: str = ""
+    reviews: int | None = None  # of a user
+    exact: bool = False
+
+
+class Matches(BaseModel):
+    matches: list[Match]
+    more: bool
 
 
 class Node(BaseModel):
@@ -60,17 +67,24 @@ class Branch(BaseModel):
     reviews: list[Review] = []
 
 
-def search(store: Store, request: SearchRequest) -> list[Match]:
-    """The subject with exactly this id, then those whose id or title contains the text."""
+def search(store: Store, request: SearchRequest) -> Matches:
+    """The subject with exactly this id or title, then those whose id or title contains the text."""
     text = request.text.strip()
     with store.read() as conn:
-        if request.kind == "item":
-            exact = browsing.item_titles(conn, [text])
-        else:
-            user = find_user(store, conn, text)
-            exact = [(user.id, "")] if user else []
-        found = dict(exact + browsing.search_subjects(conn, request.kind, text, MAX_MATCHES))
-    return [Match(id=name, title=title) for name, title in found.items()][:MAX_MATCHES]
+        found = _items(conn, text) if request.kind == "item" else _users(store, conn, text)
+    return Matches(matches=found[:MAX_MATCHES], more=len(found) > MAX_MATCHES)
+
+
+def _items(conn: Connection, text: str) -> list[Match]:
+    found = browsing.search_items(conn, text)[: MAX_MATCHES + 1]
+    return [Match(id=name, title=title, exact=text in (name, title)) for name, title in found]
+
+
+def _users(store: Store, conn: Connection, text: str) -> list[Match]:
+    user = find_user(store, conn, text)  # also by an e-mail address, which is stored as its hash
+    exact = {user.id: count_own_reviews(conn, "user", user.key)} if user else {}
+    found = exact | dict(browsing.search_users(conn, text, MAX_MATCHES + 1))
+    return [Match(id=name, reviews=count, exact=name in exact) for name, count in found.items()]
 
 
 def titles(store: Store, request: TitlesRequest) -> list[Match]:

@@ -40,7 +40,7 @@ def console_routes(workspace: Workspace, guard: Callable[..., Any]) -> APIRouter
 
     # These are POSTs so that an e-mail address, which can name a user, stays out of access logs.
     @routes.post("/console/search", dependencies=guarded, name="ConsoleSearch")
-    def search(request: browse.SearchRequest) -> list[browse.Match]:
+    def search(request: browse.SearchRequest) -> browse.Matches:
         return browse.search(workspace.store, request)
 
     @routes.post("/console/titles", dependencies=guarded, name="ConsoleTitles")

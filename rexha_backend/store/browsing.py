@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from rexha_backend.store.schema import items, nodes, reviews, users
 from rexha_backend.types import Subject
+from rexha_backend.words import folded
 
 MAX_REVIEW_LENGTH = 5000
 
@@ -19,12 +20,33 @@ class ShownReview(NamedTuple):
     item: str  # the item's title, or else its id
 
 
-def search_subjects(conn: Connection, kind: Subject, text: str, limit: int) -> list[tuple[str, str]]:
-    """The id and title of those that have the text in either. A user's title is empty."""
-    table, title = (items, items.c.title) if kind == "item" else (users, literal(""))
-    contains = table.c.id.icontains(text, autoescape=True) | title.icontains(text, autoescape=True)
-    query = select(table.c.id, title).where(contains).order_by(table.c.key).limit(limit)
-    return [(name, title) for name, title in conn.execute(query)]
+def search_items(conn: Connection, text: str) -> list[tuple[str, str]]:
+    """The id and title of every item with all of the text's words in them. Exact matches come first.
+
+    Case, accents, punctuation and trade marks do not count, which SQLite could not be asked for.
+    """
+    wanted = [word for word in map(folded, text.split()) if word]
+
+    def matches(name: str) -> bool:
+        if not wanted:
+            return text in name
+        searched = folded(name)
+        return all(word in searched for word in wanted)
+
+    rows = conn.execute(select(items.c.id, items.c.title).order_by(items.c.key))
+    found = [(name, title) for name, title in rows if matches(f"{title} {name}")]
+    whole = "".join(wanted)
+    return sorted(
+        found, key=lambda row: (row[0] != text, row[1] != text, not whole or folded(row[1]) != whole)
+    )
+
+
+def search_users(conn: Connection, text: str, limit: int) -> list[tuple[str, int]]:
+    """The id and the number of reviews of those with the text in their id. The most reviews come first."""
+    written = select(func.count()).where(reviews.c.user_key == users.c.key).scalar_subquery().label("written")
+    query = select(users.c.id, written).where(users.c.id.icontains(text, autoescape=True))
+    rows = conn.execute(query.order_by(written.desc(), users.c.key).limit(limit))
+    return [(name, count) for name, count in rows]
 
 
 def item_titles(conn: Connection, item_ids: Sequence[str]) -> list[tuple[str, str]]:
