@@ -5,6 +5,9 @@ from typing import Any, Literal
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.types import Evidence, Fit, MethodName, Query, Record, Subject
 
+# What put a highlight into this shopper's plan. `agreement` is what a stranger would be told too.
+Why = Literal["interest", "own_words", "past_item", "similar_shoppers", "agreement", "widespread", "safety"]
+
 
 class PlannedClaim(Record):
     """A claim with its evidence, which the explanation has still to number."""
@@ -32,6 +35,7 @@ class PlannedHighlight(Record):
     reviewers: int
     claim: PlannedClaim
     link: Link | None = None
+    why: Why = "agreement"
     author: int | None = None  # the user key of its first source
 
 

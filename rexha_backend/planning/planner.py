@@ -1,6 +1,7 @@
 """Chooses which of an item's highlights to tell this shopper."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.links import Links
-from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedHighlight
+from rexha_backend.planning.plan import Link, Plan, PlannedClaim, PlannedHighlight, Why
 from rexha_backend.planning.rating import judge_fit, predict_rating
 from rexha_backend.plugins import Policy
 from rexha_backend.words import stems, words
@@ -42,21 +43,22 @@ class Planner:
 
     def outline(self) -> Plan:
         """The rating, the fit and the caveats, for a method that gives reasons of its own."""
-        return self._outline(self._complaints(self._ranked(self._scores())))
+        return self._outline(self._complaints(self._ranked()))
 
     def plan(self) -> Plan:
-        item, scores = self._pair.item.tally, self._scores()
-        ranked = self._ranked(scores)
+        item, scores = self._pair.item.tally, self._scores
+        ranked = self._ranked()
         complaints = self._complaints(ranked)
         plan = self._outline(complaints)
         fit = plan.fit
         drawback = next(
-            (at for at, planned in complaints.items() if self._is_drawback(at, planned, fit == "mixed")), None
+            (at for at, each in complaints.items() if fit == "mixed" or each.why != "agreement"), None
         )
         praise = [] if fit == "poor" else [at for at in ranked if self._is_reason(at, drawback)]
         if not praise:
-            blame = [self._planned(at) for at in self._apart(list(complaints))] if fit != "good" else []
-            return plan.model_copy(update={"highlights": tuple(blame[:2])})
+            blame = self._apart(list(complaints))[:2] if fit != "good" else []
+            unlinked = (complaints[at].model_copy(update={"link": None}) for at in blame)
+            return plan.model_copy(update={"highlights": tuple(unlinked)})
         links = {
             at: self._links.find(self._highlights[at], self._vectors[at]) for at in praise[:LINKED_CANDIDATES]
         }
@@ -68,9 +70,12 @@ class Planner:
         others = others[:1] + [
             at for at in others[1:] if self._highlights[at].reviewers > 2 and not self._highlights[at].quoted
         ]
-        highlights = (
-            self._planned(lead).model_copy(update={"link": links.get(lead)}),
-            *map(self._planned, others),
+        chosen = [lead, *others]
+        highlights = tuple(
+            self._planned(
+                at, links.get(at) if at == lead else None, self._why_praise(at, chosen, links.get(at))
+            )
+            for at in chosen
         )
         told = None if drawback is None else complaints[drawback]
         if fit == "good" and told and told.link and told.reviewers >= WIDESPREAD * item.written:
@@ -92,8 +97,8 @@ class Planner:
             caveats=tuple(complaints.values())[:MAX_CAVEATS],
         )
 
-    def _ranked(self, scores: dict[int, float]) -> list[int]:
-        return sorted(self._highlights, key=lambda at: -scores[at])
+    def _ranked(self) -> list[int]:
+        return sorted(self._highlights, key=lambda at: -self._scores[at])
 
     def _is_news(self, highlight: Highlight) -> bool:
         """The shopper is not told what only they have said."""
@@ -102,28 +107,72 @@ class Planner:
         ]
         return not (own[0] if highlight.quoted else all(own))
 
+    @cached_property
     def _scores(self) -> dict[int, float]:
+        return {
+            at: self._strangers_score(at)
+            + sum(pull[at] for pull in self._pulls.values())
+            + INTEREST * self._is_of_interest(at)
+            for at in self._highlights
+        }
+
+    def _strangers_score(self, at: int) -> float:
+        return self._highlights[at].importance - RANK * at
+
+    @cached_property
+    def _pulls(self) -> dict[Why, np.ndarray]:
+        """What each thing that is known of the shopper adds to each highlight's score."""
         pair, vectors = self._pair, self._vectors
-        personal = np.zeros(len(vectors))
+        own, earlier, similar = np.zeros((3, len(vectors)))
         if pair.taste is not None:
             # What all of the item's reviewers write about says less about this shopper.
-            personal += (
-                TASTE * vectors @ (pair.taste - (0.0 if pair.item.mean is None else pair.item.mean / 2))
-            )
+            taste = pair.taste - (0.0 if pair.item.mean is None else pair.item.mean / 2)
+            source = own if pair.user and pair.user.mean is not None else earlier
+            source += TASTE * vectors @ taste
         known = [
             past.profile.vectors
             for past in pair.past
             if past.kind and past.profile.family != pair.item.family
         ]
+        num_earlier = sum(map(len, known))
         known += [pair.user.vectors] if pair.user else []
         if sum(map(len, known)):
-            personal += KINSHIP * (vectors @ np.concatenate(known).T).max(axis=1)
+            cosines = vectors @ np.concatenate(known).T
+            is_own = cosines.argmax(axis=1) >= num_earlier
+            own += KINSHIP * cosines.max(axis=1) * is_own
+            earlier += KINSHIP * cosines.max(axis=1) * ~is_own
         if pair.retrieved:  # opinions on other items only steer, and are never cited
-            personal += RETRIEVED * vectors @ np.mean([opinion.vector for opinion in pair.retrieved], axis=0)
-        return {
-            at: each.importance - RANK * at + personal[at] + INTEREST * self._is_of_interest(at)
-            for at, each in self._highlights.items()
-        }
+            similar += RETRIEVED * vectors @ np.mean([opinion.vector for opinion in pair.retrieved], axis=0)
+        return {"own_words": own, "past_item": earlier, "similar_shoppers": similar}
+
+    def _why_praise(self, at: int, chosen: list[int], link: Link | None) -> Why:
+        """Without an interest or a link: whatever lifted it most above the praise that it overtook."""
+        if self._is_of_interest(at):
+            return "interest"
+        if link:
+            return "own_words" if link.kind == "praised" else "past_item"
+        before = chosen[: chosen.index(at)]
+        overtaken = [
+            other
+            for other, each in self._highlights.items()
+            if each.polarity > 0
+            and other not in before
+            and self._strangers_score(other) > self._strangers_score(at)
+            and self._scores[other] < self._scores[at]
+        ]
+        if not overtaken:
+            return "agreement"
+        return max(self._pulls, key=lambda why: self._pulls[why][at] - self._pulls[why][overtaken].mean())
+
+    def _why_complaint(self, at: int, link: Link | None) -> Why:
+        each = self._highlights[at]
+        if each.safety:
+            return "safety"
+        if self._is_of_interest(at):
+            return "interest"
+        if link:
+            return "own_words"
+        return "widespread" if each.reviewers >= WIDESPREAD * self._pair.item.tally.written else "agreement"
 
     def _is_of_interest(self, at: int) -> bool:
         if self._interests is None:
@@ -142,18 +191,8 @@ class Planner:
             frequent = each.safety or each.reviewers >= FREQUENT * self._pair.item.tally.written
             if each.polarity < 0 and each.is_shared and frequent:
                 link = self._links.find(each, self._vectors[at])
-                found[at] = self._planned(at).model_copy(update={"link": link})
+                found[at] = self._planned(at, link, self._why_complaint(at, link))
         return found
-
-    def _is_drawback(self, at: int, planned: PlannedHighlight, is_mixed: bool) -> bool:
-        widespread = planned.reviewers >= WIDESPREAD * self._pair.item.tally.written
-        return (
-            widespread
-            or is_mixed
-            or bool(planned.link)
-            or self._highlights[at].safety
-            or self._is_of_interest(at)
-        )
 
     def _is_reason(self, at: int, drawback: int | None) -> bool:
         contradicted = drawback is not None and self._vectors[at] @ self._vectors[drawback] >= SAME_SUBJECT
@@ -175,7 +214,7 @@ class Planner:
         )
         return bool(cosine >= SAME_SUBJECT) or {*words(first)[:1], *words(second)[:1]} == {"it", "they"}
 
-    def _planned(self, at: int) -> PlannedHighlight:
+    def _planned(self, at: int, link: Link | None, why: Why) -> PlannedHighlight:
         each = self._highlights[at]
         claim = PlannedClaim(about="item", text=each.text, evidence=each.cited(without_user=self._user_key))
         return PlannedHighlight(
@@ -185,5 +224,7 @@ class Planner:
             quoted=each.quoted,
             reviewers=each.reviewers,
             claim=claim,
+            link=link,
+            why=why,
             author=each.sources[0].user_key,
         )

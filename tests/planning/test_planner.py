@@ -18,6 +18,7 @@ from tests.planning.made import (
     RUSTS,
     SHOPPER,
     SUBJECTS,
+    agrees,
     bought,
     fan,
     highlight,
@@ -47,6 +48,18 @@ def test_a_stated_interest_comes_before_agreement_and_links():
     history = shopper(QUIET), [bought(fan(), 5)]
     assert told(plan_of(pair(kettle(*PRAISE), *history)))[0] == QUIET
     assert told(plan_of(pair(kettle(*PRAISE), *history, interests=[QUICK])))[0] == QUICK
+
+
+def test_each_highlight_says_why_it_was_chosen():
+    def whys(*history, complaint=None, holds=agrees, **options):
+        plan = plan_of(pair(kettle(*PRAISE, *filter(None, [complaint])), *history, **options), holds=holds)
+        return [each.why for each in (plan.highlights[0], plan.drawback) if each]
+
+    assert whys(complaint=highlight(LEAKS, 15)) == ["agreement", "widespread"]
+    assert whys(complaint=highlight(LEAKS, 2, safety=True), interests=[QUICK]) == ["interest", "safety"]
+    assert whys(shopper(QUIET, LEAKS), [bought(fan(), 5)], complaint=highlight(LEAKS, 3)) == ["own_words"] * 2
+    assert whys(shopper(), [bought(fan(), 5)]) == ["past_item"]
+    assert whys(shopper(), [bought(fan(), 5)], holds=lambda _: False) == ["past_item"]
 
 
 def test_an_interest_that_no_highlight_meets_changes_nothing():
