@@ -94,6 +94,7 @@ class TextSettings(EngineSettings):
     copy_bias: float = Field(
         0.0, ge=0, le=20, description="Logit bonus of the item's rare words (paper prompt)."
     )
+    approved_only: bool = Field(False, description="Shoppers see only wording that an editor has approved.")
     verify: bool = Field(True, description="Check generated text against its evidence.")
     verifier: str = Field("cross-encoder/nli-deberta-v3-xsmall", description="The entailment model.")
 

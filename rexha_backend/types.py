@@ -72,6 +72,16 @@ class Caveat(Record):
     evidence: tuple[int, ...]
 
 
+class Reason(Record):
+    """Why one of a text's highlights was chosen. It is for the shop's staff."""
+
+    highlight_id: str
+    label: str
+    polarity: Literal["praise", "complaint"]
+    kind: str
+    why: tuple[str, ...] = Field(description="`kind` in words, then any link to the shopper.")
+
+
 class Explanation(Record):
     explanation_id: str
     user_id: str
@@ -89,3 +99,5 @@ class Explanation(Record):
     notice: str = Field("", description="Why `text` is empty, when it is.")
     model_version: str
     label: str = Field("", description="The main reason in at most 40 characters, for a carousel.")
+    disclosure: str = Field("", description="How `text` was made, to show beside it.")
+    reasons: tuple[Reason, ...] = ()

@@ -49,6 +49,41 @@ class AsyncClient(Connection):
     async def stats(self, timeout: float | None = None) -> pb.GetStatsResponse:
         return await self._stats(timeout)
 
+    async def list_items(
+        self, search: str = "", filter: str = "", sort: str = "", offset: int = 0, count: int | None = None
+    ) -> pb.ListItemsResponse:
+        request = pb.ListItemsRequest(search=search, filter=filter, sort=sort, offset=offset, count=count)
+        return await self._call(self.stub.ListItems, request)
+
+    async def item(self, item_id: str) -> pb.GetItemResponse:
+        return await self._call(self.stub.GetItem, pb.GetItemRequest(item_id=item_id))
+
+    async def edit(self, *changes: pb.Change, dry_run: bool = False) -> pb.ApplyEditsResponse:
+        return await self._call(self.stub.ApplyEdits, pb.ApplyEditsRequest(edits=changes, dry_run=dry_run))
+
+    async def undo(self, *ids: int) -> pb.UndoEditsResponse:
+        return await self._call(self.stub.UndoEdits, pb.UndoEditsRequest(ids=ids))
+
+    async def list_edits(
+        self, item_id: str = "", before: int = 0, count: int | None = None
+    ) -> pb.ListEditsResponse:
+        request = pb.ListEditsRequest(item_id=item_id, before=before, count=count)
+        return await self._call(self.stub.ListEdits, request)
+
+    async def export_sheet(self, search: str = "", filter: str = "", sort: str = "") -> bytes:
+        """A whole CSV file."""
+        pages = [await self._sheet_page(search, filter, sort, 0)]
+        while pages[-1].next:
+            pages.append(await self._sheet_page(search, filter, sort, pages[-1].next))
+        return "".join(page.csv for page in pages).encode()
+
+    async def import_sheet(
+        self, content: bytes, name: str = "", encoding: str = "", dry_run: bool = False
+    ) -> pb.ImportSheetResponse:
+        """The ending of `name` gives the file's format."""
+        request = pb.ImportSheetRequest(content=content, name=name, encoding=encoding, dry_run=dry_run)
+        return await self._call(self.stub.ImportSheet, request)
+
     async def close(self) -> None:
         await self.channel.close()
 

@@ -25,6 +25,7 @@ _RETRY = {
 _OPTIONS = [
     ("grpc.service_config", json.dumps({"methodConfig": [{"name": [{}], "retryPolicy": _RETRY}]})),
     ("grpc.max_reconnect_backoff_ms", 2000),
+    ("grpc.max_receive_message_length", 256 << 20),  # `GetItem` holds every quoted review, whole
 ]
 
 
@@ -93,7 +94,11 @@ class Connection:
     def _stats(self, timeout: float | None) -> Any:
         return self._call(self.stub.GetStats, pb.GetStatsRequest(), timeout)
 
-    def _call(self, method: Callable[..., Any], request: object, timeout: float | None) -> Any:
+    def _sheet_page(self, search: str, filter: str, sort: str, offset: int) -> Any:
+        request = pb.ExportSheetRequest(search=search, filter=filter, sort=sort, offset=offset)
+        return self._call(self.stub.ExportSheet, request)
+
+    def _call(self, method: Callable[..., Any], request: object, timeout: float | None = None) -> Any:
         """The response on a blocking channel, and something to await on an asyncio one."""
         return method(request, metadata=self.metadata, timeout=self.timeout if timeout is None else timeout)
 

@@ -45,6 +45,41 @@ class Client(Connection):
     def stats(self, timeout: float | None = None) -> pb.GetStatsResponse:
         return self._stats(timeout)
 
+    def list_items(
+        self, search: str = "", filter: str = "", sort: str = "", offset: int = 0, count: int | None = None
+    ) -> pb.ListItemsResponse:
+        request = pb.ListItemsRequest(search=search, filter=filter, sort=sort, offset=offset, count=count)
+        return self._call(self.stub.ListItems, request)
+
+    def item(self, item_id: str) -> pb.GetItemResponse:
+        return self._call(self.stub.GetItem, pb.GetItemRequest(item_id=item_id))
+
+    def edit(self, *changes: pb.Change, dry_run: bool = False) -> pb.ApplyEditsResponse:
+        return self._call(self.stub.ApplyEdits, pb.ApplyEditsRequest(edits=changes, dry_run=dry_run))
+
+    def undo(self, *ids: int) -> pb.UndoEditsResponse:
+        return self._call(self.stub.UndoEdits, pb.UndoEditsRequest(ids=ids))
+
+    def list_edits(
+        self, item_id: str = "", before: int = 0, count: int | None = None
+    ) -> pb.ListEditsResponse:
+        request = pb.ListEditsRequest(item_id=item_id, before=before, count=count)
+        return self._call(self.stub.ListEdits, request)
+
+    def export_sheet(self, search: str = "", filter: str = "", sort: str = "") -> bytes:
+        """A whole CSV file."""
+        pages = [self._sheet_page(search, filter, sort, 0)]
+        while pages[-1].next:
+            pages.append(self._sheet_page(search, filter, sort, pages[-1].next))
+        return "".join(page.csv for page in pages).encode()
+
+    def import_sheet(
+        self, content: bytes, name: str = "", encoding: str = "", dry_run: bool = False
+    ) -> pb.ImportSheetResponse:
+        """The ending of `name` gives the file's format."""
+        request = pb.ImportSheetRequest(content=content, name=name, encoding=encoding, dry_run=dry_run)
+        return self._call(self.stub.ImportSheet, request)
+
     def close(self) -> None:
         self.channel.close()
 

@@ -33,7 +33,7 @@ async def update_block_list(
         {kind: getattr(change, name) for kind, name in _BLOCK_FIELDS.items()}
         for change in (request.add, request.remove)
     )
-    blocked = await to_writer(update_blocks, service.workspace.store, add, remove)
+    blocked = await to_writer(update_blocks, service.workspace.store, add, remove, call.caller)
     return UpdateBlockListResponse(
         blocked=BlockList(**{name: tuple(blocked[kind]) for kind, name in _BLOCK_FIELDS.items()})
     )

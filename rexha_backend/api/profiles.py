@@ -1,7 +1,6 @@
 """GetProfile: a user's or an item's profile, with its highlights."""
 
 import asyncio
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
@@ -14,6 +13,7 @@ from rexha_backend.plugins import Call, Policy
 from rexha_backend.store.database import Store
 from rexha_backend.store.lookups import ItemRow, find_items, find_user
 from rexha_backend.types import Evidence, EvidenceKind, ItemId, Query, Record, Subject
+from rexha_backend.wording.notes import OF_REVIEWS, OF_TASTES
 
 if TYPE_CHECKING:  # `rexha profile` needs none of a server's libraries
     from rexha_backend.api.service import Service
@@ -54,6 +54,7 @@ class GetProfileResponse(Record):
     highlights: list[Highlight] = Field(description="The most important first.")
     provisional: bool = Field(description="The highlights are still to be written.")
     safety_review_ids: list[str] = Field(description="For the shop: reviews that report a danger.")
+    disclosure: str = Field(description="How the highlights were made, to show beside them.")
 
 
 async def get_profile(service: "Service", call: Call, request: GetProfileRequest) -> GetProfileResponse:
@@ -74,9 +75,9 @@ def read_profile(
         row = find_items(conn, [name]).get(name) if kind == "item" else find_user(store, conn, name)
         if row is None:
             raise NotFound(f"There is no {kind} {name!r}.")
-        [profile] = load_profiles(conn, kind, [row], "", None).values()
+        [profile] = load_profiles(conn, kind, [row], "", None, policy.approved_only).values()
     if stand_ins and isinstance(row, ItemRow) and not profile.is_built:
-        profile = replace(profile, tally=stand_ins.tally(row))
+        profile = stand_ins.profile(profile, row, None)
     tally = profile.tally
     cited_as: EvidenceKind = "review" if kind == "item" else "history"
     screened = bool(policy.revision())  # also brings the block list up to date
@@ -84,10 +85,12 @@ def read_profile(
     shown = [each for each in admitted if each and (kind == "user" or profile.may_show(each))]
     # The stored text may rest on what has been blocked since, and a tree's root does not say on what.
     holds = profile.is_built and not screened and tuple(shown) == tally.highlights
+    text = profile.text if holds or profile.is_supplied else summary(shown)
+    is_written = shown or (text and not profile.is_supplied)
     return GetProfileResponse(
         id=name,
         title=profile.title,
-        text=profile.text if holds or profile.is_supplied else summary(shown),
+        text=text,
         reviews=tally.reviews,
         aspects=[
             Aspect(name=each.label.lower(), praised=each.reviewers, criticised=0)
@@ -108,4 +111,5 @@ def read_profile(
         ],
         provisional=tally.provisional,
         safety_review_ids=list(dict.fromkeys(report.review_id for report in tally.safety_reports)),
+        disclosure=(OF_REVIEWS if kind == "item" else OF_TASTES) if is_written else "",
     )

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from rexha_backend.api import blocks, bulk, explanations, profiles, stats, writes
+from rexha_backend.api import blocks, bulk, desk, explanations, profiles, stats, writes
+from rexha_backend.desk import messages
 from rexha_backend.errors import InvalidInput
 from rexha_backend.jobs.status import JobState
 from rexha_backend.plugins import Scope
@@ -77,4 +78,11 @@ ROUTES = [
     Route(writes.get_job, writes.GetJobRequest, JobState, "write"),
     Route(writes.erase, writes.EraseRequest, Receipt, "admin"),
     Route(writes.get_receipt, writes.GetReceiptRequest, Receipt, "admin"),
+    Route(desk.list_items, messages.ListItemsRequest, messages.ListItemsResponse, "admin"),
+    Route(desk.get_item, messages.GetItemRequest, messages.GetItemResponse, "admin"),
+    Route(desk.apply_edits, messages.ApplyEditsRequest, messages.ApplyEditsResponse, "admin"),
+    Route(desk.undo_edits, messages.UndoEditsRequest, messages.UndoEditsResponse, "admin"),
+    Route(desk.list_edits, messages.ListEditsRequest, messages.ListEditsResponse, "admin"),
+    Route(desk.export_sheet, messages.ExportSheetRequest, messages.ExportSheetResponse, "admin"),
+    Route(desk.import_sheet, desk.ImportSheetRequest, messages.ImportSheetResponse, "admin"),
 ]

@@ -23,10 +23,10 @@ class Service:
     def __init__(self, workspace: Workspace, stages: Stages, metrics: Metrics) -> None:
         self.workspace = workspace
         self.metrics = metrics
-        self._context = ContextStage(workspace)
-        self.policy = self._context.policy
-        self.catalogue = self._context.catalogue
-        self.answers = Answers(workspace, self._context, stages, metrics)
+        self.context = ContextStage(workspace)
+        self.policy = self.context.policy
+        self.catalogue = self.context.catalogue
+        self.answers = Answers(workspace, self.context, stages, metrics)
         self.bulk_streams = 0
         self._calls = 0
         flights = self.answers.flights
@@ -60,4 +60,4 @@ class Service:
 
     async def close(self) -> None:
         await self.answers.close()
-        self._context.close()
+        self.context.close()

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from rexha_backend.cells import inert
 from rexha_backend.errors import InvalidInput
 from rexha_backend.types import Explanation
 
@@ -39,16 +40,6 @@ def _write_csv(path: Path, windows: Windows) -> None:
         )
 
 
-def inert(value: Any) -> Any:
-    """A cell that no spreadsheet runs as a formula."""
-    if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False)
-    starts = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-    if isinstance(value, str) and (value.lstrip().startswith(starts) or value[:1] in ("\t", "\r", "\n")):
-        return "'" + value
-    return value
-
-
 def _write_parquet(path: Path, windows: Windows) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
@@ -70,6 +61,11 @@ def _write_parquet(path: Path, windows: Windows) -> None:
         "caveats": pa.list_(
             pa.struct(
                 {"aspect": text, "text": text, "reviews": count, "of_reviews": count, "evidence": indexes}
+            )
+        ),
+        "reasons": pa.list_(
+            pa.struct(
+                {"highlight_id": text, "label": text, "polarity": text, "kind": text, "why": pa.list_(text)}
             )
         ),
     }

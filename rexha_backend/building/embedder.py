@@ -8,6 +8,7 @@ import numpy as np
 
 from rexha_backend.building.profiler import Built
 from rexha_backend.digest import digest
+from rexha_backend.edits.overviews import update_overviews
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import batched
@@ -62,6 +63,8 @@ class Embedder:
             current = sorted(still_current(conn, kind, owners))
             put_profiles(conn, kind, [rows[key] for key in current])
             put_vectors(conn, self.encoder_key, kind, {key: stamped[key] for key in current})
+            if kind == "item":
+                update_overviews(conn, current)
 
     def _review_vectors(self, kind: Subject, built: Sequence[Built]) -> dict[int, bytes]:
         owner_of = {row.key: profile.owner.key for profile in built for row in profile.owner.reviews}

@@ -39,6 +39,7 @@ def snapshot(
         "database_url": None,
         "milvus_uri": None,
         "encoder": version.encoder,
+        "approved_only": False,  # edits are not copied
     }
     if keep_model:
         settings |= {"llm": version.llm, "prompt": version.prompt}

@@ -21,6 +21,7 @@ from pydantic_core import to_jsonable_python
 
 from rexha_backend.errors import RexhaError
 
+CALLER = "command line"  # in the log of edits, where a key's name would be
 COMMANDS = {
     "demo": "Build a sample catalogue, serve it and print explanations.",
     "ingest": "Read reviews, items and facts into the store.",
@@ -36,6 +37,7 @@ COMMANDS = {
     "export": "Write the active model version for TensorRT-LLM.",
     "keys": "Create, list and revoke API keys.",
     "status": "Show what the workspace holds and what is waiting.",
+    "desk": "Review, approve and correct what shoppers see.",
     "block": "Keep words, items and reviews out of explanations.",
     "put": "Add or edit one review, item or fact.",
     "delete": "Delete reviews, items or facts.",

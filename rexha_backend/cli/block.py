@@ -1,7 +1,8 @@
 import argparse
 
+from rexha_backend.cli import CALLER
 from rexha_backend.plugins.blocklist import update_blocks
-from rexha_backend.store.blocks import KINDS
+from rexha_backend.store.blocks import Kind
 from rexha_backend.workspace import Workspace
 
 
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> object:
-    entries = {kind: getattr(args, kind) for kind in KINDS}
+    entries: dict[Kind, list[str]] = {"word": args.word, "item": args.item, "review": args.review}
     add, remove = ({}, entries) if args.remove else (entries, {})
-    return {f"{kind}s": values for kind, values in update_blocks(Workspace().store, add, remove).items()}
+    listed = update_blocks(Workspace().store, add, remove, CALLER)
+    return {f"{kind}s": values for kind, values in listed.items()}

@@ -19,6 +19,7 @@ from rexha_backend.versions import ModelVersion
 from rexha_backend.workspace import Workspace
 
 REMEMBERED_TEXTS, REMEMBERED_SECONDS = 5000, 60
+UNAPPROVED = "Nothing that could be said of this item has been approved."
 
 
 class Prepared(NamedTuple):
@@ -67,16 +68,20 @@ class ContextStage:
         plan = plan.model_copy(update={"personalised": self._is_personal(pair, plan)})
         fallback = self.policy.review(self.compose(plan, pair.version))
         draft = Draft(plan=plan, fallback=fallback, llm=pair.version.llm, prompt=pair.version.prompt)
-        request = (
-            self._method(plan.method, pair.version).request(pair, draft) if pair.query.generate else None
-        )
+        # Nobody could have approved what a model is still to write.
+        generates = pair.query.generate and not self._workspace.settings.approved_only
+        request = self._method(plan.method, pair.version).request(pair, draft) if generates else None
         return Prepared(request, draft)
 
     def _method(self, name: MethodName, version: ModelVersion) -> Method:
         return open_method(name, version.prompt, self._workspace.settings)
 
     def _plan_by(self, name: MethodName, pair: Pair) -> Plan:
-        return self._method(name, pair.version).plan(pair, self._planners).model_copy(update={"method": name})
+        plan = self._method(name, pair.version).plan(pair, self._planners).model_copy(update={"method": name})
+        if pair.item.overlay.withholds_facts:
+            notice = "" if plan.highlights else UNAPPROVED
+            return plan.model_copy(update={"facts": (), "fact_link": None, "notice": notice})
+        return plan
 
     def _is_personal(self, pair: Pair, plan: Plan) -> bool:
         if not pair.query.personalise or not (pair.user or pair.past or pair.query.interests):

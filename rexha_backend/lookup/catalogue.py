@@ -91,14 +91,17 @@ class Catalogue:
                 pairs[n] = replace(pairs[n], retrieved=found[place] if found else [], degraded=not found)
         return [one if isinstance(one, RexhaError) else pairs[n] for n, one in enumerate(named)]
 
-    def item_alone(self, query: Query) -> Pair:
+    def item_alone(self, query: Query, as_if_approved: bool = False) -> Pair:
         """The pair without its shopper, from the store alone: it loads no model, and any thread may ask."""
+        approved_only = self.workspace.settings.approved_only and not as_if_approved
         store, version = self.workspace.store, active_version(self.workspace)
         with store.read() as conn:
             [named] = resolve(store, conn, [query])
             if isinstance(named, RexhaError):
                 raise named
-            [item] = load_profiles(conn, "item", [named.item], version.encoder_key, None).values()
+            [item] = load_profiles(
+                conn, "item", [named.item], version.encoder_key, None, approved_only
+            ).values()
             return Pair(
                 query=query,
                 version=version,
@@ -128,7 +131,8 @@ class Catalogue:
             histories = {key: load_history(conn, key) for key in personal}
             latest = (each.item_id for history in histories.values() for each in history[:MOST_PAST])
             earlier = find_items(conn, latest)
-            items = load_profiles(conn, "item", [*shown, *recents, *earlier.values()], *encoding)
+            rows = [*shown, *recents, *earlier.values()]
+            items = load_profiles(conn, "item", rows, *encoding, self.workspace.settings.approved_only)
             facts = load_facts(conn, shown)
         for row in shown:
             if not items[row.key].is_built:

@@ -1,15 +1,17 @@
-"""Users' and items' profiles, without what their reviews no longer say."""
+"""Users' and items' profiles, with editors' edits, and without what their reviews no longer say."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from cachetools.func import ttl_cache
 
+from rexha_backend.edits.overlay import NO_EDITS, Overlay
 from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, Tally, summary
 from rexha_backend.reading.sentences import split
 from rexha_backend.store import Connection
+from rexha_backend.store.edits import edits_of
 from rexha_backend.store.lookups import (
     BuiltProfile,
     ItemRow,
@@ -40,11 +42,28 @@ class Profile:
     is_built: bool = True
     is_supplied: bool = False  # `text` is the shop's own
     revision: object = None  # changes with all else here, and with the item's facts
+    overlay: Overlay = NO_EDITS
 
     def may_show(self, highlight: Highlight) -> bool:
         """Of an item. Its parent's catalogue backed any health claim, which need not hold for a variant."""
         inherited_claim = self.key != self.family and highlight.health and highlight.polarity > 0
         return highlight.may_be_shown(self.tally.reviews) and not inherited_claim
+
+    def edited(self) -> "Profile":
+        """As shoppers get it. A rewording keeps its highlight's vector, since its subject is the same."""
+        if self.overlay == NO_EDITS:
+            return self
+        shown = self.overlay.shown(self.tally.highlights)
+        highlights = tuple(shown.values())
+        keeps_text = self.is_supplied or (
+            highlights == self.tally.highlights and not self.overlay.approved_only
+        )
+        return replace(
+            self,
+            text=self.text if keeps_text else summary(list(filter(self.may_show, highlights))),
+            tally=self.tally.model_copy(update={"highlights": highlights}),
+            vectors=self.vectors[list(shown)] if len(self.vectors) else self.vectors,
+        )
 
 
 class _Content(NamedTuple):
@@ -60,12 +79,30 @@ def load_profiles(
     subjects: Iterable[UserRow | ItemRow],
     encoder_key: str,
     encoder: "Encoder | None",
+    approved_only: bool = False,
 ) -> dict[int, Profile]:
     """By key. A subject that is not built yet has an empty profile. A variant inherits what it lacks.
 
-    Every reader of a profile comes through here, and so none sees a review that was deleted or edited.
+    Every reader of a profile comes through here. So none sees a review that was deleted or edited, and none
+    misses an editor's edit.
     """
+    unedited = load_unedited(conn, kind, subjects, encoder_key, encoder, approved_only)
+    return {key: profile.edited() for key, profile in unedited.items()}
+
+
+def load_unedited(
+    conn: Connection,
+    kind: Subject,
+    subjects: Iterable[UserRow | ItemRow],
+    encoder_key: str,
+    encoder: "Encoder | None",
+    approved_only: bool = False,
+) -> dict[int, Profile]:
+    """For the desk: each profile has its `overlay` beside it, not yet applied."""
     rows = {row.key: row for row in subjects}
+    items = [row for row in rows.values() if isinstance(row, ItemRow)]
+    edits = edits_of(conn, (row.owner_id for row in items if row.edited))
+    overlays = {row.key: Overlay(edits.get(row.owner_id, ()), approved_only) for row in items}
     built = {}
     for stored in built_profiles(conn, kind, {row.owner for row in rows.values()}, encoder_key):
         content = _unpack(stored, encoder)
@@ -91,6 +128,7 @@ def load_profiles(
             is_built=row.owner in built,
             is_supplied=bool(texts.profile),
             revision=row,
+            overlay=overlays.get(key, NO_EDITS),
         )
     return found
 

@@ -15,6 +15,7 @@ from rexha_backend.lookup.profiles import Profile
 from rexha_backend.reading.opinions import UNREAD
 from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
+from rexha_backend.store.derived import stored_workings
 from rexha_backend.store.lookups import ItemRow
 from rexha_backend.store.owners import load_owners
 from rexha_backend.workspace import Workspace
@@ -31,11 +32,12 @@ class StandIns:
         self._tallies: TTLCache[ItemRow, Tally] = TTLCache(1000, 60)
         self._lock = threading.Lock()
 
-    def profile(self, unbuilt: Profile, row: ItemRow, encoder: Encoder) -> Profile:
-        tally = self.tally(row)
-        return replace(unbuilt, tally=tally, vectors=encoder.encode(tally.statements()))
+    def profile(self, unbuilt: Profile, row: ItemRow, encoder: Encoder | None) -> Profile:
+        tally = self._remembered(row)
+        vectors = encoder.encode(tally.statements()) if encoder else unbuilt.vectors
+        return replace(unbuilt, tally=tally, vectors=vectors).edited()
 
-    def tally(self, row: ItemRow) -> Tally:
+    def _remembered(self, row: ItemRow) -> Tally:
         with self._lock:
             if (tally := self._tallies.get(row)) is None:
                 self._tallies[row] = tally = self._tally(row.owner)
@@ -44,6 +46,8 @@ class StandIns:
     def _tally(self, key: int) -> Tally:
         with self._store.read() as conn:
             owners = load_owners(conn, "item", [key])
+            # With the ids of its withdrawn highlights, so that what was hidden stays so.
+            members = Workings.model_validate_json(stored_workings(conn, [key]).get(key, "{}")).members
         if not owners:
             return Tally(provisional=True)
         reviews = self._readings.of_owners(owners, MOST_READ)[key]
@@ -52,6 +56,7 @@ class StandIns:
             review if any(o.safety for o in review.reading.opinions) else review._replace(reading=UNREAD)
             for review in reviews[:-MOST_GROUPED]
         ]
-        item = Item(owners[0].id, owners[0].title, (), [*older, *reviews[-MOST_GROUPED:]], Workings(), ())
+        grouped = [*older, *reviews[-MOST_GROUPED:]]
+        item = Item(owners[0].id, owners[0].title, (), grouped, Workings(members=members), ())
         ((tally, _),) = self._highlighter.tallies([item], UNMEASURED, write=False)
         return tally.model_copy(update={"provisional": True})

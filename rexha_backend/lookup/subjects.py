@@ -15,7 +15,7 @@ class Subjects(NamedTuple):
     user: UserRow | None
     item: ItemRow
     recent: tuple[ItemRow, ...]
-    history: int  # rises whenever an item that the user has reviewed is rebuilt or loses a review
+    history: int  # rises whenever an item that the user has reviewed is rebuilt, edited or loses a review
 
     def revision(self, version_id: str) -> str:
         return f"{version_id}:{digest(repr(self))}"

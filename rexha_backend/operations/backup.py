@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from pydantic import BaseModel, Field
 
 from rexha_backend.building import build
+from rexha_backend.edits.overviews import fill_overviews
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.jobs.runner import finish
 from rexha_backend.locks import instead_of
@@ -108,6 +109,7 @@ def restore(
     finish(workspace, removal.writer.outbox.job)
     if version_id:
         build(workspace, version_id=version_id)
+    fill_overviews(workspace.store)
     again = {name: removal.counts[name] for name in ("reviews", "users", "items")}
     store = workspace.store
     return Restored(**store.totals(), model_version=version_id, identity=identity(store), erased_again=again)

@@ -6,7 +6,9 @@ from rexha_backend.lookup.pair import Pair
 from rexha_backend.types import Evidence, Fit, MethodName, Query, Record, Subject
 
 # What put a highlight into this shopper's plan. `agreement` is what a stranger would be told too.
-Why = Literal["interest", "own_words", "past_item", "similar_shoppers", "agreement", "widespread", "safety"]
+Why = Literal[
+    "interest", "own_words", "past_item", "similar_shoppers", "agreement", "widespread", "safety", "pinned"
+]
 
 
 class PlannedClaim(Record):
@@ -34,6 +36,7 @@ class PlannedHighlight(Record):
     quoted: bool
     reviewers: int
     claim: PlannedClaim
+    id: str = ""  # the highlight's
     link: Link | None = None
     why: Why = "agreement"
     author: int | None = None  # the user key of its first source

@@ -149,6 +149,8 @@ class Planner:
         """Without an interest or a link: whatever lifted it most above the praise that it overtook."""
         if self._is_of_interest(at):
             return "interest"
+        if self._pair.item.overlay.pins(self._highlights[at]):
+            return "pinned"
         if link:
             return "own_words" if link.kind == "praised" else "past_item"
         before = chosen[: chosen.index(at)]
@@ -170,6 +172,8 @@ class Planner:
             return "safety"
         if self._is_of_interest(at):
             return "interest"
+        if self._pair.item.overlay.pins(each):
+            return "pinned"
         if link:
             return "own_words"
         return "widespread" if each.reviewers >= WIDESPREAD * self._pair.item.tally.written else "agreement"
@@ -218,6 +222,7 @@ class Planner:
         each = self._highlights[at]
         claim = PlannedClaim(about="item", text=each.text, evidence=each.cited(without_user=self._user_key))
         return PlannedHighlight(
+            id=each.id,
             label=each.label,
             statement=each.statement,
             polarity=each.polarity,

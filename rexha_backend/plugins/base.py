@@ -73,6 +73,8 @@ def withheld(explanation: Explanation) -> Explanation:
         "claims": (),
         "evidence": (),
         "caveats": (),
+        "reasons": (),
+        "disclosure": "",
     }
     nothing |= {"personalised": False, "notice": "A policy withheld the text."}
     return explanation.model_copy(update=nothing)

@@ -1,4 +1,4 @@
-"""Words, items and single reviews that must not be shown. A change acts on the next request."""
+"""Words, items, reviews and quotes that must not be shown. A change acts on the next request."""
 
 import re
 import unicodedata
@@ -8,8 +8,17 @@ from dataclasses import dataclass
 from rexha_backend.errors import Forbidden, InvalidInput, NotFound
 from rexha_backend.plugins.base import Plugin, withheld
 from rexha_backend.store import Connection
-from rexha_backend.store.blocks import Kind, add_blocks, block_list, blocks_revision, remove_block, revise
+from rexha_backend.store.blocks import (
+    Kind,
+    add_blocks,
+    block_list,
+    blocks_revision,
+    quote_entry,
+    remove_block,
+    revise,
+)
 from rexha_backend.store.database import Store
+from rexha_backend.store.edits import edits_on, mark_undone
 from rexha_backend.store.families import parent_id
 from rexha_backend.types import MAX_ID_LENGTH, Evidence, Explanation, Query
 from rexha_backend.workspace import Workspace
@@ -24,6 +33,7 @@ class _Blocked:
     lengths: frozenset[int] = frozenset()
     items: frozenset[str] = frozenset()
     reviews: frozenset[str] = frozenset()
+    quotes: frozenset[str] = frozenset()
 
     def occurs_in(self, text: str) -> bool:
         words = _words(text) if self.phrases else ()
@@ -59,6 +69,7 @@ class BlockList(Plugin):
         return not (
             evidence.item_id in blocked.items
             or (evidence.kind != "fact" and evidence.id in blocked.reviews)
+            or (blocked.quotes and quote_entry(evidence.id, evidence.quote) in blocked.quotes)
             or blocked.occurs_in(evidence.quote)
         )
 
@@ -67,6 +78,7 @@ class BlockList(Plugin):
         self.check(Query(item_id=explanation.item_id))
         texts = [explanation.text, explanation.label, *(claim.text for claim in explanation.claims)]
         texts += [caveat.text for caveat in explanation.caveats]
+        texts += [reason.label for reason in explanation.reasons]
         if any(map(self._blocked.occurs_in, texts)) or not all(map(self.admits, explanation.evidence)):
             return withheld(explanation)
         return explanation
@@ -76,26 +88,29 @@ class BlockList(Plugin):
             return parent_id(conn, item_id)
 
 
-def update_blocks(store: Store, add: Entries, remove: Entries) -> dict[Kind, list[str]]:
-    """Make all the changes or none, and return the list."""
+def update_blocks(store: Store, add: Entries, remove: Entries, caller: str = "") -> dict[Kind, list[str]]:
+    """Make all the changes or none, and return the list but for quotes, which only the desk blocks."""
     with store.write() as conn:
         for kind, values in add.items():
-            add_blocks(conn, kind, [_stored(kind, value) for value in values])
+            add_blocks(conn, kind, [as_listed(kind, value) for value in values])
         for kind, values in remove.items():
             for value in values:
-                if not remove_block(conn, kind, _stored(kind, value)):
+                if not remove_block(conn, kind, entry := as_listed(kind, value)):
                     raise NotFound(f"The {kind} {value!r} is not on the block list.")
-        return revise(conn)
+                for edit in edits_on(conn, f"block_{kind}", [entry]).values():
+                    mark_undone(conn, edit.key, caller)
+        return {kind: values for kind, values in revise(conn).items() if kind != "quote"}
 
 
 def _load(conn: Connection, revision: str) -> _Blocked:
     listed = block_list(conn)
     phrases = frozenset(map(_words, listed["word"]))
     lengths = frozenset(map(len, phrases))
-    return _Blocked(revision, phrases, lengths, frozenset(listed["item"]), frozenset(listed["review"]))
+    ids = frozenset(listed["item"]), frozenset(listed["review"]), frozenset(listed["quote"])
+    return _Blocked(revision, phrases, lengths, *ids)
 
 
-def _stored(kind: Kind, value: str) -> str:
+def as_listed(kind: Kind, value: str) -> str:
     stored = " ".join(_words(value)) if kind == "word" else value
     if not 0 < len(stored) <= MAX_ID_LENGTH or "\0" in stored:
         raise InvalidInput(f"A blocked {kind} has 1 to {MAX_ID_LENGTH} characters, not all punctuation.")

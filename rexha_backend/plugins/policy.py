@@ -20,8 +20,9 @@ log = logging.getLogger(__name__)
 
 
 class Policy:
-    def __init__(self, plugins: Mapping[str, Plugin]) -> None:
+    def __init__(self, plugins: Mapping[str, Plugin], approved_only: bool = False) -> None:
         self._plugins = dict(plugins)
+        self.approved_only = approved_only
         self.observes_answers = any(type(plugin).shown is not Plugin.shown for plugin in plugins.values())
 
     @contextmanager
@@ -110,4 +111,5 @@ def load_policy(workspace: Workspace) -> Policy:
     if missing := sorted(names.keys() - installed.names):
         known = ", ".join(sorted(installed.names))
         raise InvalidInput(f"No plugin is installed as {', '.join(missing)}. Installed: {known}.")
-    return Policy({name: installed[name].load()(workspace) for name in names})
+    plugins = {name: installed[name].load()(workspace) for name in names}
+    return Policy(plugins, workspace.settings.approved_only)

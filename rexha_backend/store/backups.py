@@ -5,7 +5,7 @@ from itertools import compress
 
 from sqlalchemy import Connection, Table, delete, func, select
 
-from rexha_backend.store import blocks, schema
+from rexha_backend.store import blocks, edits, schema
 from rexha_backend.store.database import batched, get_meta, set_meta, stream_rows, upsert
 from rexha_backend.store.erasure_file import KEPT
 from rexha_backend.store.identity import SALT, renew_identity
@@ -21,10 +21,10 @@ from rexha_backend.store.schema import (
     users,
 )
 
-LEFT_OUT = {schema.cached_explanations, schema.indexed}
-# Going back must not revive a revoked key, lift a block, or rewrite the record of what was shown.
-NEVER_ROLLED_BACK = {schema.api_keys, schema.blocks, schema.audit_log}
-META_NEVER_ROLLED_BACK = (blocks.REVISION, "triton_secret", SALT)
+LEFT_OUT = {schema.cached_explanations, schema.indexed, schema.overviews}
+# Going back must not revive a revoked key, lift a block, undo an edit, or rewrite what was shown.
+NEVER_ROLLED_BACK = {schema.api_keys, schema.blocks, schema.edits, schema.edit_grounds, schema.audit_log}
+META_NEVER_ROLLED_BACK = (blocks.REVISION, edits.REVISION, "triton_secret", SALT)
 TABLES = schema.metadata.sorted_tables
 
 
@@ -56,6 +56,7 @@ def replace_rows(source: Connection, conn: Connection, same: bool) -> None:
             conn.execute(select(func.setval(sequence, highest)))
     for table in merged:
         _copy(source, conn, table, skip=conn.scalars(select(table.c[0])))
+    edits.erase_unknown_grounds(conn)
     conn.execute(outbox.update().values(lease=None, leased_until=0.0))
     # Erasures are about to be numbered afresh, so the file of them is brought up to date from the first.
     conn.execute(delete(schema.meta).where(schema.meta.c.name.in_([SALT, KEPT])))

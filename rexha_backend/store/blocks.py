@@ -6,14 +6,20 @@ from typing import Literal, get_args
 
 from sqlalchemy import Connection, delete, select
 
+from rexha_backend.digest import digest
 from rexha_backend.store.database import batched, set_meta, upsert
 from rexha_backend.store.schema import blocks, meta
 from rexha_backend.store.withdrawals import note_withdrawal
 
-Kind = Literal["word", "item", "review"]
+Kind = Literal["word", "item", "review", "quote"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 REVISION = "blocks_revision"
 _READ_REVISION = select(meta.c.value).filter_by(name=REVISION)  # built once: it runs for every pair
+
+
+def quote_entry(review_id: str, quote: str) -> str:
+    """How the list names one sentence of a review, without holding its words."""
+    return digest(review_id, quote)
 
 
 def blocks_revision(conn: Connection) -> str:
@@ -26,6 +32,10 @@ def add_blocks(conn: Connection, kind: Kind, values: Iterable[str]) -> None:
     if entries := [{"kind": kind, "value": value} for value in values]:
         upsert(conn, blocks, entries)
         note_withdrawal(conn)
+
+
+def is_blocked(conn: Connection, kind: Kind, value: str) -> bool:
+    return conn.scalar(select(blocks.c.value).filter_by(kind=kind, value=value)) is not None
 
 
 def remove_block(conn: Connection, kind: Kind, value: str) -> bool:
@@ -43,8 +53,8 @@ def forget_blocks(conn: Connection, kind: Kind, ids: Iterable[str]) -> None:
 def revise(conn: Connection) -> dict[Kind, list[str]]:
     listed = block_list(conn)
     # A digest, so that undoing a change makes the texts cached before it valid again.
-    digest = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
-    set_meta(conn, REVISION, digest if any(listed.values()) else "")
+    revision = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
+    set_meta(conn, REVISION, revision if any(listed.values()) else "")
     return listed
 
 

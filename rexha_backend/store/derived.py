@@ -7,10 +7,20 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, and_, bindparam, d
 
 from rexha_backend.store.database import Store, batched, upsert
 from rexha_backend.store.owners import TABLES, owned_review_keys, owner_keys
-from rexha_backend.store.schema import nodes, outbox, profiles, readings, reviews, vectors, workings
+from rexha_backend.store.schema import (
+    nodes,
+    outbox,
+    overviews,
+    profiles,
+    readings,
+    reviews,
+    vectors,
+    workings,
+)
 from rexha_backend.types import Subject
 
-DERIVED = (nodes, workings, profiles, vectors)  # the tables whose rows have a `kind` and a `subject_key`
+# The tables whose rows have a `kind` and a `subject_key`.
+DERIVED = (nodes, workings, profiles, overviews, vectors)
 
 
 def _of(table: Table, kind: str, keys: Collection[int]) -> ColumnElement[bool]:

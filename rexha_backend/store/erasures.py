@@ -19,6 +19,7 @@ from rexha_backend.store.schema import (
     erasures,
     items,
     outbox,
+    overviews,
     profiles,
     removed_reviews,
     reviews,
@@ -98,7 +99,7 @@ def outdated_keys(conn: Connection, kind: Subject) -> Sequence[int]:
 
 
 def drop_profiles(removal: Removal, kind: Subject, keys: Sequence[int]) -> None:
-    for table in (profiles, vectors):
+    for table in (profiles, overviews, vectors):
         removal.rows(table, table.c.kind == kind, table.c.subject_key.in_(keys))
 
 

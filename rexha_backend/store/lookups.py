@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, literal, select
 
 from rexha_backend.store.database import Store, batched
+from rexha_backend.store.edits import last_edited
 from rexha_backend.store.families import FAMILY, PARENT, WITH_PARENTS, in_families, inherited
 from rexha_backend.store.schema import items, profiles, reviews, users, vectors
 from rexha_backend.types import Subject
@@ -22,6 +23,8 @@ class ItemRow(NamedTuple):
     parent_revision: int | None
     built: int | None  # the revision that its profile was built from
     recipe: str | None
+    owner_id: str  # the id that its edits are under
+    edited: int | None  # None if it has never had one
 
 
 class UserRow(NamedTuple):
@@ -74,12 +77,15 @@ def _built(kind: Subject, table: Table) -> Select:
 
 
 _VALUES: Any = bindparam("values", expanding=True)  # filled in by `_fetch`
+_OWNER_ID = func.coalesce(PARENT.c.id, items.c.id)
 _ITEMS = (
     select(
         *items.c["id", "key", "revision", "floor"],
         FAMILY,
         PARENT.c.revision,
         *profiles.c["revision", "recipe"],
+        _OWNER_ID,
+        last_edited(_OWNER_ID),
     )
     .select_from(WITH_PARENTS.outerjoin(profiles, _profile_of("item", FAMILY)))
     .where(items.c.id.in_(_VALUES))
@@ -89,8 +95,9 @@ _USERS = (
     .outerjoin_from(users, profiles, _profile_of("user", users.c.key))
     .where(users.c.key.in_(_VALUES))
 )
+_PAST_REVISION = items.c.floor + func.coalesce(PARENT.c.floor, 0) + func.coalesce(last_edited(_OWNER_ID), 0)
 _HISTORY_REVISIONS = (
-    select(reviews.c.user_key, func.sum(items.c.floor + func.coalesce(PARENT.c.floor, 0)))
+    select(reviews.c.user_key, func.sum(_PAST_REVISION))
     .select_from(reviews.join(WITH_PARENTS, reviews.c.item_key == items.c.key))
     .where(reviews.c.user_key.in_(_VALUES))
     .group_by(reviews.c.user_key)
@@ -123,7 +130,7 @@ def find_user(store: Store, conn: Connection, user_id: str) -> UserRow | None:
 
 
 def history_revisions(conn: Connection, user_keys: Iterable[int]) -> dict[int, int]:
-    """For each user, a number that rises whenever an item that they reviewed is rebuilt or loses a review."""
+    """For each user, a number that rises when an item they reviewed is rebuilt, edited or loses a review."""
     return dict(map(tuple, _fetch(conn, _HISTORY_REVISIONS, user_keys)))
 
 

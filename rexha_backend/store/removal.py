@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, tuple_, update
 
 from rexha_backend.store import schema
 from rexha_backend.store.blocks import forget_blocks
 from rexha_backend.store.database import batched, upsert
+from rexha_backend.store.edits import erase_edits, erase_grounds
 from rexha_backend.store.families import HEADS_FAMILY, family_key, in_families, parent_id
 from rexha_backend.store.schema import (
+    edits,
     items,
     reference_explanations,
     removed_items,
@@ -81,14 +83,19 @@ class Removal:
         in_use = {self.tombstones.id_mark(review) for review in stored_reviews(self.conn, sharing)}
         gone = self.conn.execute(delete(removed_reviews).where(condition).returning(removed_reviews)).all()
         self.marks |= {mark for review in gone for mark in self.tombstones.review_marks(review)} - in_use
-        self._unblock(review.id for review in gone)
+        self._forget_decisions(review.id for review in gone)
         return gone
 
-    def _unblock(self, review_ids: Iterable[str]) -> None:
-        """Unless the id has passed to a review that stays."""
+    def _forget_decisions(self, review_ids: Iterable[str]) -> None:
+        """The blocks and edits of erased reviews, unless an id has passed to a review that stays."""
+        conn = self.conn
         for ids in batched(review_ids):
-            staying = self.conn.scalars(select(reviews.c.id).where(reviews.c.id.in_(ids)))
-            forget_blocks(self.conn, "review", set(ids) - set(staying))
+            gone = set(ids) - set(conn.scalars(select(reviews.c.id).where(reviews.c.id.in_(ids))))
+            of_gone = edits.c.review_id.in_(gone)
+            quotes = conn.scalars(select(edits.c.target).where(of_gone, edits.c.action == "block_quote"))
+            forget_blocks(conn, "quote", quotes.all())
+            forget_blocks(conn, "review", gone)
+            self.counts["edits"] += erase_edits(conn, of_gone) + erase_grounds(conn, ids)
 
     def references_from(self, gone: Sequence[Any]) -> None:
         """A pair's reference explanation is written from its review."""
@@ -154,6 +161,10 @@ class Removal:
         self._forget_references(removed_references.c.item_id.in_(ids))
         # The items' own tombstones keep their reviews out.
         gone = delete(removed_reviews).where(removed_reviews.c.item_id.in_(ids))
-        self._unblock(self.conn.scalars(gone.returning(removed_reviews.c.id)).all())
+        self._forget_decisions(self.conn.scalars(gone.returning(removed_reviews.c.id)).all())
         forget_blocks(self.conn, "item", ids)
+        # A blocked word is the shop's own rule, and a former variant's review may live on under another item.
+        own = edits.c.item_id.in_(ids)
+        self.counts["edits"] += erase_edits(self.conn, own & ~edits.c.action.startswith("block_"))
+        self.conn.execute(update(edits).where(own).values(item_id=""))
         return ids

@@ -102,6 +102,37 @@ reference_explanations = Table(
     Column("text", Text, nullable=False),
 )
 
+# What editors have decided. Items and reviews are named by id, which outlasts a deletion and a restore.
+edits = Table(
+    "edits",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("revision", Integer, nullable=False),  # rises across the table with each edit and each undo
+    Column("time", Float, nullable=False),
+    Column("caller", String, nullable=False),
+    Column("action", String, nullable=False),  # see `edits.Action`
+    Column("item_id", String, nullable=False),  # the head of a family; may be empty for a blocked word
+    Column("target", String, nullable=False, index=True),  # a highlight's id, or a value in `blocks`
+    Column("review_id", String, nullable=False, index=True),  # of a blocked review or quote
+    Column("statement", Text, nullable=False),  # this and `label` are a rewording's
+    Column("label", Text, nullable=False),
+    Column("approves", JSON, nullable=False),  # by highlight id, a digest of the wording
+    Column("undone_at", Float),
+    Column("undone_by", String, nullable=False),
+    Index("ix_edits_item", "item_id", "revision"),
+    sqlite_autoincrement=True,
+)
+
+# The reviews that a rewording draws on. It stands while each of its parts has a review that is as it was.
+edit_grounds = Table(
+    "edit_grounds",
+    metadata,
+    Column("edit_key", Key, ForeignKey("edits.key", ondelete="CASCADE"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("review_id", String, primary_key=True, index=True),
+    Column("digest", String, nullable=False),
+)
+
 # What `rexha build` derives from the above. `recipe` identifies the code and settings that made a row.
 
 readings = Table(
@@ -148,6 +179,19 @@ profiles = Table(
     Column("tally", Text, nullable=False),  # `highlights.highlight.Tally` as JSON
 )
 
+# What the desk sorts and filters by, from an item's profile, workings and edits.
+overviews = Table(
+    "overviews",
+    metadata,
+    Column("kind", String, primary_key=True),  # "item"
+    Column("subject_key", Key, primary_key=True),
+    Column("status", String, nullable=False),  # see `overviews.Status`
+    Column("reviews", Integer, nullable=False),
+    Column("complaints", Integer, nullable=False),  # the authors behind its commonest complaint
+    Column("rejected", Integer, nullable=False),  # statements that the gate refused
+    Column("safety_reports", Integer, nullable=False),
+)
+
 # float16 [1 + n, dimensions]. For a review: its summary alone. For a user or item: the mean of its
 # reviews' summaries (equation 7), then the statements of its tally.
 vectors = Table(
@@ -175,7 +219,7 @@ api_keys = Table(
 blocks = Table(
     "blocks",
     metadata,
-    Column("kind", String, primary_key=True),  # "word", "item" or "review"
+    Column("kind", String, primary_key=True),  # see `blocks.Kind`
     Column("value", String, primary_key=True),
 )
 

@@ -7,7 +7,7 @@ from rexha_backend.store.tombstones import last_erasure
 
 
 def withdrawals(conn: Connection) -> int:
-    """Changes with every deletion, edit of a review, block and erasure, and with no other write."""
+    """Changes with every deletion, edit of a review, editor's edit, block and erasure, and nothing else."""
     return get_meta(conn, "withdrawals", 0) + last_erasure(conn)
 
 

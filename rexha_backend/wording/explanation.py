@@ -6,6 +6,7 @@ from typing import Literal
 from rexha_backend.planning.plan import Plan, PlannedClaim
 from rexha_backend.types import Caveat, Claim, Evidence, Explanation
 from rexha_backend.wording.compose import Wording, complaint_words, compose, style_of
+from rexha_backend.wording.notes import disclosure_of, reasons_of
 from rexha_backend.words import capitalised
 
 TOO_SHORT = "Nothing true about this item fits in the length that was asked for."
@@ -37,6 +38,7 @@ def explanation_of(
         )
         for complaint in plan.caveats
     )
+    personalised = bool(text) and (plan.personalised or any(claim.about == "user" for claim in claims))
     identity = "\n".join([plan.model_version, query.user_id, query.item_id, text])
     return Explanation(
         explanation_id=hashlib.blake2b(identity.encode(errors="replace"), digest_size=8).hexdigest(),
@@ -48,11 +50,13 @@ def explanation_of(
         method=plan.method,
         fit=plan.fit,
         predicted_rating=plan.predicted_rating,
-        personalised=bool(text) and (plan.personalised or any(claim.about == "user" for claim in claims)),
+        personalised=personalised,
         claims=claims,
         evidence=tuple(cited),
         caveats=caveats,
         provisional=plan.provisional,
         notice=notice,
         model_version=plan.model_version,
+        disclosure=disclosure_of(plan, source == "generated", personalised) if text else "",
+        reasons=reasons_of(plan, wording.claims),
     )

@@ -22,7 +22,7 @@ class Options(_message.Message):
     def __init__(self, method: _Optional[str] = ..., personalise: bool = ..., max_length: _Optional[int] = ..., recent_item_ids: _Optional[_Iterable[str]] = ..., interests: _Optional[_Iterable[str]] = ..., generate: bool = ...) -> None: ...
 
 class Explanation(_message.Message):
-    __slots__ = ("explanation_id", "user_id", "item_id", "text", "source", "method", "fit", "predicted_rating", "personalised", "claims", "evidence", "caveats", "model_version", "provisional", "notice", "label")
+    __slots__ = ("explanation_id", "user_id", "item_id", "text", "source", "method", "fit", "predicted_rating", "personalised", "claims", "evidence", "caveats", "model_version", "provisional", "notice", "label", "disclosure", "reasons")
     EXPLANATION_ID_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     ITEM_ID_FIELD_NUMBER: _ClassVar[int]
@@ -39,6 +39,8 @@ class Explanation(_message.Message):
     PROVISIONAL_FIELD_NUMBER: _ClassVar[int]
     NOTICE_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
+    DISCLOSURE_FIELD_NUMBER: _ClassVar[int]
+    REASONS_FIELD_NUMBER: _ClassVar[int]
     explanation_id: str
     user_id: str
     item_id: str
@@ -55,7 +57,23 @@ class Explanation(_message.Message):
     provisional: bool
     notice: str
     label: str
-    def __init__(self, explanation_id: _Optional[str] = ..., user_id: _Optional[str] = ..., item_id: _Optional[str] = ..., text: _Optional[str] = ..., source: _Optional[str] = ..., method: _Optional[str] = ..., fit: _Optional[str] = ..., predicted_rating: _Optional[float] = ..., personalised: bool = ..., claims: _Optional[_Iterable[_Union[Claim, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., caveats: _Optional[_Iterable[_Union[Caveat, _Mapping]]] = ..., model_version: _Optional[str] = ..., provisional: bool = ..., notice: _Optional[str] = ..., label: _Optional[str] = ...) -> None: ...
+    disclosure: str
+    reasons: _containers.RepeatedCompositeFieldContainer[Reason]
+    def __init__(self, explanation_id: _Optional[str] = ..., user_id: _Optional[str] = ..., item_id: _Optional[str] = ..., text: _Optional[str] = ..., source: _Optional[str] = ..., method: _Optional[str] = ..., fit: _Optional[str] = ..., predicted_rating: _Optional[float] = ..., personalised: bool = ..., claims: _Optional[_Iterable[_Union[Claim, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., caveats: _Optional[_Iterable[_Union[Caveat, _Mapping]]] = ..., model_version: _Optional[str] = ..., provisional: bool = ..., notice: _Optional[str] = ..., label: _Optional[str] = ..., disclosure: _Optional[str] = ..., reasons: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ...) -> None: ...
+
+class Reason(_message.Message):
+    __slots__ = ("highlight_id", "label", "polarity", "kind", "why")
+    HIGHLIGHT_ID_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    POLARITY_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    WHY_FIELD_NUMBER: _ClassVar[int]
+    highlight_id: str
+    label: str
+    polarity: str
+    kind: str
+    why: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, highlight_id: _Optional[str] = ..., label: _Optional[str] = ..., polarity: _Optional[str] = ..., kind: _Optional[str] = ..., why: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Claim(_message.Message):
     __slots__ = ("about", "text", "evidence")
@@ -196,7 +214,7 @@ class GetProfileRequest(_message.Message):
     def __init__(self, user_id: _Optional[str] = ..., item_id: _Optional[str] = ...) -> None: ...
 
 class GetProfileResponse(_message.Message):
-    __slots__ = ("id", "title", "text", "reviews", "aspects", "highlights", "provisional", "safety_review_ids")
+    __slots__ = ("id", "title", "text", "reviews", "aspects", "highlights", "provisional", "safety_review_ids", "disclosure")
     ID_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
@@ -205,6 +223,7 @@ class GetProfileResponse(_message.Message):
     HIGHLIGHTS_FIELD_NUMBER: _ClassVar[int]
     PROVISIONAL_FIELD_NUMBER: _ClassVar[int]
     SAFETY_REVIEW_IDS_FIELD_NUMBER: _ClassVar[int]
+    DISCLOSURE_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     text: str
@@ -213,7 +232,8 @@ class GetProfileResponse(_message.Message):
     highlights: _containers.RepeatedCompositeFieldContainer[Highlight]
     provisional: bool
     safety_review_ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., text: _Optional[str] = ..., reviews: _Optional[int] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., highlights: _Optional[_Iterable[_Union[Highlight, _Mapping]]] = ..., provisional: bool = ..., safety_review_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    disclosure: str
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., text: _Optional[str] = ..., reviews: _Optional[int] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., highlights: _Optional[_Iterable[_Union[Highlight, _Mapping]]] = ..., provisional: bool = ..., safety_review_ids: _Optional[_Iterable[str]] = ..., disclosure: _Optional[str] = ...) -> None: ...
 
 class Highlight(_message.Message):
     __slots__ = ("id", "label", "text", "polarity", "reviewers", "evidence")
@@ -482,3 +502,359 @@ class GetReceiptResponse(_message.Message):
     retrain: str
     notes: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, id: _Optional[int] = ..., kind: _Optional[str] = ..., job: _Optional[int] = ..., erased_at: _Optional[float] = ..., complete: bool = ..., removed: _Optional[_Mapping[str, int]] = ..., trained_weights: _Optional[_Iterable[str]] = ..., retrain: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ListItemsRequest(_message.Message):
+    __slots__ = ("search", "filter", "sort", "offset", "count")
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    SORT_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    search: str
+    filter: str
+    sort: str
+    offset: int
+    count: int
+    def __init__(self, search: _Optional[str] = ..., filter: _Optional[str] = ..., sort: _Optional[str] = ..., offset: _Optional[int] = ..., count: _Optional[int] = ...) -> None: ...
+
+class ListItemsResponse(_message.Message):
+    __slots__ = ("total", "coverage", "approved_only", "items")
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    APPROVED_ONLY_FIELD_NUMBER: _ClassVar[int]
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    total: int
+    coverage: Coverage
+    approved_only: bool
+    items: _containers.RepeatedCompositeFieldContainer[ListedItem]
+    def __init__(self, total: _Optional[int] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ..., approved_only: bool = ..., items: _Optional[_Iterable[_Union[ListedItem, _Mapping]]] = ...) -> None: ...
+
+class Coverage(_message.Message):
+    __slots__ = ("items", "with_highlights", "approved", "unreviewed", "changed", "empty", "rejected", "safety")
+    ITEMS_FIELD_NUMBER: _ClassVar[int]
+    WITH_HIGHLIGHTS_FIELD_NUMBER: _ClassVar[int]
+    APPROVED_FIELD_NUMBER: _ClassVar[int]
+    UNREVIEWED_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    EMPTY_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
+    SAFETY_FIELD_NUMBER: _ClassVar[int]
+    items: int
+    with_highlights: int
+    approved: int
+    unreviewed: int
+    changed: int
+    empty: int
+    rejected: int
+    safety: int
+    def __init__(self, items: _Optional[int] = ..., with_highlights: _Optional[int] = ..., approved: _Optional[int] = ..., unreviewed: _Optional[int] = ..., changed: _Optional[int] = ..., empty: _Optional[int] = ..., rejected: _Optional[int] = ..., safety: _Optional[int] = ...) -> None: ...
+
+class ListedItem(_message.Message):
+    __slots__ = ("item_id", "title", "reviews", "status", "rejected", "safety_reports", "complaints", "blocked", "highlights", "label", "text", "seen")
+    ITEM_ID_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    REVIEWS_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
+    SAFETY_REPORTS_FIELD_NUMBER: _ClassVar[int]
+    COMPLAINTS_FIELD_NUMBER: _ClassVar[int]
+    BLOCKED_FIELD_NUMBER: _ClassVar[int]
+    HIGHLIGHTS_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    SEEN_FIELD_NUMBER: _ClassVar[int]
+    item_id: str
+    title: str
+    reviews: int
+    status: str
+    rejected: int
+    safety_reports: int
+    complaints: int
+    blocked: bool
+    highlights: _containers.RepeatedCompositeFieldContainer[Chip]
+    label: str
+    text: str
+    seen: str
+    def __init__(self, item_id: _Optional[str] = ..., title: _Optional[str] = ..., reviews: _Optional[int] = ..., status: _Optional[str] = ..., rejected: _Optional[int] = ..., safety_reports: _Optional[int] = ..., complaints: _Optional[int] = ..., blocked: bool = ..., highlights: _Optional[_Iterable[_Union[Chip, _Mapping]]] = ..., label: _Optional[str] = ..., text: _Optional[str] = ..., seen: _Optional[str] = ...) -> None: ...
+
+class Chip(_message.Message):
+    __slots__ = ("id", "label", "polarity", "reviewers")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    POLARITY_FIELD_NUMBER: _ClassVar[int]
+    REVIEWERS_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    label: str
+    polarity: str
+    reviewers: int
+    def __init__(self, id: _Optional[str] = ..., label: _Optional[str] = ..., polarity: _Optional[str] = ..., reviewers: _Optional[int] = ...) -> None: ...
+
+class GetItemRequest(_message.Message):
+    __slots__ = ("item_id",)
+    ITEM_ID_FIELD_NUMBER: _ClassVar[int]
+    item_id: str
+    def __init__(self, item_id: _Optional[str] = ...) -> None: ...
+
+class GetItemResponse(_message.Message):
+    __slots__ = ("item_id", "title", "reviews", "status", "provisional", "blocked", "approved_only", "seen", "summary", "preview", "highlights", "safety_reports", "edits")
+    ITEM_ID_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    REVIEWS_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    PROVISIONAL_FIELD_NUMBER: _ClassVar[int]
+    BLOCKED_FIELD_NUMBER: _ClassVar[int]
+    APPROVED_ONLY_FIELD_NUMBER: _ClassVar[int]
+    SEEN_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    PREVIEW_FIELD_NUMBER: _ClassVar[int]
+    HIGHLIGHTS_FIELD_NUMBER: _ClassVar[int]
+    SAFETY_REPORTS_FIELD_NUMBER: _ClassVar[int]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    item_id: str
+    title: str
+    reviews: int
+    status: str
+    provisional: bool
+    blocked: bool
+    approved_only: bool
+    seen: str
+    summary: str
+    preview: Preview
+    highlights: _containers.RepeatedCompositeFieldContainer[DeskHighlight]
+    safety_reports: _containers.RepeatedCompositeFieldContainer[Quote]
+    edits: _containers.RepeatedCompositeFieldContainer[Edit]
+    def __init__(self, item_id: _Optional[str] = ..., title: _Optional[str] = ..., reviews: _Optional[int] = ..., status: _Optional[str] = ..., provisional: bool = ..., blocked: bool = ..., approved_only: bool = ..., seen: _Optional[str] = ..., summary: _Optional[str] = ..., preview: _Optional[_Union[Preview, _Mapping]] = ..., highlights: _Optional[_Iterable[_Union[DeskHighlight, _Mapping]]] = ..., safety_reports: _Optional[_Iterable[_Union[Quote, _Mapping]]] = ..., edits: _Optional[_Iterable[_Union[Edit, _Mapping]]] = ...) -> None: ...
+
+class Preview(_message.Message):
+    __slots__ = ("label", "short", "full", "notice", "disclosure")
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    SHORT_FIELD_NUMBER: _ClassVar[int]
+    FULL_FIELD_NUMBER: _ClassVar[int]
+    NOTICE_FIELD_NUMBER: _ClassVar[int]
+    DISCLOSURE_FIELD_NUMBER: _ClassVar[int]
+    label: str
+    short: str
+    full: str
+    notice: str
+    disclosure: str
+    def __init__(self, label: _Optional[str] = ..., short: _Optional[str] = ..., full: _Optional[str] = ..., notice: _Optional[str] = ..., disclosure: _Optional[str] = ...) -> None: ...
+
+class DeskHighlight(_message.Message):
+    __slots__ = ("id", "label", "text", "statement", "original", "polarity", "reviewers", "disputed_by", "quoted", "safety", "status", "pinned", "hidden", "reworded", "withheld", "seen", "edits", "quotes")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    STATEMENT_FIELD_NUMBER: _ClassVar[int]
+    ORIGINAL_FIELD_NUMBER: _ClassVar[int]
+    POLARITY_FIELD_NUMBER: _ClassVar[int]
+    REVIEWERS_FIELD_NUMBER: _ClassVar[int]
+    DISPUTED_BY_FIELD_NUMBER: _ClassVar[int]
+    QUOTED_FIELD_NUMBER: _ClassVar[int]
+    SAFETY_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    REWORDED_FIELD_NUMBER: _ClassVar[int]
+    WITHHELD_FIELD_NUMBER: _ClassVar[int]
+    SEEN_FIELD_NUMBER: _ClassVar[int]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    QUOTES_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    label: str
+    text: str
+    statement: str
+    original: str
+    polarity: str
+    reviewers: int
+    disputed_by: int
+    quoted: bool
+    safety: bool
+    status: str
+    pinned: bool
+    hidden: bool
+    reworded: bool
+    withheld: str
+    seen: str
+    edits: _containers.RepeatedCompositeFieldContainer[Edit]
+    quotes: _containers.RepeatedCompositeFieldContainer[Quote]
+    def __init__(self, id: _Optional[str] = ..., label: _Optional[str] = ..., text: _Optional[str] = ..., statement: _Optional[str] = ..., original: _Optional[str] = ..., polarity: _Optional[str] = ..., reviewers: _Optional[int] = ..., disputed_by: _Optional[int] = ..., quoted: bool = ..., safety: bool = ..., status: _Optional[str] = ..., pinned: bool = ..., hidden: bool = ..., reworded: bool = ..., withheld: _Optional[str] = ..., seen: _Optional[str] = ..., edits: _Optional[_Iterable[_Union[Edit, _Mapping]]] = ..., quotes: _Optional[_Iterable[_Union[Quote, _Mapping]]] = ...) -> None: ...
+
+class Quote(_message.Message):
+    __slots__ = ("review_id", "quote", "start", "end", "rating", "time", "review_title", "review_text", "blocked", "blocked_by")
+    REVIEW_ID_FIELD_NUMBER: _ClassVar[int]
+    QUOTE_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    RATING_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    REVIEW_TITLE_FIELD_NUMBER: _ClassVar[int]
+    REVIEW_TEXT_FIELD_NUMBER: _ClassVar[int]
+    BLOCKED_FIELD_NUMBER: _ClassVar[int]
+    BLOCKED_BY_FIELD_NUMBER: _ClassVar[int]
+    review_id: str
+    quote: str
+    start: int
+    end: int
+    rating: float
+    time: float
+    review_title: str
+    review_text: str
+    blocked: bool
+    blocked_by: int
+    def __init__(self, review_id: _Optional[str] = ..., quote: _Optional[str] = ..., start: _Optional[int] = ..., end: _Optional[int] = ..., rating: _Optional[float] = ..., time: _Optional[float] = ..., review_title: _Optional[str] = ..., review_text: _Optional[str] = ..., blocked: bool = ..., blocked_by: _Optional[int] = ...) -> None: ...
+
+class Change(_message.Message):
+    __slots__ = ("action", "item_id", "highlight_id", "text", "label", "review_id", "quote", "word", "seen")
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    ITEM_ID_FIELD_NUMBER: _ClassVar[int]
+    HIGHLIGHT_ID_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    REVIEW_ID_FIELD_NUMBER: _ClassVar[int]
+    QUOTE_FIELD_NUMBER: _ClassVar[int]
+    WORD_FIELD_NUMBER: _ClassVar[int]
+    SEEN_FIELD_NUMBER: _ClassVar[int]
+    action: str
+    item_id: str
+    highlight_id: str
+    text: str
+    label: str
+    review_id: str
+    quote: str
+    word: str
+    seen: str
+    def __init__(self, action: _Optional[str] = ..., item_id: _Optional[str] = ..., highlight_id: _Optional[str] = ..., text: _Optional[str] = ..., label: _Optional[str] = ..., review_id: _Optional[str] = ..., quote: _Optional[str] = ..., word: _Optional[str] = ..., seen: _Optional[str] = ...) -> None: ...
+
+class Edit(_message.Message):
+    __slots__ = ("id", "time", "caller", "action", "item_id", "highlight_id", "text", "label", "review_id", "quote", "word", "state", "undone_by", "undone_at")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    CALLER_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    ITEM_ID_FIELD_NUMBER: _ClassVar[int]
+    HIGHLIGHT_ID_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    REVIEW_ID_FIELD_NUMBER: _ClassVar[int]
+    QUOTE_FIELD_NUMBER: _ClassVar[int]
+    WORD_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    UNDONE_BY_FIELD_NUMBER: _ClassVar[int]
+    UNDONE_AT_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    time: float
+    caller: str
+    action: str
+    item_id: str
+    highlight_id: str
+    text: str
+    label: str
+    review_id: str
+    quote: str
+    word: str
+    state: str
+    undone_by: str
+    undone_at: float
+    def __init__(self, id: _Optional[int] = ..., time: _Optional[float] = ..., caller: _Optional[str] = ..., action: _Optional[str] = ..., item_id: _Optional[str] = ..., highlight_id: _Optional[str] = ..., text: _Optional[str] = ..., label: _Optional[str] = ..., review_id: _Optional[str] = ..., quote: _Optional[str] = ..., word: _Optional[str] = ..., state: _Optional[str] = ..., undone_by: _Optional[str] = ..., undone_at: _Optional[float] = ...) -> None: ...
+
+class ApplyEditsRequest(_message.Message):
+    __slots__ = ("edits", "dry_run")
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    edits: _containers.RepeatedCompositeFieldContainer[Change]
+    dry_run: bool
+    def __init__(self, edits: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., dry_run: bool = ...) -> None: ...
+
+class ApplyEditsResponse(_message.Message):
+    __slots__ = ("edits", "warnings")
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    edits: _containers.RepeatedCompositeFieldContainer[Edit]
+    warnings: _containers.RepeatedCompositeFieldContainer[EditWarning]
+    def __init__(self, edits: _Optional[_Iterable[_Union[Edit, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[EditWarning, _Mapping]]] = ...) -> None: ...
+
+class EditWarning(_message.Message):
+    __slots__ = ("index", "message")
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    index: int
+    message: str
+    def __init__(self, index: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
+
+class UndoEditsRequest(_message.Message):
+    __slots__ = ("ids",)
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, ids: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class UndoEditsResponse(_message.Message):
+    __slots__ = ("edits",)
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    edits: _containers.RepeatedCompositeFieldContainer[Edit]
+    def __init__(self, edits: _Optional[_Iterable[_Union[Edit, _Mapping]]] = ...) -> None: ...
+
+class ListEditsRequest(_message.Message):
+    __slots__ = ("item_id", "before", "count")
+    ITEM_ID_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    item_id: str
+    before: int
+    count: int
+    def __init__(self, item_id: _Optional[str] = ..., before: _Optional[int] = ..., count: _Optional[int] = ...) -> None: ...
+
+class ListEditsResponse(_message.Message):
+    __slots__ = ("edits", "next")
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_FIELD_NUMBER: _ClassVar[int]
+    edits: _containers.RepeatedCompositeFieldContainer[Edit]
+    next: int
+    def __init__(self, edits: _Optional[_Iterable[_Union[Edit, _Mapping]]] = ..., next: _Optional[int] = ...) -> None: ...
+
+class ExportSheetRequest(_message.Message):
+    __slots__ = ("search", "filter", "sort", "offset", "count")
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    SORT_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    search: str
+    filter: str
+    sort: str
+    offset: int
+    count: int
+    def __init__(self, search: _Optional[str] = ..., filter: _Optional[str] = ..., sort: _Optional[str] = ..., offset: _Optional[int] = ..., count: _Optional[int] = ...) -> None: ...
+
+class ExportSheetResponse(_message.Message):
+    __slots__ = ("csv", "next")
+    CSV_FIELD_NUMBER: _ClassVar[int]
+    NEXT_FIELD_NUMBER: _ClassVar[int]
+    csv: str
+    next: int
+    def __init__(self, csv: _Optional[str] = ..., next: _Optional[int] = ...) -> None: ...
+
+class ImportSheetRequest(_message.Message):
+    __slots__ = ("content", "name", "encoding", "dry_run")
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    content: bytes
+    name: str
+    encoding: str
+    dry_run: bool
+    def __init__(self, content: _Optional[bytes] = ..., name: _Optional[str] = ..., encoding: _Optional[str] = ..., dry_run: bool = ...) -> None: ...
+
+class ImportSheetResponse(_message.Message):
+    __slots__ = ("rows", "edits", "undone", "warnings", "problems")
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    UNDONE_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    rows: int
+    edits: _containers.RepeatedCompositeFieldContainer[Edit]
+    undone: _containers.RepeatedCompositeFieldContainer[Edit]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    problems: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, rows: _Optional[int] = ..., edits: _Optional[_Iterable[_Union[Edit, _Mapping]]] = ..., undone: _Optional[_Iterable[_Union[Edit, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...

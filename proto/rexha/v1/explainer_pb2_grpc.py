@@ -80,6 +80,41 @@ class ExplainerStub(object):
                 request_serializer=rexha_dot_v1_dot_explainer__pb2.GetReceiptRequest.SerializeToString,
                 response_deserializer=rexha_dot_v1_dot_explainer__pb2.GetReceiptResponse.FromString,
                 )
+        self.ListItems = channel.unary_unary(
+                '/rexha.v1.Explainer/ListItems',
+                request_serializer=rexha_dot_v1_dot_explainer__pb2.ListItemsRequest.SerializeToString,
+                response_deserializer=rexha_dot_v1_dot_explainer__pb2.ListItemsResponse.FromString,
+                )
+        self.GetItem = channel.unary_unary(
+                '/rexha.v1.Explainer/GetItem',
+                request_serializer=rexha_dot_v1_dot_explainer__pb2.GetItemRequest.SerializeToString,
+                response_deserializer=rexha_dot_v1_dot_explainer__pb2.GetItemResponse.FromString,
+                )
+        self.ApplyEdits = channel.unary_unary(
+                '/rexha.v1.Explainer/ApplyEdits',
+                request_serializer=rexha_dot_v1_dot_explainer__pb2.ApplyEditsRequest.SerializeToString,
+                response_deserializer=rexha_dot_v1_dot_explainer__pb2.ApplyEditsResponse.FromString,
+                )
+        self.UndoEdits = channel.unary_unary(
+                '/rexha.v1.Explainer/UndoEdits',
+                request_serializer=rexha_dot_v1_dot_explainer__pb2.UndoEditsRequest.SerializeToString,
+                response_deserializer=rexha_dot_v1_dot_explainer__pb2.UndoEditsResponse.FromString,
+                )
+        self.ListEdits = channel.unary_unary(
+                '/rexha.v1.Explainer/ListEdits',
+                request_serializer=rexha_dot_v1_dot_explainer__pb2.ListEditsRequest.SerializeToString,
+                response_deserializer=rexha_dot_v1_dot_explainer__pb2.ListEditsResponse.FromString,
+                )
+        self.ExportSheet = channel.unary_unary(
+                '/rexha.v1.Explainer/ExportSheet',
+                request_serializer=rexha_dot_v1_dot_explainer__pb2.ExportSheetRequest.SerializeToString,
+                response_deserializer=rexha_dot_v1_dot_explainer__pb2.ExportSheetResponse.FromString,
+                )
+        self.ImportSheet = channel.unary_unary(
+                '/rexha.v1.Explainer/ImportSheet',
+                request_serializer=rexha_dot_v1_dot_explainer__pb2.ImportSheetRequest.SerializeToString,
+                response_deserializer=rexha_dot_v1_dot_explainer__pb2.ImportSheetResponse.FromString,
+                )
 
 
 class ExplainerServicer(object):
@@ -177,6 +212,55 @@ class ExplainerServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListItems(self, request, context):
+        """A page of the catalogue, for an editor. This and all that follow need the admin scope.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetItem(self, request, context):
+        """Every highlight of an item, with all of its quotes and edits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ApplyEdits(self, request, context):
+        """Makes all of these edits, at once, or none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UndoEdits(self, request, context):
+        """Undoes edits. They stay in the log.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListEdits(self, request, context):
+        """A page of the log of edits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportSheet(self, request, context):
+        """A page of the highlights as CSV.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportSheet(self, request, context):
+        """Makes the edits that were made in an exported sheet.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ExplainerServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -244,6 +328,41 @@ def add_ExplainerServicer_to_server(servicer, server):
                     servicer.GetReceipt,
                     request_deserializer=rexha_dot_v1_dot_explainer__pb2.GetReceiptRequest.FromString,
                     response_serializer=rexha_dot_v1_dot_explainer__pb2.GetReceiptResponse.SerializeToString,
+            ),
+            'ListItems': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListItems,
+                    request_deserializer=rexha_dot_v1_dot_explainer__pb2.ListItemsRequest.FromString,
+                    response_serializer=rexha_dot_v1_dot_explainer__pb2.ListItemsResponse.SerializeToString,
+            ),
+            'GetItem': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetItem,
+                    request_deserializer=rexha_dot_v1_dot_explainer__pb2.GetItemRequest.FromString,
+                    response_serializer=rexha_dot_v1_dot_explainer__pb2.GetItemResponse.SerializeToString,
+            ),
+            'ApplyEdits': grpc.unary_unary_rpc_method_handler(
+                    servicer.ApplyEdits,
+                    request_deserializer=rexha_dot_v1_dot_explainer__pb2.ApplyEditsRequest.FromString,
+                    response_serializer=rexha_dot_v1_dot_explainer__pb2.ApplyEditsResponse.SerializeToString,
+            ),
+            'UndoEdits': grpc.unary_unary_rpc_method_handler(
+                    servicer.UndoEdits,
+                    request_deserializer=rexha_dot_v1_dot_explainer__pb2.UndoEditsRequest.FromString,
+                    response_serializer=rexha_dot_v1_dot_explainer__pb2.UndoEditsResponse.SerializeToString,
+            ),
+            'ListEdits': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListEdits,
+                    request_deserializer=rexha_dot_v1_dot_explainer__pb2.ListEditsRequest.FromString,
+                    response_serializer=rexha_dot_v1_dot_explainer__pb2.ListEditsResponse.SerializeToString,
+            ),
+            'ExportSheet': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportSheet,
+                    request_deserializer=rexha_dot_v1_dot_explainer__pb2.ExportSheetRequest.FromString,
+                    response_serializer=rexha_dot_v1_dot_explainer__pb2.ExportSheetResponse.SerializeToString,
+            ),
+            'ImportSheet': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportSheet,
+                    request_deserializer=rexha_dot_v1_dot_explainer__pb2.ImportSheetRequest.FromString,
+                    response_serializer=rexha_dot_v1_dot_explainer__pb2.ImportSheetResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -474,5 +593,124 @@ class Explainer(object):
         return grpc.experimental.unary_unary(request, target, '/rexha.v1.Explainer/GetReceipt',
             rexha_dot_v1_dot_explainer__pb2.GetReceiptRequest.SerializeToString,
             rexha_dot_v1_dot_explainer__pb2.GetReceiptResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ListItems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/rexha.v1.Explainer/ListItems',
+            rexha_dot_v1_dot_explainer__pb2.ListItemsRequest.SerializeToString,
+            rexha_dot_v1_dot_explainer__pb2.ListItemsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetItem(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/rexha.v1.Explainer/GetItem',
+            rexha_dot_v1_dot_explainer__pb2.GetItemRequest.SerializeToString,
+            rexha_dot_v1_dot_explainer__pb2.GetItemResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ApplyEdits(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/rexha.v1.Explainer/ApplyEdits',
+            rexha_dot_v1_dot_explainer__pb2.ApplyEditsRequest.SerializeToString,
+            rexha_dot_v1_dot_explainer__pb2.ApplyEditsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def UndoEdits(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/rexha.v1.Explainer/UndoEdits',
+            rexha_dot_v1_dot_explainer__pb2.UndoEditsRequest.SerializeToString,
+            rexha_dot_v1_dot_explainer__pb2.UndoEditsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ListEdits(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/rexha.v1.Explainer/ListEdits',
+            rexha_dot_v1_dot_explainer__pb2.ListEditsRequest.SerializeToString,
+            rexha_dot_v1_dot_explainer__pb2.ListEditsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ExportSheet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/rexha.v1.Explainer/ExportSheet',
+            rexha_dot_v1_dot_explainer__pb2.ExportSheetRequest.SerializeToString,
+            rexha_dot_v1_dot_explainer__pb2.ExportSheetResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ImportSheet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/rexha.v1.Explainer/ImportSheet',
+            rexha_dot_v1_dot_explainer__pb2.ImportSheetRequest.SerializeToString,
+            rexha_dot_v1_dot_explainer__pb2.ImportSheetResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

@@ -1,0 +1,1 @@
+"""What editors' edits do to an item's highlights. `desk` makes the edits, and `lookup` applies them."""
