@@ -10,6 +10,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from tritonclient.grpc import InferInput
 
+from rexha.v1 import explainer_pb2 as pb
+from rexha_client import Client
+
 
 def eventually(condition: Callable[[], Any], seconds: float = 180) -> Any:
     """The first true value of `condition`. The limit only keeps a failure from hanging."""
@@ -18,6 +21,10 @@ def eventually(condition: Callable[[], Any], seconds: float = 180) -> Any:
         assert time.monotonic() < limit, "the condition never held"
         time.sleep(0.1)
     return value
+
+
+def wait_for_job(client: Client, job: int) -> None:
+    eventually(lambda: client.stub.GetJob(pb.GetJobRequest(job=job)).state == "done")
 
 
 @contextmanager

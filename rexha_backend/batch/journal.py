@@ -2,26 +2,24 @@
 
 import hashlib
 import json
-import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
-from rexha_backend.errors import InvalidInput, Unavailable
+from rexha_backend.errors import InvalidInput
 from rexha_backend.workspace import private_file
-
-MOST_PASSES = 3
 
 
 class Journal:
     def __init__(self, file: BinaryIO, output: Path, header: bytes) -> None:
         self._file = file
         self._output = output
+        self._header = header
         self.count = 0
         file.seek(0)
         first = file.readline()
@@ -41,35 +39,41 @@ class Journal:
             file.write(header)
 
     def append(self, record: dict[str, Any]) -> None:
-        self._file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+        self._file.write(_line(record))
         self._file.flush()
 
     def records(self) -> Iterator[dict[str, Any]]:
         self._file.seek(0)
         return map(json.loads, islice(self._file, 1, None))
 
-    def publish(self, write: Callable[[Path], None], withdrawals: Callable[[], int]) -> None:
-        """Put the whole output in place at once, and only then drop the journal."""
+    def revise(self, records: Iterable[dict[str, Any]]) -> None:
+        """Replace the rows at once. `records` may be made from the present ones."""
+        path, staging = Path(self._file.name), _beside(self._output, "revising")
+        try:
+            with private_file(staging).open("wb") as file:
+                file.write(self._header)
+                file.writelines(map(_line, records))
+            staging.replace(path)
+        finally:
+            staging.unlink(missing_ok=True)
+        self._file.close()
+        self._file = path.open("a+b")
+
+    @contextmanager
+    def publishing(self) -> Iterator[Path]:
+        """A file to write. It takes the output's place at once, and only then is the journal dropped."""
         staging = _beside(self._output, "writing")
         try:
-            for _ in range(MOST_PASSES):
-                checked = withdrawals()
-                write(private_file(staging))
-                with staging.open("rb") as written:
-                    os.fsync(written.fileno())
-                if withdrawals() == checked:  # one may overtake the rows already written
-                    break
-            else:
-                raise Unavailable(
-                    f"Deletions, edits, blocks or erasures overtook the output {MOST_PASSES} times "
-                    "while it was written. Pause them, and run the same command again to resume."
-                )
+            yield private_file(staging)
             if self._output.exists():  # whoever was allowed to read the last output may read this one
                 shutil.copymode(self._output, staging)
             staging.replace(self._output)
         finally:
             staging.unlink(missing_ok=True)
         Path(self._file.name).unlink()
+
+    def close(self) -> None:
+        self._file.close()
 
 
 @contextmanager
@@ -79,11 +83,19 @@ def open_journal(output: Path, pairs: Path, sheet: str, options: str) -> Iterato
     header = json.dumps({"pairs": digest, "sheet": sheet, "options": options})
     lock = FileLock(_beside(output, "lock"), blocking=False)
     try:
-        with lock, private_file(_beside(output, "partial")).open("a+b") as file:
-            yield Journal(file, output, header.encode() + b"\n")
+        with (
+            lock,
+            private_file(_beside(output, "partial")).open("a+b") as file,
+            closing(Journal(file, output, header.encode() + b"\n")) as journal,
+        ):
+            yield journal
     except Timeout:
         raise InvalidInput(f"Another run is writing {output}.") from None
     Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return json.dumps(record, ensure_ascii=False).encode() + b"\n"
 
 
 def _beside(output: Path, suffix: str) -> Path:

@@ -1,17 +1,19 @@
 """Explains a file of pairs in constant memory, and resumes where a killed run stopped."""
 
+import logging
+import os
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, compress, islice
+from itertools import chain, compress, count, islice
 from pathlib import Path
 from typing import Any
 
 from rexha_backend.answering.options import query_for
 from rexha_backend.answering.stages import Outcome
-from rexha_backend.batch.journal import open_journal
-from rexha_backend.batch.outputs import writer_for
-from rexha_backend.errors import InvalidInput, RexhaError
+from rexha_backend.batch.journal import Journal, open_journal
+from rexha_backend.batch.outputs import Windows, writer_for
+from rexha_backend.errors import InvalidInput, RexhaError, to_message
 from rexha_backend.explain.freshness import Freshness, Stamp
 from rexha_backend.ingest.columns import Columns
 from rexha_backend.ingest.ids import require_item, to_id
@@ -24,11 +26,14 @@ from rexha_backend.types import Query, Record
 WINDOW = 2048
 """Rows that are reordered together."""
 STAMPED_AT_ONCE = 64
+QUIET_PASSES = 3
 # These stop the run instead of filling the file: the same rows will succeed once it is resumed.
 PASSING = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION")
 
 Explain = Callable[[Iterable[Query]], Iterator[Outcome]]
 """Answers queries in order."""
+
+log = logging.getLogger(__name__)
 
 
 class Row(Record):
@@ -70,19 +75,50 @@ def run_batch(
                 journal.append(record)
                 bar.update()
         seconds = time.monotonic() - started
-        sources: Counter[str] = Counter()
+        with journal.publishing() as staging:
 
-        def in_file_order() -> Iterator[list[dict[str, Any]]]:
-            sources.clear()
-            for finished in batched(journal.records(), WINDOW):
-                window = _redo_overtaken(finished, options, explain, freshness)
-                sources.update(record.get("source", "") for record in window)
-                yield sorted(window, key=lambda record: record["row"])
+            def save(windows: Windows) -> None:
+                write(staging, windows)
+                with staging.open("rb") as written:
+                    os.fsync(written.fileno())
 
-        journal.publish(lambda path: write(path, in_file_order()), freshness.withdrawals)
+            sources = _write_fresh(journal, save, options, explain, freshness)
     errors = sources.pop("", 0)  # a failed row has no source
     rate = round((total - resumed) / seconds, 2)
     return Report(output=output, rows=total, resumed=resumed, errors=errors, sources=sources, per_second=rate)
+
+
+def _write_fresh(
+    journal: Journal,
+    write: Callable[[Windows], None],
+    options: Record,
+    explain: Explain,
+    freshness: Freshness,
+) -> Counter[str]:
+    """Until a pass sees no withdrawal. Rows made again are kept, so a pass has only the last one's to do."""
+    sources: Counter[str] | None = None
+    for passes in count(1):
+        checked = freshness.withdrawals()
+        if any(_overtaken(window, options, freshness) for window in batched(journal.records(), WINDOW)):
+            windows = batched(journal.records(), WINDOW)
+            journal.revise(chain.from_iterable(_redo(one, options, explain, freshness) for one in windows))
+            sources = None
+        if sources is None:
+            sources = Counter()
+            write(_in_file_order(journal, sources))
+        if freshness.withdrawals() == checked:
+            break
+        if passes == QUIET_PASSES:
+            log.warning("Deletions, edits, blocks or erasures keep overtaking the output. Still trying.")
+    return sources or Counter()
+
+
+def _in_file_order(journal: Journal, sources: Counter[str]) -> Windows:
+    for window in batched(journal.records(), WINDOW):
+        for record in window:
+            record.pop("stamp", None)
+            sources[record.get("source", "")] += 1
+        yield sorted(window, key=lambda record: record["row"])
 
 
 def _rows(table: Table) -> Iterator[Row]:
@@ -139,23 +175,24 @@ def _explain(
     yield from (_record(row, asked) for row, asked in pending if isinstance(asked, RexhaError))
 
 
-def _redo_overtaken(
-    records: list[dict[str, Any]], options: Record, explain: Explain, freshness: Freshness
-) -> list[dict[str, Any]]:
-    """The records without their stamps. One that predates a withdrawal is redone if its pair changed."""
+def _overtaken(records: list[dict[str, Any]], options: Record, freshness: Freshness) -> list[Row]:
+    """The rows that predate a withdrawal, and whose pair has changed."""
     explained = [one for one in records if not one["error"]]
     rows = [Row(row=one["row"], user_id=one["user_id"], item_id=one["item_id"]) for one in explained]
     queries = [Query.of(user_id=row.user_id, item_id=row.item_id, **dict(options)) for row in rows]
     stamps = [Stamp(*one["stamp"]) for one in explained]
-    overtaken = list(compress(rows, freshness.overtaken(queries, stamps)))
+    return list(compress(rows, freshness.overtaken(queries, stamps)))
+
+
+def _redo(
+    records: list[dict[str, Any]], options: Record, explain: Explain, freshness: Freshness
+) -> list[dict[str, Any]]:
+    overtaken = _overtaken(records, options, freshness)
     fresh = _explain(overtaken, options, explain, freshness) if overtaken else ()
-    by_row = {record["row"]: record for record in chain(records, fresh)}
-    for record in by_row.values():
-        record.pop("stamp", None)
-    return list(by_row.values())
+    return list({record["row"]: record for record in chain(records, fresh)}.values())
 
 
 def _record(row: Row, outcome: Outcome) -> dict[str, Any]:
     if isinstance(outcome, RexhaError):
-        return row.model_dump(exclude={"fault"}) | {"error": f"{outcome.status}: {outcome}"}
+        return row.model_dump(exclude={"fault"}) | {"error": to_message(outcome)}
     return {"row": row.row, **outcome.model_dump(mode="json"), "error": None}

@@ -20,13 +20,13 @@ from rexha_backend.batch.sources import ServerFreshness, from_server
 from rexha_backend.cli import main
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
 from rexha_backend.explain.explainer import Explainer
-from rexha_backend.explain.freshness import UNKNOWN, Freshness, Stamp
+from rexha_backend.explain.freshness import Freshness
 from rexha_backend.privacy.erasure import erase
 from rexha_backend.processes.children import environment_for
 from rexha_backend.store.schema import items, reviews
 from rexha_backend.types import Claim, Evidence, Explanation
 from rexha_backend.writes import delete
-from tests.calls import eventually, metric
+from tests.calls import eventually, metric, wait_for_job
 
 
 def echo(queries):
@@ -166,7 +166,9 @@ def test_a_run_on_a_server_publishes_nothing_that_was_withdrawn_meanwhile(client
             seen.append(outcome)
             yield outcome
         if first:
-            getattr(client.stub, way)(request)
+            done = getattr(client.stub, way)(request)
+            if way == "Erase":  # its purge refills the index, which later tests need
+                wait_for_job(client, done.job)
 
     pairs = write_pairs(tmp_path / "pairs.csv", [("", item), ("", shop.items[0])])
     run_batch(pairs, output, Options(generate=False), explain, ServerFreshness(client))
@@ -274,25 +276,49 @@ def test_the_command_publishes_no_row_of_an_item_erased_before_it_resumed(
     assert [row["error"] for row in lines(output)] == ["NOT_FOUND: No such item."] * 2
 
 
-@pytest.mark.parametrize(("fails", "words"), [(False, "erasures overtook"), (True, "Down")])
-def test_a_run_that_cannot_publish_stops_cleanly_and_resumes(pairs, tmp_path, fails, words):
-    output, passes = tmp_path / "out.jsonl", []
+class Withdrawing(Freshness):
+    """`done` lists the item that each withdrawal has touched."""
 
-    class Steady(Freshness):
-        def withdrawals(self):
-            return len(passes)
+    def __init__(self):
+        self.done = []
 
-        def stamps(self, queries):
-            return [Stamp(0, UNKNOWN)] * len(queries)
+    def withdrawals(self):
+        return len(self.done)
+
+    def states(self, queries):
+        return [str(self.done.count(query.item_id)) for query in queries]
+
+
+def test_a_run_outlasts_any_number_of_withdrawals_and_repeats_no_row(tmp_path, monkeypatch):
+    output, freshness, asked = tmp_path / "out.jsonl", Withdrawing(), []
+    pairs, coming = write_pairs(tmp_path / "pairs.csv", [("", item) for item in "abcdef"]), list("edcba")
 
     def explain(queries):
-        passes.append(None)
-        assert len(passes) < 10
-        return (failing_after(0) if fails and len(passes) > 1 else echo)(queries)
+        for outcome in echo(queries):
+            asked.append(outcome.item_id)
+            yield outcome.model_copy(update={"text": str(outcome.item_id in freshness.done)})
 
-    with pytest.raises(Unavailable, match=f"{words}.* resume"):
-        run_batch(pairs, output, Options(), explain, Steady())
-    assert not output.exists() and not (tmp_path / "out.jsonl.writing").exists()
+    def write(path, windows):
+        writer_for(output)(path, windows)
+        freshness.done.append(coming.pop() if coming else "another item")
+
+    monkeypatch.setattr(batch, "writer_for", lambda _: write)
+    assert run_batch(pairs, output, Options(), explain, freshness).sources == {"extractive": 6}
+    assert [row["text"] for row in lines(output)] == ["True"] * 5 + ["False"]
+    assert asked == [*"abcdef", *"abcde"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "pairs.csv"]
+
+
+def test_a_run_that_cannot_make_a_row_again_stops_cleanly_and_resumes(pairs, tmp_path):
+    output, freshness = tmp_path / "out.jsonl", Withdrawing()
+
+    def explain(queries):
+        yield from (failing_after(0) if freshness.done else echo)(queries)
+        freshness.done.append("z")
+
+    with pytest.raises(Unavailable, match=r"Down.* resume"):
+        run_batch(pairs, output, Options(), explain, freshness)
+    assert not [path for path in tmp_path.iterdir() if path.suffix in (".jsonl", ".writing", ".revising")]
     assert run_batch(pairs, output, Options(), echo).resumed == 4
 
 
@@ -302,6 +328,9 @@ def test_a_batchs_files_are_private_unless_the_last_output_was_shared(tmp_path):
     for mode in (0o600, 0o640):
         with open_journal(output, pairs, "", "") as journal:
             assert (tmp_path / "out.jsonl.partial").stat().st_mode & 0o777 == 0o600
-            journal.publish(lambda path: writer_for(output)(path, []), lambda: 0)
+            journal.revise([])
+            assert (tmp_path / "out.jsonl.partial").stat().st_mode & 0o777 == 0o600
+            with journal.publishing() as staging:
+                writer_for(output)(staging, [])
         assert output.stat().st_mode & 0o777 == mode
         output.chmod(0o640)

@@ -17,7 +17,7 @@ from rexha_backend.explain.explainer import Explainer
 from rexha_backend.triton.process import built_in_repository
 from rexha_backend.types import Explanation, Query
 from rexha_client import Client
-from tests.calls import eventually, strings
+from tests.calls import eventually, strings, wait_for_job
 from tests.changes import with_settings
 
 SILENT_GENERATOR = """
@@ -129,11 +129,12 @@ def test_a_request_in_flight_says_nothing_that_was_withdrawn_meanwhile(triton, c
             )
         eventually(lambda: planned() >= before + 2)
         client.stub.Delete(pb.DeleteRequest(facts=facts[:1]))
-        client.stub.Erase(pb.EraseRequest(item_id=names[1]))
+        receipt = client.stub.Erase(pb.EraseRequest(item_id=names[1]))
     finally:
         generator.resume()
     eventually(lambda: len(replies) == 2)
     client.stub.Delete(pb.DeleteRequest(item_ids=names[:1]))
+    wait_for_job(client, receipt.job)  # the purge refills the index, which later tests need
     again = replies[names[0]].as_numpy("explanation").item()
     assert b"XL" in again and b"teal" not in again
     assert replies[names[1]].status() == "StatusCode.NOT_FOUND"

@@ -13,6 +13,7 @@ from benchmarks.services import until
 from rexha_backend.errors import InvalidInput, NotFound, Unavailable
 from rexha_backend.jobs import status
 from rexha_backend.jobs.runner import spread_build
+from rexha_backend.locks import Postponed
 from rexha_backend.operations.backup import backup, restore
 from rexha_backend.operations.doctor import examine
 from rexha_backend.privacy.erasure import erase, receipt
@@ -22,7 +23,7 @@ from rexha_backend.types import Query
 from rexha_backend.versions import activate, active_version, new_version
 from rexha_backend.writes import rebuild
 from rexha_workers.app import make_app
-from rexha_workers.batch import explain_on_workers
+from rexha_workers.batch import decode, encode, explain_on_workers
 from tests.changes import MARKER, files_with, profile, rows, with_settings, write
 
 
@@ -100,6 +101,12 @@ def test_a_worker_goes_on_after_redis_was_down_when_its_task_ended(own_workspace
         redis.start()
         job = rebuild(space, item_ids=["steel-press"]).job
         until(lambda: status.job_state(space, job).state == "done", 40)
+
+
+def test_a_workers_error_keeps_its_status():
+    """Or an outage would fill a batch's rows, where it should stop the run."""
+    received = decode(Query(item_id="mug"), encode(Postponed("Later.")))
+    assert (received.status, str(received)) == ("UNAVAILABLE", "Later.")
 
 
 def test_a_broker_must_be_redis(workspace):

@@ -13,10 +13,8 @@ from celery.result import AsyncResult
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from rexha_backend import errors
-from rexha_backend.errors import InvalidInput, RexhaError, Unavailable
+from rexha_backend.errors import InvalidInput, RexhaError, Unavailable, from_status
 from rexha_backend.store.database import batched, stored_user_id
-from rexha_backend.store.tombstones import last_erasure
 from rexha_backend.types import Explanation, Query
 from rexha_backend.workspace import Workspace
 from rexha_workers.app import EXPLAIN, RESULT_SECONDS, make_app
@@ -34,11 +32,13 @@ log = logging.getLogger(__name__)
 class _Sent:
     queries: list[Query]
     result: AsyncResult
-    erasure: int
 
 
 def explain_on_workers(workspace: Workspace, queries: Iterable[Query]) -> Iterator[Explanation | RexhaError]:
-    """One answer for each query, in order. A chunk that a worker or Redis loses is sent again."""
+    """One answer for each query, in order. A chunk that a worker or Redis loses is sent again.
+
+    An answer may wait here while a withdrawal overtakes it. `run_batch` checks that, whatever the source.
+    """
     if workspace.settings.broker_url is None:
         raise InvalidInput("--workers needs Redis: set broker_url, here and on the workers.")
     app, sent = make_app(workspace), deque[_Sent]()
@@ -47,26 +47,19 @@ def explain_on_workers(workspace: Workspace, queries: Iterable[Query]) -> Iterat
         with workspace.store.read() as conn:
             # An e-mail address must not reach Redis.
             fields = [q.model_dump(mode="json") | {"user_id": stored_user_id(conn, q.user_id)} for q in chunk]
-            erasure = last_erasure(conn)
-        return _Sent(chunk, app.send_task(EXPLAIN, (fields,), expires=RESULT_SECONDS), erasure)
+        return _Sent(chunk, app.send_task(EXPLAIN, (fields,), expires=RESULT_SECONDS))
 
     def receive(chunk: _Sent) -> list[Explanation | RexhaError]:
-        timeouts = 0
-        while timeouts < ATTEMPTS:
+        for _ in range(ATTEMPTS):
             try:
                 answers = _wait(chunk.result)
             except NoAnswer:
-                timeouts += 1
-            else:
-                chunk.result.forget()  # it quotes reviews
-                if isinstance(answers, Exception):
-                    raise RexhaError(
-                        f"A worker failed with {type(answers).__name__}. Its log has the details."
-                    )
-                with workspace.store.read() as conn:
-                    if last_erasure(conn) == chunk.erasure:
-                        return list(map(_decode, chunk.queries, answers))
-            chunk = send(chunk.queries)
+                chunk = send(chunk.queries)
+                continue
+            chunk.result.forget()  # it quotes reviews
+            if isinstance(answers, Exception):
+                raise RexhaError(f"A worker failed with {type(answers).__name__}. Its log has the details.")
+            return list(map(decode, chunk.queries, answers))
         raise Unavailable("No worker answers. Start `rexha worker` with the same settings.")
 
     with app:
@@ -89,7 +82,13 @@ def _wait(result: AsyncResult) -> Any:
     return get(ANSWER_SECONDS - QUIET_SECONDS)
 
 
-def _decode(query: Query, answer: dict) -> Explanation | RexhaError:
-    if "error" in answer:
-        return getattr(errors, answer["error"], RexhaError)(answer["message"])
+def encode(outcome: Explanation | RexhaError) -> dict[str, Any]:
+    if isinstance(outcome, RexhaError):
+        return {"status": outcome.status, "message": str(outcome)}
+    return outcome.model_dump(mode="json")
+
+
+def decode(query: Query, answer: dict[str, Any]) -> Explanation | RexhaError:
+    if "status" in answer:
+        return from_status(answer["status"], answer["message"])
     return Explanation.model_validate(answer | {"user_id": query.user_id})

@@ -16,6 +16,7 @@ from rexha_backend.store.outbox import Kind
 from rexha_backend.types import Query
 from rexha_backend.workspace import Workspace
 from rexha_workers.app import EXPLAIN, REFRESH, make_app
+from rexha_workers.batch import encode
 
 if TYPE_CHECKING:
     from rexha_backend.explain.explainer import Explainer
@@ -50,12 +51,7 @@ class Worker:
             self._idle.set()
 
     def explain(self, queries: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [
-            {"error": type(answer).__name__, "message": str(answer)}
-            if isinstance(answer, RexhaError)
-            else answer.model_dump(mode="json")
-            for answer in self._explainer.explain_many(Query.of(**query) for query in queries)
-        ]
+        return list(map(encode, self._explainer.explain_many(Query.of(**query) for query in queries)))
 
     @cached_property
     def _explainer(self) -> "Explainer":
