@@ -1,41 +1,52 @@
 """The second stage: runs each request on the model version that prepared it."""
 
+import gc
 import threading
-from collections import defaultdict
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
 from functools import cache, partial
+
+import numpy as np
 
 from rexha_backend.llm.contract import Generator, Ids, Request
 from rexha_backend.methods import DEFAULT, open_method
 from rexha_backend.methods.base import Method
 from rexha_backend.types import MethodName
-from rexha_backend.versions import find_version
+from rexha_backend.versions import active_version, find_version
 from rexha_backend.workspace import Workspace
 
-Open = dict[str, tuple[Generator, list[Future[Ids]]]]  # by model, the least recently used first
+
+@dataclass
+class _Loaded:
+    model: str  # versions often share one
+    generator: Generator
+    futures: list[Future[Ids]] = field(default_factory=list)
 
 
 class GenerateStage:
+    """Holds one model of each kind at a time, because two may not fit in memory."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._lock = threading.Lock()
         self._version = cache(partial(find_version, workspace))
-        self._open: dict[str, Open] = defaultdict(
-            dict
-        )  # by `Method.generator`. Versions often share a model.
+        self._loaded: dict[str, _Loaded] = {}  # by `Method.generator`
+        self._replaced: set[str] = set()
 
     def submit(self, model_version: str, request: Request, method: MethodName = DEFAULT) -> Future[Ids]:
         with self._lock:
-            generator, futures = self._opened(model_version, method)
-            futures[:] = [future for future in futures if not future.done()]
-            futures.append(generator.submit(request))
-            for opened in self._open.values():
-                _retire(opened)
-            return futures[-1]
+            if self._is_straggler(model_version, method):
+                nothing: Future[Ids] = Future()
+                nothing.set_result(np.empty(0, np.int32))  # so the composed text is served
+                return nothing
+            loaded = self._load(model_version, method)
+            future = loaded.generator.submit(request)
+            loaded.futures = [*(other for other in loaded.futures if not other.done()), future]
+            return future
 
     def load(self, model_version: str) -> None:
         with self._lock:
-            self._opened(model_version, DEFAULT)
+            self._load(model_version, DEFAULT)
 
     def model(self, model_version: str, method: MethodName) -> str:
         """The hub id or folder that the method's requests run on."""
@@ -43,27 +54,29 @@ class GenerateStage:
 
     def close(self) -> None:
         with self._lock:
-            for opened in self._open.values():
-                while opened:
-                    _, (generator, _) = opened.popitem()
-                    generator.close()
+            while self._loaded:
+                self._loaded.popitem()[1].generator.close()
 
     def _method(self, model_version: str, name: MethodName) -> Method:
         return open_method(name, self._version(model_version).prompt, self._workspace.settings)
 
-    def _opened(self, model_version: str, name: MethodName) -> tuple[Generator, list[Future[Ids]]]:
+    def _is_straggler(self, model_version: str, name: MethodName) -> bool:
+        """During a switch, requests for both models arrive interleaved, and must not load them in turns."""
+        replaced = self.model(model_version, name) in self._replaced
+        return replaced and model_version != active_version(self._workspace).id
+
+    def _load(self, model_version: str, name: MethodName) -> _Loaded:
         method, model = self._method(model_version, name), self.model(model_version, name)
-        opened = self._open[method.generator]
-        if model in opened:
-            opened[model] = opened.pop(model)
-        else:
-            opened[model] = method.open_generator(model, self._workspace.settings), []
-        return opened[model]
+        kind = method.generator
+        if kind in self._loaded and self._loaded[kind].model != model:
+            self._free(self._loaded.pop(kind))
+        if kind not in self._loaded:
+            self._loaded[kind] = _Loaded(model, method.open_generator(model, self._workspace.settings))
+            self._replaced.discard(model)
+        return self._loaded[kind]
 
-
-def _retire(opened: Open) -> None:
-    # The model before this one stays: during a switch, requests for both arrive interleaved.
-    for model, (generator, futures) in list(opened.items())[:-2]:
-        if all(future.done() for future in futures):
-            generator.close()
-            del opened[model]
+    def _free(self, loaded: _Loaded) -> None:
+        wait(loaded.futures)
+        loaded.generator.close()
+        self._replaced.add(loaded.model)
+        gc.collect()  # a torch model has cycles
