@@ -8,6 +8,7 @@ import numpy as np
 from filelock import FileLock
 from pymilvus import DataType, MilvusClient
 
+from rexha_backend.errors import Unavailable
 from rexha_backend.progress import progress
 from rexha_backend.retrieval import cells
 from rexha_backend.retrieval.milvus import Milvus
@@ -33,9 +34,11 @@ class Index:
         self.workspace, self.collection, self.dimensions = workspace, collection, dimensions
         self._milvus = milvus or Milvus(workspace)
         self._centres_file = self._milvus.folder / f"{collection}.npy"
+        self._filling_file = self._milvus.folder / f"{collection}.filling"
 
     def search(self, queries: np.ndarray, limit: int) -> list[list[int]]:
         """For each row of `queries`, the keys of the reviews with the largest inner product, best first."""
+        self._require_whole()
         centres = self._centres()
         groups = defaultdict(list)
         for row, query in enumerate(queries):
@@ -53,6 +56,7 @@ class Index:
                 )
                 for row, hits in zip(rows, results, strict=True):
                     found[row] = list(hits.ids)
+        self._require_whole()
         return found
 
     def sync(self, encoder_key: str, review_keys: Iterable[int] | None = None) -> int:
@@ -64,13 +68,14 @@ class Index:
         with self._writer():
             if not self._call("has_collection") or not self._count_sent():
                 return self._refill(encoder_key)
-            if review_keys is not None:
+            if review_keys is not None and not self._filling_file.exists():
                 return sum(self._update(encoder_key, keys) for keys in batched(review_keys))
             if self._cells_wanted(encoder_key) > 2 * len(self._centres()):
                 return self._refill(encoder_key)
             changed = self._update(encoder_key)
             if self._count_held() != self._count_sent():
                 return self._refill(encoder_key)
+            self._filling_file.unlink(missing_ok=True)
             return changed
 
     def rebuild(self, encoder_key: str) -> int:
@@ -85,6 +90,7 @@ class Index:
     def drop(self) -> None:
         with self._writer():
             self._drop()
+            self._filling_file.unlink(missing_ok=True)
 
     def close(self) -> None:
         self._milvus.close()
@@ -97,6 +103,11 @@ class Index:
 
     def _call(self, method: str, *args: Any, **options: Any) -> Any:
         return self._milvus.call(method, self.collection, *args, **options)
+
+    def _require_whole(self) -> None:
+        """A text that was steered by part of the corpus would be cached as final."""
+        if self._filling_file.exists():
+            raise Unavailable("The index is being filled.")
 
     def _writer(self) -> FileLock:
         # Milvus Lite can lose acknowledged rows in a crash when two clients write at once.
@@ -132,6 +143,7 @@ class Index:
         self._centres_file.unlink(missing_ok=True)
 
     def _refill(self, encoder_key: str) -> int:
+        self._filling_file.touch()
         self._drop()
         schema = MilvusClient.create_schema()
         schema.add_field("key", DataType.INT64, is_primary=True)
@@ -152,6 +164,7 @@ class Index:
             np.save(staged, cells.fit_centres(points, count, self.workspace.settings.seed))
             staged.replace(self._centres_file)
         self._insert(encoder_key, keys)
+        self._filling_file.unlink()
         return len(keys)
 
     def _differences(

@@ -86,6 +86,22 @@ def test_rebuilding_leaves_no_deleted_vector_on_disk(workspace, index):
     assert not on_disk()
 
 
+def test_a_half_filled_index_answers_nobody_until_any_sync_completes_it(index, monkeypatch):
+    write = Index._write
+
+    def write_one_and_die(self, partition, rows, points):
+        write(self, partition, rows[:1], points[:1])
+        raise InterruptedError
+
+    with monkeypatch.context() as patched, pytest.raises(InterruptedError):
+        patched.setattr(Index, "_write", write_one_and_die)
+        index.rebuild("e")
+    with pytest.raises(Unavailable, match="being filled"):
+        nearest(index, 7)
+    assert index.sync("e", [1]) == 49
+    assert nearest(index, 7) == [7]
+
+
 def test_a_large_collection_is_searched_by_cells(workspace, index, monkeypatch):
     monkeypatch.setattr(cells, "WHOLE_ROWS", 100)
     monkeypatch.setattr(cells, "CELL_ROWS", 10)
