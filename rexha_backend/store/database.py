@@ -25,6 +25,17 @@ T = TypeVar("T")
 
 WRITE_WAIT_SECONDS = 600  # a large ingest is one transaction, and other writers queue behind it
 WRITER_LOCK = 0x7265786861  # "rexha", as a PostgreSQL advisory lock
+# Both ends give up on a silent network after 30 s. TCP alone takes up to two hours, during which a call
+# would hang, and a writer that is cut off would keep the lock from all others.
+CLIENT_PATIENCE = {
+    "connect_timeout": "30",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "30000",
+}
+SERVER_PATIENCE = (
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_user_timeout = 30000"
+)
 NAMELESS = "sqlite:///file:?uri=true"  # a file for one connection, which not even a kill leaves behind
 HASHED = "email-"  # begins the stored form of an address
 EMAIL = re.compile(r"[^@\s<>(),;:\"]{1,64}@[^@\s<>(),;:\"]{1,255}\.[^\W\d_]{2,63}")
@@ -142,9 +153,17 @@ def _open_engine(location: str | Path) -> Engine:
     if backend not in ("postgresql", "postgres"):
         raise InvalidInput(f"database_url names {backend}, but the store runs on SQLite or PostgreSQL.")
     try:
-        return create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, **options)
+        url = url.set(drivername="postgresql+psycopg", query=CLIENT_PATIENCE | dict(url.query))
+        engine = create_engine(url, pool_pre_ping=True, **options)
     except ImportError:
         raise InvalidInput("PostgreSQL needs its driver: install rexha with the `postgres` extra.") from None
+    event.listen(engine, "connect", _configure_postgresql)
+    return engine
+
+
+def _configure_postgresql(connection: Any, _record: object) -> None:
+    connection.execute(SERVER_PATIENCE)
+    connection.commit()
 
 
 def _sqlite_url(file: Path) -> URL:

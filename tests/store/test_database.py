@@ -2,6 +2,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -20,6 +21,15 @@ def test_migrations_give_the_declared_schema(workspace):
     with workspace.store.read() as conn:
         context = MigrationContext.configure(conn, opts={"version_table": migrations.VERSION_TABLE})
         assert compare_metadata(context, metadata) == []
+
+
+def test_both_ends_give_up_on_a_silent_network_unless_the_url_says_otherwise(postgres_url):
+    with closing(Store(f"{postgres_url}?connect_timeout=7")) as store:
+        for _ in range(2):  # the second follows a rollback
+            with store.engine.connect() as conn:
+                assert conn.exec_driver_sql("SHOW tcp_user_timeout").scalar() == "30000"
+                client = conn.connection.driver_connection.info.get_parameters()
+    assert (client["tcp_user_timeout"], client["connect_timeout"]) == ("30000", "7")
 
 
 def test_a_store_from_a_newer_release_is_refused(workspace):
