@@ -1,4 +1,4 @@
-"""A throwaway PostgreSQL server on loopback."""
+"""A throwaway PostgreSQL server on loopback, or on an address of a private network namespace."""
 
 import itertools
 import os
@@ -19,7 +19,7 @@ def find_initdb() -> str | Path | None:
 
 
 @contextmanager
-def run_postgres() -> Iterator[Callable[[], str]]:
+def run_postgres(host: str = "127.0.0.1") -> Iterator[Callable[[], str]]:
     """Gives a function that creates a database and returns its URL."""
     initdb = find_initdb()
     if not initdb:
@@ -35,8 +35,9 @@ def run_postgres() -> Iterator[Callable[[], str]]:
             subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
 
         call("initdb", "-U", "rexha", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-        call("pg_ctl", "start", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -c fsync=off")
-        server, numbers = f"postgresql://rexha@127.0.0.1:{port}", itertools.count()
+        Path(folder, "data/pg_hba.conf").write_text("host all all samenet trust\n")
+        call("pg_ctl", "start", "-l", "log", "-o", f"-h {host} -p {port} -k {folder} -c fsync=off")
+        server, numbers = f"postgresql://rexha@{host}:{port}", itertools.count()
 
         def create_database() -> str:
             name = f"test_{next(numbers)}"

@@ -1,4 +1,4 @@
-"""Throwaway Redis and Milvus servers on loopback, and workers, each of which can be killed and restarted."""
+"""Throwaway Redis and Milvus servers, and workers, each of which can be killed and restarted."""
 
 import socket
 import subprocess
@@ -12,6 +12,7 @@ from rexha_backend.processes.children import REXHA, Child, environment_for
 from rexha_backend.settings import Settings
 
 T = TypeVar("T")
+LOOPBACK = "127.0.0.1"
 
 
 def until(condition: Callable[[], T], seconds: float = 600, pause: float = 0.1) -> T:
@@ -24,12 +25,15 @@ def until(condition: Callable[[], T], seconds: float = 600, pause: float = 0.1) 
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with socket.create_server((LOOPBACK, 0)) as probe:
         return probe.getsockname()[1]
 
 
 class Service:
-    def __init__(self, command: Sequence[str], settings: Settings, port: int | None = None) -> None:
+    def __init__(
+        self, command: Sequence[str], settings: Settings, port: int | None = None, host: str = LOOPBACK
+    ) -> None:
+        self._host = host
         self._command, self._environment, self.port = command, environment_for(settings), port
         self.start()
 
@@ -40,7 +44,7 @@ class Service:
 
     def _listening(self) -> bool:
         with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+            return probe.connect_ex((self._host, self.port)) == 0
 
     def kill(self) -> None:
         self.child.process.kill()
@@ -57,17 +61,18 @@ class Service:
         self.child.stop(60)
 
 
-def redis(settings: Settings) -> Service:
+def redis(settings: Settings, host: str = LOOPBACK, password: str = "") -> Service:
     """It saves nothing, so a kill loses every message."""
     port = free_port()
-    return Service(["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], settings, port)
+    options = ["--bind", host, "--port", str(port), "--save", "", "--requirepass", password]
+    return Service(["redis-server", *options], settings, port, host)
 
 
-def milvus(settings: Settings, folder: Path) -> Service:
+def milvus(settings: Settings, folder: Path, host: str = LOOPBACK) -> Service:
     """Milvus Lite as a server of its own, standing in for a cluster."""
     port, program = free_port(), str(Path(sys.executable).with_name("milvus-lite"))
-    options = ["--data-dir", str(folder), "--host", "127.0.0.1", "--port", str(port)]
-    return Service([program, "server", *options], settings, port)
+    options = ["--data-dir", str(folder), "--host", host, "--port", str(port)]
+    return Service([program, "server", *options], settings, port, host)
 
 
 def worker(settings: Settings) -> Service:

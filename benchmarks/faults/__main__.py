@@ -99,6 +99,7 @@ class Run:
 
     def _has_recovered(self) -> bool:
         """The last write's job is done, and a pair passes through all of Triton's stages."""
+        self._deployment.restart_exited()
         if self._call("GetJob", pb.GetJobRequest(job=self.shoppers.job)).state != "done":
             return False
         return self.witness.check(

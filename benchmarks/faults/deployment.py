@@ -58,6 +58,12 @@ class Deployment:
         if victim == self._server:
             self._serve()
 
+    def restart_exited(self) -> None:
+        """As a service manager would. A worker exits if the database is down when it starts."""
+        for worker in self._services.get("worker", ()):
+            if worker.child.process.poll() is not None:
+                worker.kill_and_restart()
+
     def _serve(self) -> None:
         self._serving.close()
         server = self._serving.enter_context(launch(**self._chosen))
