@@ -16,6 +16,7 @@ MOST_CHECKED = 12  # quotes
 MOST_SUPPORTERS = 50  # reviews recorded for the highlight
 LENDERS = 5  # old reviews recorded for each phrase, and as many new ones
 RUN = 3  # words in a row that count as a phrase
+SHORTEST_WORD = 3  # letters; "is" and "of" are nobody's words
 
 
 def as_clause(text: str, highlight: Highlight, title: str) -> str:
@@ -102,6 +103,7 @@ def _phrases(texts: Iterable[str]) -> list[str]:
         for own in map(words, texts)
         for length in (1, RUN)
         for at in range(len(own) - length + 1)
+        if length > 1 or len(own[at]) >= SHORTEST_WORD or own[at].isdigit()
     ]
 
 

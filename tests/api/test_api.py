@@ -1,10 +1,14 @@
 """The typed API and its clients, against the shared server."""
 
 import asyncio
+import base64
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import grpc
+import httpx
 import pytest
 from google.protobuf.descriptor_pool import DescriptorPool
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -16,8 +20,8 @@ from rexha_backend.api.explanations import MAX_SLATE
 from rexha_backend.api.service import MAX_MESSAGE_BYTES
 from rexha_backend.types import MAX_ID_LENGTH
 from rexha_backend.versions import activate, active_version, new_version
-from rexha_client import AsyncClient, Client, Options
-from tests.calls import eventually, fails_with, metric
+from rexha_client import AsyncClient, Change, Client, Options
+from tests.calls import eventually, fails_with, metric, wait_for_job
 from tests.llm.tiny import write_llama
 
 
@@ -206,7 +210,48 @@ def test_a_write_is_served_and_an_erasure_is_not(client, shop):
     receipt = client.stub.Erase(pb.EraseRequest(review_id="new"))
     assert receipt.removed["reviews"] == 1
     assert quoted() == (False, False)
+    wait_for_job(client, receipt.job)  # the purge refills the index, which later tests need
     eventually(lambda: client.stub.GetReceipt(pb.GetReceiptRequest(id=receipt.id)).complete)
     client.stub.Delete(pb.DeleteRequest(item_ids=["new-kettle"]))
     with fails_with("NOT_FOUND"):
         quoted()
+
+
+def test_an_edit_changes_the_next_answer_and_its_undo_changes_it_back(client, shop):
+    def answer():
+        return client.explain("", shop.items[:1], Options(generate=False)).explanations[0]
+
+    before = answer()
+    lead = {"item_id": before.item_id, "highlight_id": before.reasons[0].highlight_id}
+    made = client.edit(Change(action="reword", text="it hums a tune", **lead))
+    assert "hums a tune" in answer().text and made.warnings
+    assert "It hums a tune." in [each.text for each in client.item(before.item_id).highlights]
+    assert client.list_edits(before.item_id, count=1).edits == made.edits
+    assert client.undo(made.edits[0].id).edits[0].state == "undone"
+    assert answer() == before and before.disclosure and client.profile(item_id=before.item_id).disclosure
+    with fails_with("FAILED_PRECONDITION", "changed since"):
+        client.edit(Change(action="approve", seen="stale", **lead))
+    with fails_with("INVALID_ARGUMENT", "needs highlight_id"):
+        client.edit(Change(action="hide", item_id=before.item_id))
+
+
+def test_a_sheet_goes_out_and_back_on_each_interface(server, client, capsys):
+    async def export():
+        async with AsyncClient(server.address, timeout=120) as waiting:
+            return await waiting.export_sheet(sort="title")
+
+    sheet = asyncio.run(export())
+    assert sheet == client.export_sheet(sort="title")
+    changed = sheet.replace(b'"no","no","no"', b'"no","no","yes"', 1)
+    assert [edit.action for edit in client.import_sheet(changed, dry_run=True).edits] == ["hide"]
+
+    def post(content, name):
+        body = {"content": base64.b64encode(content).decode(), "name": name, "dry_run": True}
+        return httpx.post(f"{server.http_address}/v1/import-sheet", json=body, timeout=120).json()
+
+    assert [edit["action"] for edit in post(changed, "a.csv")["edits"]] == ["hide"]
+    assert post(b"not a workbook", "a.xlsx")["error"]["message"].startswith("Cannot read a.xlsx")
+    page = (Path(__file__).parents[2] / "docs/editing.md").read_text()
+    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example.replace("127.0.0.1:50051", server.address), {})
+    assert len(capsys.readouterr().out.splitlines()) == 2

@@ -134,3 +134,20 @@ def test_spans_join_the_callers_trace(guarded, collector):
         client.stub.Explain(pb.ExplainRequest(user_id="traced", item_ids=guarded.slate), metadata=metadata)
     names = {"Explain", "cache", "context", "generator", "verify"}
     eventually(lambda: {span.name for span in collector if span.trace_id.hex() == trace} == names)
+
+
+def test_an_edit_needs_the_admin_scope_and_is_logged_with_its_key(guarded):
+    approval, store = pb.Change(action="approve_item", item_id=guarded.slate[0]), guarded.shop.workspace.store
+    address = guarded.server.address
+    with Client(address, key=create_key(store, "feed", "write"), tls=guarded.tls) as client:
+        for call in (
+            client.list_items,
+            client.list_edits,
+            client.export_sheet,
+            lambda: client.edit(approval),
+        ):
+            with fails_with("PERMISSION_DENIED"):
+                call()
+    with Client(address, key=create_key(store, "eve", "admin"), tls=guarded.tls) as client:
+        [undone] = client.undo(client.edit(approval).edits[0].id).edits
+    assert (undone.caller, undone.undone_by) == ("eve", "eve")
