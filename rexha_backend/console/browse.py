@@ -1,4 +1,4 @@
-"""Finding users and items, reading their reviews, and walking their profile trees."""
+"""Finding users and items, and walking their profile trees."""
 
 from typing import Annotated
 
@@ -24,10 +24,6 @@ class SearchRequest(Record):
 
 class TitlesRequest(Record):
     item_ids: list[Name] = Field(max_length=200)
-
-
-class ReviewsRequest(Record):
-    review_ids: list[Name] = Field(max_length=200)
 
 
 class TreeRequest(Record):
@@ -90,11 +86,6 @@ def _users(store: Store, conn: Connection, text: str) -> list[Match]:
 def titles(store: Store, request: TitlesRequest) -> list[Match]:
     with store.read() as conn:
         return [Match(id=name, title=title) for name, title in browsing.item_titles(conn, request.item_ids)]
-
-
-def read_reviews(store: Store, request: ReviewsRequest) -> list[Review]:
-    with store.read() as conn:
-        return [Review(**row._asdict()) for row in browsing.reviews_by_id(conn, request.review_ids)]
 
 
 def tree(store: Store, width: int, request: TreeRequest) -> Branch:

@@ -25,14 +25,14 @@ HEADERS = {
 def console_routes(workspace: Workspace, guard: Callable[..., Any]) -> APIRouter:
     """`guard` is the dependency that checks a caller's key. The static files hold no data, and need none."""
     routes = APIRouter(include_in_schema=False)
-    files = {file.name: file for file in STATIC.iterdir() if file.suffix in MEDIA_TYPES}
+    files = {str(file.relative_to(STATIC)): file for file in STATIC.rglob("*") if file.suffix in MEDIA_TYPES}
     guarded = [Depends(guard)]
 
     @routes.get("/")
     def page() -> FileResponse:
         return static("index.html")
 
-    @routes.get("/console/{name}")
+    @routes.get("/console/{name:path}")
     def static(name: str) -> FileResponse:
         if name not in files:
             raise NotFound("The console has no such file.")
@@ -46,10 +46,6 @@ def console_routes(workspace: Workspace, guard: Callable[..., Any]) -> APIRouter
     @routes.post("/console/titles", dependencies=guarded, name="ConsoleTitles")
     def titles(request: browse.TitlesRequest) -> list[browse.Match]:
         return browse.titles(workspace.store, request)
-
-    @routes.post("/console/reviews", dependencies=guarded, name="ConsoleReviews")
-    def reviews(request: browse.ReviewsRequest) -> list[browse.Review]:
-        return browse.read_reviews(workspace.store, request)
 
     @routes.post("/console/tree", dependencies=guarded, name="ConsoleTree")
     def tree(request: browse.TreeRequest) -> browse.Branch:

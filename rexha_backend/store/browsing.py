@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from rexha_backend.store.schema import items, nodes, reviews, users
 from rexha_backend.types import Subject
@@ -55,12 +55,16 @@ def item_titles(conn: Connection, item_ids: Sequence[str]) -> list[tuple[str, st
     return [(name, title) for name, title in conn.execute(query)]
 
 
-def reviews_by_id(conn: Connection, review_ids: Sequence[str]) -> list[ShownReview]:
-    return _reviews(conn, reviews.c.id.in_(review_ids))
-
-
 def reviews_by_key(conn: Connection, keys: Sequence[int]) -> list[ShownReview]:
-    return _reviews(conn, reviews.c.key.in_(keys))
+    query = select(
+        *reviews.c["id", "rating", "title"],
+        func.substr(reviews.c.text, 1, MAX_REVIEW_LENGTH).label("text"),
+        func.coalesce(func.nullif(items.c.title, ""), items.c.id).label("item"),
+    )
+    rows = conn.execute(
+        query.join_from(reviews, items).where(reviews.c.key.in_(keys)).order_by(reviews.c.key)
+    )
+    return [ShownReview._make(row) for row in rows]
 
 
 def lost_review_since(conn: Connection, kind: Subject, key: int, revision: int) -> bool:
@@ -81,13 +85,3 @@ def tree_nodes(
     """Neighbours on one level, from the position `first`."""
     query = select(nodes).filter_by(kind=kind, subject_key=key, level=level).order_by(nodes.c.position)
     return conn.execute(query.where(nodes.c.position.between(first, first + count - 1))).all()
-
-
-def _reviews(conn: Connection, chosen: ColumnElement[bool]) -> list[ShownReview]:
-    query = select(
-        *reviews.c["id", "rating", "title"],
-        func.substr(reviews.c.text, 1, MAX_REVIEW_LENGTH).label("text"),
-        func.coalesce(func.nullif(items.c.title, ""), items.c.id).label("item"),
-    )
-    rows = conn.execute(query.join_from(reviews, items).where(chosen).order_by(reviews.c.key))
-    return [ShownReview._make(row) for row in rows]

@@ -1,13 +1,13 @@
-import { el, joined, link, marked, signature, uniqueId } from "./dom.js";
+import { link } from "../lib/address.js";
+import { badge, el, uniqueId, warning } from "../lib/dom.js";
+import { joined } from "../lib/format.js";
+import { marked, signature } from "../lib/quotes.js";
 
-const FITS = { good: "Good fit", mixed: "Mixed fit", poor: "Poor fit" };
+const FITS = { good: ["Good fit", "good"], mixed: ["Mixed fit", "warn"], poor: ["Poor fit", "bad"] };
 const SOURCES = { generated: "Written by the model", extractive: "Composed from the evidence" };
 const KINDS = { review: "A review of", fact: "From the catalogue:", history: "Their own history:" };
 
-export const itemsNamedIn = (explanations) =>
-  explanations.flatMap((one) => [one.item_id, ...one.evidence.map((entry) => entry.item_id)]);
-
-export function card(explanation, titleOf) {
+export function explanationCard(explanation, titleOf, isKnownShopper) {
   const { user_id: user, item_id: item, predicted_rating: rating } = explanation;
   const quotes = explanation.evidence.map((entry, index) => quote(entry, index, titleOf));
   const evidence = el("ol.evidence", {}, quotes);
@@ -36,9 +36,9 @@ export function card(explanation, titleOf) {
     ...explanation.caveats.map((one) => claim("Caveat", one, "caveat")),
   ];
   const badges = [
-    explanation.label && el("span.badge.label", {}, explanation.label),
-    FITS[explanation.fit] && el(`span.badge.${explanation.fit}`, {}, FITS[explanation.fit]),
-    rating != null && el("span.badge", {}, `Predicted rating ${rating.toFixed(1)}`),
+    explanation.label && badge(explanation.label, "label"),
+    FITS[explanation.fit] && badge(...FITS[explanation.fit]),
+    rating != null && badge(`Predicted rating ${rating.toFixed(1)}`),
   ];
   const notes = [
     SOURCES[explanation.source],
@@ -46,15 +46,19 @@ export function card(explanation, titleOf) {
     explanation.provisional && "provisional",
     `model ${explanation.model_version}`,
   ];
-  const title = el("h2", {}, el("a", { href: link("profiles", { item }) }, titleOf(item)));
-  const shopper = user ? el("a", { href: link("profiles", { user }) }, user) : "a new shopper";
+  const title = el("h2", {}, el("a", { href: link("item", { item }) }, titleOf(item)));
+  const shopper = isKnownShopper ? el("a", { href: link("profiles", { user }) }, user) : "a new shopper";
   return el(
     "article.card.explanation",
     {},
     el("div.heading", {}, el("div", {}, title, el("p.quiet", {}, "for ", shopper)), el("div.badges", {}, badges)),
+    user && !isKnownShopper && warning(`No such shopper as “${user}”; shown as a new one.`),
     explanation.text
       ? el("p.text", {}, explanation.text)
       : el("p.text.quiet", {}, explanation.notice || "There is nothing true to say about this pair."),
+    explanation.disclosure && el("small.disclosure", {}, explanation.disclosure),
+    explanation.reasons.length > 0 &&
+      el("section.why", {}, el("h3", {}, "Why these were chosen"), el("ul", {}, explanation.reasons.map(reason))),
     claims.length > 0 &&
       el(
         "div.support",
@@ -66,10 +70,13 @@ export function card(explanation, titleOf) {
   );
 }
 
+const reason = ({ label, polarity, why }) =>
+  el("li", {}, el(`span.chip.${polarity}`, {}, label), el("p", {}, why.join(" ")));
+
 const mark = (index) => el("span.mark", { "aria-hidden": "true" }, `${index + 1}`);
 
 function quote(entry, index, titleOf) {
-  const origin = joined(`${KINDS[entry.kind]} ${titleOf(entry.item_id)}`, signature(entry));
+  const origin = signature(entry, `${KINDS[entry.kind]} ${titleOf(entry.item_id)}`);
   const words = entry.kind === "fact" ? el("span", {}, entry.quote) : marked(entry);
-  return el("li", { id: uniqueId(), title: entry.id }, mark(index), el("span", {}, words, el("small", {}, origin)));
+  return el("li", { id: uniqueId(), title: entry.id }, mark(index), el("span", {}, words, origin));
 }
