@@ -40,7 +40,7 @@ def train(model, loss, training, validation, options, pooled_batches=32):
     print(f"{len(training):,} examples. {run.model_dump_json()}")
 
 
-def save_adapter(path, base, adapted, prefix="", tensors=None, config=None):
+def save_adapter(path, base, adapted, prefix="", tensors=None, config=None, **metadata):
     """`adapted` has peft's layers, and `prefix` turns their names into those of the base model's file."""
     tensors = dict(tensors or {})
     for name, layer in adapted.named_modules():
@@ -48,4 +48,4 @@ def save_adapter(path, base, adapted, prefix="", tensors=None, config=None):
             tensors[f"{prefix}{name}.lora_a"] = layer.lora_A["default"].weight
             tensors[f"{prefix}{name}.lora_b"] = layer.lora_B["default"].weight * layer.scaling["default"]
     halved = {name: tensor.detach().cpu().half().contiguous() for name, tensor in tensors.items()}
-    path.write_bytes(save(halved, {"base": base, "config": json.dumps(config or {})}))
+    path.write_bytes(save(halved, {"base": base, "config": json.dumps(config or {}), **metadata}))

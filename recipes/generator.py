@@ -1,11 +1,13 @@
-"""Trains the generator on model-written explanations of model-written notes."""
+"""Trains the generator on model-written explanations of model-written notes, and learns their phrasebook."""
 
 import random
 
 from recipes import language
 from recipes.common import DATA, arguments, save_adapter
 from rexha_backend.llm.tokens import Tokens
-from rexha_backend.methods.rexha.prompt import INSTRUCTION
+from rexha_backend.methods.rexha.notes import LINK, Note
+from rexha_backend.methods.rexha.phrasebook import METADATA_KEY, Phrasebook
+from rexha_backend.methods.rexha.prompt import grounded_prompt
 from rexha_backend.words import stems
 
 MOST = {"reviews.tsv": 1150, "facts.tsv": 380}  # examples; the task is learnt from few
@@ -14,11 +16,11 @@ MOST = {"reviews.tsv": 1150, "facts.tsv": 380}  # examples; the task is learnt f
 def examples(name):
     """Notes and their text, if the text keeps the words of the notes."""
     for line in (DATA / "generator" / name).read_text("utf-8").splitlines():
-        notes, text = line.split("\t")
-        notes = notes.split(" | ")
-        said = " ".join(note.rpartition(": ")[2] for note in notes if not note.startswith("Link"))
+        listed, text = line.split("\t")
+        notes = [Note.parse(note) for note in listed.split(" | ")]
+        said = " ".join(note.text.rpartition(": ")[2] for note in notes if note.head != LINK)
         if len(stems(said) - stems(text)) <= 1:
-            yield "\n".join(notes), text
+            yield notes, text
 
 
 def main():
@@ -26,9 +28,13 @@ def main():
     options = arguments("generator", __doc__, base=language.BASE, **defaults)
     tokens, model, rng = Tokens(options.base), language.load_base(options), random.Random(0)
     chosen = [each for name, most in MOST.items() for each in rng.sample(list(examples(name)), most)]
-    pairs = [(tokens.chat([("system", [INSTRUCTION]), ("user", [notes])]), text) for notes, text in chosen]
+    pairs = [(grounded_prompt(notes, tokens, taught=True), text) for notes, text in chosen]
     language.teach(model, pairs, tokens, options)
-    save_adapter(options.out, options.base, model.llm.get_base_model())
+    phrasebook = Phrasebook.learn([each for name in MOST for each in examples(name)])
+    metadata = {METADATA_KEY: phrasebook.model_dump_json()}
+    # The merged weights are float16, because bfloat16 would round away much of what LoRA adds.
+    config = {"torch_dtype": "float16"}
+    save_adapter(options.out, options.base, model.llm.get_base_model(), config=config, **metadata)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from rexha_backend.adapters import shipped
 from rexha_backend.errors import NotFound, NotReady
-from rexha_backend.settings import ModelSettings
+from rexha_backend.settings import ModelSettings, RuntimeSettings
 from rexha_backend.types import Record
 from rexha_backend.workspace import Workspace
 
@@ -22,7 +23,7 @@ PROJECTOR_FILE = "projector.safetensors"
 LLM_FOLDER = "llm"
 ENCODER_FOLDER = "encoder"
 KNOWREC_FOLDER = "knowrec"
-PROMPT_RECIPE = 2  # rises whenever the grounded prompt changes
+PROMPT_RECIPE = 3  # rises whenever the grounded prompt or the generator's adapter changes
 _MANIFEST = "version.json"
 
 
@@ -48,15 +49,31 @@ class ModelVersion(Record):
 
     @property
     def outdated(self) -> bool:
-        """Its explainer was trained on a prompt that is no longer used, so the base model serves instead."""
+        """Its explainer was trained on a prompt that is no longer used, so it serves as if untrained."""
         return self.trained and self.prompt == "grounded" and self.prompt_recipe != PROMPT_RECIPE
 
     @property
     def llm(self) -> str:
-        """The hub id or folder to load."""
+        """The hub id or folder of the tokenizer and the architecture. `served_llm` has the weights."""
         if self.tuned_llm and not self.outdated:
             return str(self.path.parent / self.tuned_llm / LLM_FOLDER)
         return self.base_llm
+
+    def served_llm(self, settings: RuntimeSettings) -> str:
+        """The hub id or folder that an engine loads."""
+        return with_adapter(self.llm, self.prompt, settings)
+
+    @property
+    def llm_key(self) -> str:
+        """Names the weights of `served_llm`, and survives moving the workspace."""
+        if has_adapter(self.llm, self.prompt):
+            return f"{self.llm} {shipped('generator').digest}"
+        return self.tuned_llm if self.tuned_llm and not self.outdated else self.base_llm
+
+    @property
+    def knows_notes(self) -> bool:
+        """Its language model has been taught the grounded prompt, and so needs no examples."""
+        return has_adapter(self.llm, self.prompt) or (self.trained and not self.outdated)
 
     @property
     def encoder(self) -> str:
@@ -87,6 +104,15 @@ class ModelVersion(Record):
         """What this version pins, for each setting that asks for something else."""
         pinned = {"llm": self.base_llm, "encoder": self.base_encoder, "prompt": self.prompt}
         return {name: value for name, value in pinned.items() if getattr(settings, name) != value}
+
+
+def has_adapter(llm: str, prompt: str) -> bool:
+    return prompt == "grounded" and llm == shipped("generator").base
+
+
+def with_adapter(llm: str, prompt: str, settings: RuntimeSettings) -> str:
+    """The model, with the shipped generator's adapter if that was made for it."""
+    return str(shipped("generator").merged(settings)) if has_adapter(llm, prompt) else llm
 
 
 def versions_folder(workspace: Workspace) -> Path:

@@ -37,6 +37,12 @@ def numbers(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\d+", text))
 
 
+def opening_pronoun(statement: str) -> str:
+    """Its "it" or "they", if a statement starts with one."""
+    first = "".join(words(statement)[:1]).partition("'")[0]
+    return first if first in ("it", "they") else ""
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -18,8 +18,7 @@ from rexha_backend.workspace import Workspace
 from rexha_client import Client
 from tests.copies import copy_workspace
 
-# The random model's noise fails the check, so a final text is the composed one. With `verify=False`
-# the noise is served as `generated`, which shows what the generator wrote.
+# The random model's noise fails the check, so a final text is the composed one.
 QUICK = {"max_new_tokens": 8, "threads": 1}
 
 

@@ -26,7 +26,9 @@ def paper_procedure(workspace: Workspace, explained: Sequence[dict[str, str]]) -
     """
     version = active_version(workspace)
     tokens, projector = Tokens(version.llm), version.projector_file and Projector.load(version.projector_file)
-    model = AutoModelForCausalLM.from_pretrained(model_folder(version.llm), dtype=torch.float32)
+    model = AutoModelForCausalLM.from_pretrained(
+        model_folder(version.served_llm(workspace.settings)), dtype=torch.float32
+    )
     seconds, prompts, outputs = [], [], []
     with closing(Catalogue(workspace)) as catalogue, torch.inference_mode():
         for row in explained:

@@ -15,7 +15,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from rexha_backend.hub import cached_export, model_folder
-from rexha_backend.settings import Settings
+from rexha_backend.settings import RuntimeSettings
 
 FOLDER = Path(__file__).parent
 TOKENIZER_FILES = ["tokenizer*", "special_tokens_map.json", "chat_template.jinja"]
@@ -25,13 +25,13 @@ class Adapter:
     def __init__(self, file: Path) -> None:
         self.file = file
         with safe_open(file, "np") as opened:
-            metadata = opened.metadata()
-        self.base: str = metadata["base"]
-        self._config = json.loads(metadata["config"])
+            self.metadata: dict[str, str] = opened.metadata()
+        self.base = self.metadata["base"]
+        self._config = json.loads(self.metadata["config"])
         with file.open("rb") as content:
             self.digest = hashlib.file_digest(content, "sha256").hexdigest()[:16]
 
-    def merged(self, settings: Settings) -> Path:
+    def merged(self, settings: RuntimeSettings) -> Path:
         """The folder of an ordinary model, which any engine can load."""
         return cached_export(settings, self.base, f"adapter-1 {self.digest}", self._merge)
 

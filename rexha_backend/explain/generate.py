@@ -30,6 +30,7 @@ class GenerateStage:
         self._workspace = workspace
         self._lock = threading.Lock()
         self._version = cache(partial(find_version, workspace))
+        self._model = cache(self.model)  # finding a merged adapter reads the disk
         self._loaded: dict[str, _Loaded] = {}  # by `Method.generator`
         self._replaced: set[str] = set()
 
@@ -50,7 +51,9 @@ class GenerateStage:
 
     def model(self, model_version: str, method: MethodName) -> str:
         """The hub id or folder that the method's requests run on."""
-        return self._method(model_version, method).model(self._version(model_version))
+        return self._method(model_version, method).model(
+            self._version(model_version), self._workspace.settings
+        )
 
     def close(self) -> None:
         with self._lock:
@@ -62,11 +65,11 @@ class GenerateStage:
 
     def _is_straggler(self, model_version: str, name: MethodName) -> bool:
         """During a switch, requests for both models arrive interleaved, and must not load them in turns."""
-        replaced = self.model(model_version, name) in self._replaced
+        replaced = self._model(model_version, name) in self._replaced
         return replaced and model_version != active_version(self._workspace).id
 
     def _load(self, model_version: str, name: MethodName) -> _Loaded:
-        method, model = self._method(model_version, name), self.model(model_version, name)
+        method, model = self._method(model_version, name), self._model(model_version, name)
         kind = method.generator
         if kind in self._loaded and self._loaded[kind].model != model:
             self._free(self._loaded.pop(kind))

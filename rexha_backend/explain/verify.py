@@ -16,8 +16,6 @@ from rexha_backend.types import Explanation
 from rexha_backend.wording.explanation import explanation_of
 from rexha_backend.workspace import Workspace
 
-ENTAILED = 0.5
-
 
 class VerifyStage:
     def __init__(self, workspace: Workspace) -> None:
@@ -62,6 +60,6 @@ class VerifyStage:
     def _entails(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
         known = {pair: answer for pair in pairs if (answer := self._entailed.get(pair)) is not None}
         if new := [pair for pair in pairs if pair not in known]:
-            known.update(zip(new, (self._entailment.score(new) >= ENTAILED).tolist(), strict=True))
+            known.update(zip(new, self._entailment.entails(new), strict=True))
             self._entailed.update(known)
         return [known[pair] for pair in pairs]

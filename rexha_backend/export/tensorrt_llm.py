@@ -54,18 +54,16 @@ def export(workspace: Workspace, folder: Path) -> Export:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.parent) as scratch:
         staging = Path(scratch, "export")
-        write_checkpoint(model_folder(version.llm), staging / "checkpoint")
+        write_checkpoint(model_folder(version.served_llm(workspace.settings)), staging / "checkpoint")
         if version.projector_file:
             write_projector(Projector.load(version.projector_file), staging / "projector.onnx")
-        write_repository(
-            staging / "model_repository", folder / "engine", version.tuned_llm or version.base_llm
-        )
+        write_repository(staging / "model_repository", folder / "engine", version.llm_key)
         staging.rename(folder)
     return Export(folder=folder, model_version=version.id, soft_tokens=version.projector_file is not None)
 
 
 def write_checkpoint(source: Path, target: Path) -> None:
-    """Training has already merged LoRA. This rewrites what transformers 4.57 would misread."""
+    """Any LoRA is already merged. This rewrites what transformers 4.57 would misread."""
     Architecture.read(source)
     target.mkdir(parents=True)
     for pattern in ("model*.safetensors*", "tokenizer.json", "tokenizer.model", "chat_template.jinja"):

@@ -26,12 +26,32 @@ class Fact(NamedTuple):
         return cls("fact-title", "title", title)
 
     @classmethod
+    def of_description(cls, text: str) -> "Fact":
+        return cls("fact-description", "description", text)
+
+    @classmethod
+    def of_rating(cls, rating: str) -> "Fact":
+        return cls("fact-rating", "average rating", rating)
+
+    @classmethod
     def of_row(cls, row: StoredFact) -> "Fact":
         return cls(f"fact-{row.key}", row.relation, row.value)
 
     @property
     def triple(self) -> Triple:
         return self.relation, self.value
+
+    @property
+    def relation_words(self) -> str:
+        return " ".join(self.relation.replace("_", " ").lower().split())
+
+    @property
+    def is_description(self) -> bool:
+        return self.relation == "description"
+
+    @property
+    def is_flag(self) -> bool:
+        return self.value.casefold() in ("yes", "y")
 
     @property
     def is_short(self) -> bool:

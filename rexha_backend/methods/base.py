@@ -68,9 +68,9 @@ class Method:
 
     # The generator stage
 
-    def model(self, version: ModelVersion) -> str:
+    def model(self, version: ModelVersion, settings: RuntimeSettings) -> str:
         """The hub id or folder that its requests run on."""
-        return version.llm
+        return version.served_llm(settings)
 
     def open_generator(self, model: str, settings: RuntimeSettings) -> Generator:
         return open_generator(model, settings)

@@ -75,19 +75,17 @@ def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> Fact
     history = Evidence(kind="history", id=earlier.review_id, item_id=earlier.item_id, quote=quote)
     title = Fact.of_title(earlier.title).evidence(earlier.item_id)
     if NO_NOUN.search(fact.relation):
-        has = f'is listed with "{fact.relation}: {fact.value}"'
-    elif fact.relation.endswith("ing"):
-        has = f"has {fact.value} {fact.relation}"
+        before, after = "Like ", f', it is listed with "{fact.relation_words}: {fact.value}".'
     else:
-        has = f"has {fact.value} as its {fact.relation}"
+        before, after = f"It has the same {fact.relation_words} as ", f": {fact.value.rstrip('.')}."
     return FactLink(
         relation=fact.relation,
-        text=f"Like {earlier.title}, which you {which}, it {has}.",
+        text=f"{before}{earlier.title}, which you {which}{after}",
         claims=(
             PlannedClaim(about="user", text=f"You {did}.", evidence=(history, title)),
             PlannedClaim(
                 about="item",
-                text=f"Like {earlier.title}, it {has}.",
+                text=f"{before}{earlier.title}{after}",
                 evidence=(fact.evidence(pair.query.item_id), its_fact, title),
             ),
         ),

@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from rexha_backend.lookup.facts import MAX_FACTS, Fact, in_rounds
+from rexha_backend.lookup.facts import EMPTY_VALUES, MAX_FACTS, Fact, in_rounds
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.fact_links import find_fact_link
-from rexha_backend.planning.plan import FactLink, Plan, PlannedClaim, PlannedFact
+from rexha_backend.planning.fact_values import entries_of, first_entries, sentences_of
+from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedFact
 from rexha_backend.plugins import Policy
 from rexha_backend.store.database import Store
 from rexha_backend.store.relations import Relation, load_relations
 from rexha_backend.words import sentence, stems
 
-MAX_LISTED = 3
-LONG_FACTS = "This item's facts are too long to cite."
+MAX_LISTED = 2
 NO_REVIEWS = "This item has no reviews or catalogue facts to cite."
 NO_POINTS = "No review of this item makes a specific point that may be shown. Rexha reads English only."
 
@@ -27,68 +27,91 @@ class FactPlanner:
     @cached_property
     def admitted(self) -> list[Fact]:
         """The item's facts that may be cited."""
-        pair = self._pair
-        reasons = {fact.triple: fact for fact in pair.facts if fact.value.casefold() != "no"}
-        known = (reasons[triple] for triple in in_rounds(reasons)[:MAX_FACTS])
-        return [fact for fact in known if self._policy.admits(fact.evidence(pair.query.item_id))]
+        reasons = {fact.triple: fact for fact in self._pair.facts if fact.value.casefold() != "no"}
+        return list(filter(self._admits, (reasons[triple] for triple in in_rounds(reasons)[:MAX_FACTS])))
 
     def complete(self, plan: Plan) -> Plan:
         """Add facts to what the reviews gave."""
         if not plan.highlights:
-            return self.alone(plan, self.admitted, NO_POINTS if self._pair.item.tally.reviews else NO_REVIEWS)
+            return self.alone(plan, NO_POINTS if self._pair.item.tally.reviews else NO_REVIEWS)
         if len(plan.highlights) == 1 or self._pair.query.interests:
             return self._beside_highlights(plan)
         return plan
 
-    def alone(self, plan: Plan, known: Sequence[Fact], notice: str) -> Plan:
+    def alone(self, plan: Plan, notice: str) -> Plan:
         """For a plan without highlights. `notice` is given if there are no facts either."""
         if plan.fit == "poor":  # nothing else should be said for it
             rating = f"{self._pair.item.tally.mean_rating:.1f} out of {self._pair.rating_scale[1]:g}"
-            known = [Fact("fact-rating", "average rating", rating)]
-        elif known:
-            notice = LONG_FACTS
-        facts = self._best(known)
-        return plan.model_copy(update={"facts": facts, "notice": "" if facts else notice})
-
-    def link(self) -> FactLink | None:
-        return find_fact_link(self._pair, self.admitted, self._relations, self._policy, self._store)
+            link, facts = None, self._best(list(filter(self._admits, [Fact.of_rating(rating)])))
+        else:
+            link = find_fact_link(self._pair, self.admitted, self._relations, self._policy, self._store)
+            others = [fact for fact in self.admitted if not link or fact.relation != link.relation]
+            facts = [*self._described(), *self._best(others)] or self._best(self.admitted)
+        update = {"facts": tuple(facts), "fact_link": link} if facts else {"notice": notice}
+        return plan.model_copy(update=update)
 
     def _beside_highlights(self, plan: Plan) -> Plan:
         """A fact follows a lone highlight, and displaces the others if it meets a stated interest."""
         if not self._pair.facts or plan.fit == "poor" or any(each.polarity < 0 for each in plan.highlights):
             return plan
         best = self._best(self.admitted)[:1]
-        if best and (len(plan.highlights) == 1 or self._interests & stems(best[0].value, 3)):
-            return plan.model_copy(update={"highlights": plan.highlights[:1], "facts": best})
+        if best and (len(plan.highlights) == 1 or self._interests & stems(best[0].claim.text, 3)):
+            return plan.model_copy(update={"highlights": plan.highlights[:1], "facts": tuple(best)})
         return plan
+
+    def _admits(self, fact: Fact) -> bool:
+        return self._policy.admits(fact.evidence(self._pair.query.item_id))
 
     @cached_property
     def _relations(self) -> defaultdict[str, Relation]:
         with self._store.read() as conn:
             return defaultdict(Relation, load_relations(conn))
 
-    def _best(self, known: Sequence[Fact]) -> tuple[PlannedFact, ...]:
+    def _best(self, known: Sequence[Fact]) -> list[PlannedFact]:
         tastes = self._pair.user.tally.highlights if self._pair.user else ()
         liked = stems(" ".join(taste.statement for taste in tastes if taste.polarity > 0))
 
         def rank(fact: Fact) -> tuple[bool, bool, bool, float]:
-            words = stems(fact.value, 3)
+            words = stems(fact.relation if fact.is_flag else fact.value, 3)
             prominence = self._relations[fact.relation].prominence
             return not self._interests & words, not liked & words, not fact.is_worded, -prominence
 
-        best: dict[str, PlannedFact] = {}
+        listed: dict[str, dict[str, Fact]] = {}  # by relation, then by entry
         for fact in sorted(known, key=rank):
-            evidence, relation = (
-                fact.evidence(self._pair.query.item_id),
-                fact.relation.replace("_", " ").lower(),
-            )
-            if (
-                len(best) < MAX_LISTED
-                and fact.is_short
-                and relation not in best
-                and self._policy.admits(evidence)
-            ):
-                text = sentence(f"its {relation} is {fact.value}")
-                claim = PlannedClaim(about="item", text=text, evidence=(evidence,))
-                best[relation] = PlannedFact(relation=relation, value=fact.value, claim=claim)
-        return tuple(best.values())
+            if fact.is_flag or fact.value.casefold() not in EMPTY_VALUES:
+                for entry in entries_of(fact.value):
+                    listed.setdefault(fact.relation_words, {}).setdefault(entry, fact)
+        return [self._listed(*each) for each in list(listed.items())[:MAX_LISTED]]
+
+    def _listed(self, relation: str, entries: dict[str, Fact]) -> PlannedFact:
+        shown = first_entries(list(entries))
+        cited = list(dict.fromkeys(entries[entry] for entry in shown))
+        # A list that was cut must not pass for the whole, least of all a list of ingredients.
+        value = ", ".join(shown) + (" and more" if len(shown) < len(entries) else "")
+        if is_flag := len(entries) == 1 and cited[0].is_flag:
+            value = "yes"
+        text = sentence(relation if is_flag else f"{relation}: {value}")
+        return PlannedFact(relation=relation, value=value, claim=self._claim(text, cited))
+
+    def _described(self) -> list[PlannedFact]:
+        """One sentence of the description, or of a fact that is prose. An interest comes before the first."""
+        prose = [fact for fact in self.admitted if not entries_of(fact.value)]
+        sentences = (
+            source._replace(value=each)
+            for source in (Fact.of_description(self._pair.item.description), *prose)
+            for each in sentences_of(source.value)
+        )
+        ranked = sorted(
+            filter(self._admits, sentences), key=lambda f: not self._interests & stems(f.value, 3)
+        )
+        return [self._quoted(fact) for fact in ranked[:1]]
+
+    def _quoted(self, fact: Fact) -> PlannedFact:
+        # Under another heading, such as "not suitable for", a sentence may mean something else.
+        text = fact.value if fact.is_description else f"{fact.relation_words}: {fact.value}"
+        claim = self._claim(text if text.endswith(("!", '"', "\u201d")) else sentence(text), [fact])
+        return PlannedFact(relation=fact.relation_words, value=fact.value, quoted=True, claim=claim)
+
+    def _claim(self, text: str, cited: Sequence[Fact]) -> PlannedClaim:
+        evidence = tuple(fact.evidence(self._pair.query.item_id) for fact in cited)
+        return PlannedClaim(about="item", text=text, evidence=evidence)

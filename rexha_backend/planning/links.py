@@ -9,6 +9,7 @@ from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.lookup.past import PastItem
+from rexha_backend.lookup.profiles import Profile
 from rexha_backend.planning.plan import Link, PlannedClaim
 from rexha_backend.plugins import Policy
 from rexha_backend.types import Evidence
@@ -86,13 +87,19 @@ class Links:
         return None
 
     def _title(self, past: PastItem) -> str:
-        title, id_ = " ".join(past.profile.title.split()), past.profile.id
-        fits = 0 < len(title) <= MAX_TITLE and title != self._pair.item.title
-        return (
-            title
-            if fits and self._policy.admits(Fact.of_title(title).evidence(id_)) and self._policy.allows(id_)
-            else ""
-        )
+        title = usable_title(past.profile, self._policy)
+        return title if title != self._pair.item.title else ""
+
+
+def usable_title(item: Profile, policy: Policy) -> str:
+    """Empty if a text may not name the item."""
+    title = " ".join(item.title.split())
+    fits = 0 < len(title) <= MAX_TITLE
+    return (
+        title
+        if fits and policy.admits(Fact.of_title(title).evidence(item.id)) and policy.allows(item.id)
+        else ""
+    )
 
 
 def _nearest(

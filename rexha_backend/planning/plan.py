@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from rexha_backend.highlights.highlight import label_of
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.types import Evidence, Fit, MethodName, Query, Record, Subject
 
@@ -47,7 +48,12 @@ class PlannedFact(Record):
 
     relation: str
     value: str
-    claim: PlannedClaim
+    quoted: bool = False  # a whole sentence of the shop's, which no model rewords
+    claim: PlannedClaim  # its text is the fact's composed form
+
+    @property
+    def label(self) -> str:
+        return label_of(self.claim.text.rstrip("."))
 
 
 class FactLink(Record):
@@ -69,6 +75,7 @@ class Plan(Record):
     fit: Fit = "unknown"
     predicted_rating: float | None = None
     reviews: int = 0
+    title: str = ""  # the item's, if a text may name it
     highlights: tuple[PlannedHighlight, ...] = ()  # praise, or complaints if the fit is poor
     drawback: PlannedHighlight | None = None
     facts: tuple[PlannedFact, ...] = ()

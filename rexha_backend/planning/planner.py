@@ -8,11 +8,11 @@ import numpy as np
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.lookup.pair import Pair
-from rexha_backend.planning.links import Links
+from rexha_backend.planning.links import Links, usable_title
 from rexha_backend.planning.plan import Link, Plan, PlannedClaim, PlannedHighlight, Why
 from rexha_backend.planning.rating import judge_fit, predict_rating
 from rexha_backend.plugins import Policy
-from rexha_backend.words import stems, words
+from rexha_backend.words import opening_pronoun, stems
 
 MAX_HIGHLIGHTS, MAX_CAVEATS = 3, 2
 LINKED_CANDIDATES = 5  # the best highlights, for which a link is sought
@@ -23,6 +23,7 @@ SAME_SUBJECT, SHARED_WORD, MAY_INTEREST = 0.6, 0.2, 0.3
 
 # Weights in a highlight's score, beside its importance.
 RANK, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 2.0, 2.0, 0.3, 1.0, 100.0
+UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper asking who
 
 
 class Planner:
@@ -33,6 +34,7 @@ class Planner:
     ) -> None:
         self._pair, self._holds, self._interests = pair, holds, interests
         self._links = Links(pair, policy, holds)
+        self._title = usable_title(pair.item, policy)
         self._vectors = pair.item.vectors
         self._user_key = pair.user.key if pair.user else None
         self._highlights: dict[int, Highlight] = {
@@ -63,19 +65,19 @@ class Planner:
             at: self._links.find(self._highlights[at], self._vectors[at]) for at in praise[:LINKED_CANDIDATES]
         }
         praise.sort(key=lambda at: -scores[at] - LINK * bool(links.get(at)))
-        lead, *others = self._apart(praise)[:MAX_HIGHLIGHTS]
-        if not self._highlights[lead].quoted:  # a quote's "it" would seem to mean the lead's subject
-            others = [at for at in others if not self._highlights[at].quoted]
-        # A third reason has to earn its room.
-        others = others[:1] + [
-            at for at in others[1:] if self._highlights[at].reviewers > 2 and not self._highlights[at].quoted
+        lead = praise[0]
+        chosen = self._apart([lead, *(at for at in praise[1:] if self._may_follow(at, lead))])[
+            :MAX_HIGHLIGHTS
         ]
-        chosen = [lead, *others]
+        if len(chosen) == MAX_HIGHLIGHTS and not self._may_share_a_sentence(*chosen[1:]):
+            chosen.pop()
+        # After another subject in the same sentence, "it" would seem to mean that.
+        further = sorted(chosen[1:], key=lambda at: not self._pronoun(at))
         highlights = tuple(
             self._planned(
                 at, links.get(at) if at == lead else None, self._why_praise(at, chosen, links.get(at))
             )
-            for at in chosen
+            for at in (lead, *further)
         )
         told = None if drawback is None else complaints[drawback]
         if fit == "good" and told and told.link and told.reviewers >= WIDESPREAD * item.written:
@@ -94,6 +96,7 @@ class Planner:
             fit=judge_fit(predicted, item, pair.rating_scale),
             predicted_rating=predicted,
             reviews=item.written,
+            title=self._title,
             caveats=tuple(complaints.values())[:MAX_CAVEATS],
         )
 
@@ -117,7 +120,21 @@ class Planner:
         }
 
     def _strangers_score(self, at: int) -> float:
-        return self._highlights[at].importance - RANK * at
+        return self._highlights[at].importance - RANK * at - UNNAMED * (self._pronoun(at) == "they")
+
+    def _pronoun(self, at: int) -> str:
+        return opening_pronoun(self._highlights[at].statement)
+
+    def _may_follow(self, at: int, lead: int) -> bool:
+        """A quote's "it", or a statement's "they", would seem to mean the lead's subject or its reviewers."""
+        if self._highlights[at].quoted:
+            return self._highlights[lead].quoted
+        return self._pronoun(at) != "they" or self._pronoun(lead) == "they" or self._is_of_interest(at)
+
+    def _may_share_a_sentence(self, second: int, third: int) -> bool:
+        """The two get one speaker, and a third reason has to earn its room."""
+        one, other = self._highlights[second], self._highlights[third]
+        return not (one.quoted or other.quoted) and one.reviewers > 1 and other.reviewers > 2
 
     @cached_property
     def _pulls(self) -> dict[Why, np.ndarray]:
@@ -216,7 +233,7 @@ class Planner:
         cosine = self._vectors[at] @ self._vectors[other] + (
             SHARED_WORD if stems(first) & stems(second) else 0
         )
-        return bool(cosine >= SAME_SUBJECT) or {*words(first)[:1], *words(second)[:1]} == {"it", "they"}
+        return bool(cosine >= SAME_SUBJECT) or {self._pronoun(at), self._pronoun(other)} == {"it", "they"}
 
     def _planned(self, at: int, link: Link | None, why: Why) -> PlannedHighlight:
         each = self._highlights[at]

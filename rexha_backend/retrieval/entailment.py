@@ -14,6 +14,7 @@ from rexha_backend.retrieval.checkpoint import read_json
 from rexha_backend.settings import RuntimeSettings
 
 LONGEST_PAIR = 128  # tokens
+ENTAILED = 0.5
 
 HEAD_ACTIVATIONS = {
     "deberta-v2": lambda x: x * (1 + erf(x / math.sqrt(2))) / 2,
@@ -58,6 +59,9 @@ class Entailment:
             raise InvalidInput(f"The verifier {model} has no label named 'entailment'.")
         self._label = labels["entailment"]
         self._classifier = PairClassifier(folder, settings)
+
+    def entails(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+        return (self.score(pairs) >= ENTAILED).tolist() if pairs else []
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """float32 [len(pairs)]: the probability that each (premise, claim) is an entailment."""

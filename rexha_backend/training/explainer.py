@@ -37,6 +37,7 @@ from rexha_backend.versions import (
     active_version,
     find_version,
     new_version,
+    with_adapter,
 )
 from rexha_backend.workspace import Workspace
 
@@ -46,7 +47,7 @@ CPU_PAIRS_A_MINUTE, GPU_PAIRS_A_MINUTE = 300, 20_000
 MIN_EXAMPLES = 8
 VALIDATION_SHARE, MIN_VALIDATION, MAX_VALIDATION = 0.02, 4, 1000
 
-EXAMPLES_FILE = "examples-3.safetensors"
+EXAMPLES_FILE = "examples-4.safetensors"
 
 
 class TrainReport(BaseModel):
@@ -91,7 +92,8 @@ def train_explainer(
         del model
         accelerator.free_memory()
         # Opening the engine exports the model, so that a server switches to it without waiting.
-        open_generator(find_version(workspace, version_id).llm, workspace.settings).close()
+        served = find_version(workspace, version_id).served_llm(workspace.settings)
+        open_generator(served, workspace.settings).close()
         build(workspace, version_id=version_id)
         shutil.rmtree(folder)
     return TrainReport(
@@ -149,9 +151,8 @@ def _train(
 
     prepare_torch(settings)
     dimensions = Embeddings.load(folder / GRAPH_FILE).dimensions
-    model = ExplainerModel(
-        model_folder(settings.llm), dimensions, settings, fastest_dtype(accelerator.device)
-    )
+    start = model_folder(with_adapter(settings.llm, settings.prompt, settings))
+    model = ExplainerModel(start, dimensions, settings, fastest_dtype(accelerator.device))
     loss = stressing_copies(training, model.vocab_size, settings.copy_weight)
     state = folder / "state.safetensors"
     run = fit(model, loss, training, validation, settings, 60 * minutes, accelerator, state)

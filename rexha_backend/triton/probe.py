@@ -30,7 +30,7 @@ def check_generator(workspace: Workspace, address: str) -> str | None:
     """What is wrong with the generator of the Triton at HOST:PORT, if anything."""
     from transformers import AutoModelForCausalLM
 
-    model = active_version(workspace).llm
+    model = active_version(workspace).served_llm(workspace.settings)
     reference = AutoModelForCausalLM.from_pretrained(
         model_folder(model), dtype="float32", use_safetensors=True
     )

@@ -1,26 +1,20 @@
 """The composed text: a plan's checked statements in plain frames. It needs no model."""
 
 import zlib
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rexha_backend.highlights.highlight import label_of
-from rexha_backend.planning.plan import Link, Plan, PlannedClaim, PlannedFact, PlannedHighlight
-from rexha_backend.words import capitalised, sentence
+from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedHighlight
+from rexha_backend.wording.slots import COMPLAINTS, COUNT, REVIEWS, TITLE, count_words, slot_values
+from rexha_backend.words import capitalised, opening_pronoun, sentence
 
 MANY, SEVERAL = 10, 4  # with a margin, since a count can be one too high
 # Each item has one of these styles, so that a slate is not worded all alike.
-_OPENINGS = ("{who} {say} {statement}", "{statement}, {say} {who}", "{statement}, according to {who}")
-_ADDITIONS = ("{who} add that {statement}", "{who} also say {statement}")
-NUM_STYLES = len(_OPENINGS) * len(_ADDITIONS)
-_LINKS = {
-    "rated": "as with {title}, which you rated highly, ",
-    "bought": "as with {title}, which you bought, ",
-    "viewed": "as with {title}, which you looked at, ",
-    "praised": "as you found with {title}, ",
-    "minded": "since you have minded this before: ",
-}
+_OPENINGS = ("{who} {say} {statement}", "{statement}, {say} {who}", "according to {who}, {statement}")
+_VERBS = (("add", "adds"), ("note", "notes"))
+NUM_STYLES = len(_OPENINGS) * len(_VERBS)
+_DEEDS = {"rated": "rated highly", "bought": "bought", "viewed": "looked at"}
 
 
 class Wording(NamedTuple):
@@ -35,122 +29,137 @@ def style_of(item_id: str) -> int:
 
 def compose(plan: Plan, style: int, max_length: int) -> Wording | None:
     """The fullest text that fits."""
-    return next((each for each in _wordings(plan, style) if len(each.text) <= max_length), None)
+    if told := fitted(plan, style, max_length):
+        return word_plan(told, style)
+    return next((each for each in _labels(plan) if len(each.text) <= max_length), None)
 
 
-def _wordings(plan: Plan, style: int) -> Iterator[Wording]:
-    if not plan.highlights:
-        yield from _fact_wordings(plan)
-        return
-    lead, drawback = plan.highlights[0], plan.drawback
-    plain_lead, plain_drawback = (
-        highlight and highlight.model_copy(update={"link": None}) for highlight in (lead, drawback)
-    )
-    assert plain_lead
-    for first, last in dict.fromkeys([(lead, drawback), (plain_lead, plain_drawback)]):
-        for count in range(len(plan.highlights), 0, -1):
-            highlights = (first, *plan.highlights[1:count])
-            for facts in dict.fromkeys([plan.facts[:1], ()]):
-                yield word_plan(
-                    plan.model_copy(update={"highlights": highlights, "drawback": last, "facts": facts}),
-                    style,
-                )
-    # Where there is no room for the drawback, it is still among the caveats.
-    yield word_plan(
-        plan.model_copy(update={"highlights": (plain_lead,), "drawback": None, "facts": ()}), style
-    )
-    label = f"\u201c{lead.label}\u201d" if lead.quoted else lead.label
-    for text in (sentence(_opening(_OPENINGS[1], lead.reviewers, label)), sentence(label), lead.label):
-        yield Wording(text, lead.label, [lead.claim])
+def fitted(plan: Plan, style: int, max_length: int) -> Plan | None:
+    """As much of the plan as a text has room for. None if that is less than a whole statement."""
+    return next((each for each in _shorter(plan) if len(word_plan(each, style).text) <= max_length), None)
 
 
 def word_plan(plan: Plan, style: int) -> Wording:
     """All of the plan's highlights, its facts and its drawback."""
     claims = [claim for highlight in plan.highlights for claim in _claims(highlight)]
     claims += [fact.claim for fact in plan.facts]
+    claims += plan.fact_link.claims if plan.fact_link else []
     claims += _claims(plan.drawback) if plan.drawback else []
-    return Wording(" ".join(sentences_of(plan, style)), plan.highlights[0].label, claims)
+    label = plan.highlights[0].label if plan.highlights else plan.facts[0].label
+    return Wording(text_of(plan, style, slot_values(plan)), label, claims)
 
 
-def sentences_of(plan: Plan, style: int) -> list[str]:
-    sentences = [_lead(plan.highlights[0], style)]
-    sentences += [
-        _addition(highlight, before, style + at)
-        for at, (before, highlight) in enumerate(pairwise(plan.highlights))
-    ]
-    if plan.facts:
-        sentences.append(_listed(plan.facts))
+def text_of(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
+    sentences = [_lead(plan, style, slots), *_further(plan.highlights, style)] if plan.highlights else []
+    sentences += [fact.claim.text for fact in plan.facts]
+    sentences += [plan.fact_link.text] if plan.fact_link else []
     if plan.drawback:
-        opening = _link_words(plan.drawback.link) or "however, "
-        sentences.append(capitalised(opening + complaint_words(plan.drawback, plan.reviews)))
-    return sentences
+        opening = "Since you have minded this before, note that" if plan.drawback.link else "However,"
+        sentences.append(f"{opening} {complaint_words(plan.drawback, slots[COMPLAINTS], slots[REVIEWS])}")
+    return " ".join(sentences)
+
+
+def complaint_words(highlight: PlannedHighlight, complaints: str, reviews: str) -> str:
+    if highlight.quoted:
+        return f"one of several such complaints reads: {_quotation(highlight)}"
+    return f"{complaints} of {reviews} reviewers say {highlight.statement}."
+
+
+def speaker(points: Sequence[PlannedHighlight], previous: PlannedHighlight) -> str:
+    """Who says the points that follow `previous`: the weakest of their speakers."""
+    weakest = min(points, key=_voices)
+    if (voices := _voices(weakest)) > 1:
+        return "many" if voices >= MANY else "several" if voices >= SEVERAL else "some"
+    if _voices(previous) > 1:
+        return "one"
+    same_review = previous.claim.evidence[0].id == weakest.claim.evidence[0].id
+    same_author = weakest.author is not None and weakest.author == previous.author
+    return "the same reviewer" if same_review or same_author else "another"
+
+
+def _voices(highlight: PlannedHighlight) -> int:
+    return 1 if highlight.quoted else highlight.reviewers
+
+
+def _shorter(plan: Plan) -> Iterator[Plan]:
+    """The plan, and then with less and less of it."""
+
+    def with_only(**parts: object) -> Iterator[Plan]:
+        for title in dict.fromkeys([plan.title, ""]):
+            yield plan.model_copy(update={"title": title, **parts})
+
+    if not plan.highlights:
+        runs = [plan.facts[:count] for count in range(len(plan.facts), 1, -1)]
+        for link in dict.fromkeys([plan.fact_link, None]):
+            for facts in (*runs, *((fact,) for fact in plan.facts)):
+                yield plan.model_copy(update={"facts": facts, "fact_link": link})
+        return
+    lead, drawback = plan.highlights[0], plan.drawback
+    plain_lead, plain_drawback = (
+        highlight and highlight.model_copy(update={"link": None}) for highlight in (lead, drawback)
+    )
+    for first, last in dict.fromkeys([(lead, drawback), (plain_lead, plain_drawback)]):
+        for count in range(len(plan.highlights), 0, -1):
+            for facts in dict.fromkeys([plan.facts[:1], ()]):
+                yield from with_only(
+                    highlights=(first, *plan.highlights[1:count]), drawback=last, facts=facts
+                )
+    # Where there is no room for the drawback, it is still among the caveats.
+    yield from with_only(highlights=(plain_lead,), drawback=None, facts=())
+
+
+def _labels(plan: Plan) -> Iterator[Wording]:
+    for lead in plan.highlights[:1]:
+        label = f"\u201c{lead.label}\u201d" if lead.quoted else lead.label
+        counted = _opening(_OPENINGS[1], lead, count_words(lead.reviewers), label)
+        for text in (sentence(counted), sentence(label), lead.label):
+            yield Wording(text, lead.label, [lead.claim])
+    for fact in plan.facts:
+        yield Wording(label_of(fact.claim.text), fact.label, [fact.claim])
 
 
 def _claims(highlight: PlannedHighlight) -> list[PlannedClaim]:
     return [*(highlight.link.claims if highlight.link else ()), highlight.claim]
 
 
-def complaint_words(highlight: PlannedHighlight, reviews: int) -> str:
-    if highlight.quoted:
-        return f"one of several such complaints reads: {_quotation(highlight)}"
-    return f"{highlight.reviewers:,} of {reviews:,} reviewers say {highlight.statement}."
+def _lead(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
+    lead = plan.highlights[0]
+    if lead.quoted:
+        opening = "One reviewer writes" if lead.reviewers == 1 else "A typical review says"
+        return f"{opening}: {_quotation(lead)}"
+    pronoun = opening_pronoun(lead.statement)
+    if not lead.link:
+        # The title gives "it" or "they" something to refer to.
+        named = f" of {plan.title}" if pronoun and plan.title else ""
+        frame = _OPENINGS[0 if named else style % len(_OPENINGS)]
+        return sentence(_opening(frame, lead, slots[COUNT], lead.statement, named))
+    said = _opening(_OPENINGS[1], lead, slots[COUNT], lead.statement)
+    if lead.link.kind not in _DEEDS:
+        return sentence(f"as you said of {slots[TITLE]}, {said}")
+    return sentence(
+        f"{'like' if pronoun else 'as with'} {slots[TITLE]}, which you {_DEEDS[lead.link.kind]}, {said}"
+    )
 
 
-def _lead(highlight: PlannedHighlight, style: int) -> str:
-    if highlight.quoted:
-        opening = "One reviewer writes" if highlight.reviewers == 1 else "A typical review says"
-        return f"{opening}: {_quotation(highlight)}"
-    frame = _OPENINGS[1 + style % 2 if highlight.link else style % len(_OPENINGS)]
-    return sentence(_link_words(highlight.link) + _opening(frame, highlight.reviewers, highlight.statement))
+def _opening(frame: str, lead: PlannedHighlight, count: str, statement: str, named: str = "") -> str:
+    who, say = ("one reviewer", "says") if lead.reviewers == 1 else (f"{count} reviewers", "say")
+    return frame.format(who=who + named, say=say, statement=statement)
 
 
-def _opening(frame: str, reviewers: int, statement: str) -> str:
-    who = {1: "one reviewer", 2: "two reviewers"}.get(reviewers, f"{reviewers:,} reviewers")
-    return frame.format(who=who, say="says" if reviewers == 1 else "say", statement=statement)
-
-
-def speaker(highlight: PlannedHighlight, previous: PlannedHighlight) -> str:
-    """Who says a highlight that follows another."""
-    if highlight.reviewers > 1 and not highlight.quoted:
-        return (
-            "many" if highlight.reviewers >= MANY else "several" if highlight.reviewers >= SEVERAL else "some"
-        )
-    if previous.reviewers > 1 and not previous.quoted:
-        return "one"
-    same_review = previous.claim.evidence[0].id == highlight.claim.evidence[0].id
-    same_author = highlight.author is not None and highlight.author == previous.author
-    return "the same reviewer" if same_review or same_author else "another"
-
-
-def _addition(highlight: PlannedHighlight, previous: PlannedHighlight, style: int) -> str:
-    who = speaker(highlight, previous)
-    if highlight.quoted:
-        return capitalised(f"{who} writes: {_quotation(highlight)}")
-    if highlight.reviewers == 1:
-        return sentence(f"{who} adds that {highlight.statement}")
-    return sentence(_ADDITIONS[style % len(_ADDITIONS)].format(who=who, statement=highlight.statement))
+def _further(highlights: Sequence[PlannedHighlight], style: int) -> Iterator[str]:
+    """One sentence for the statements after the lead, and one for each quote."""
+    previous, *further = highlights
+    if written := [each for each in further if not each.quoted]:
+        verb = _VERBS[style % len(_VERBS)][min(map(_voices, written)) == 1]
+        statements = " and that ".join(each.statement for each in written)
+        yield sentence(f"{speaker(written, previous)} {verb} that {statements}")
+        previous = written[-1]
+    for each in further:
+        if each.quoted:
+            yield capitalised(f"{speaker([each], previous)} writes: {_quotation(each)}")
+            previous = each
 
 
 def _quotation(highlight: PlannedHighlight) -> str:
     quote = highlight.claim.text
     return f"\u201c{quote}{'.' if quote[-1].isalnum() else ''}\u201d"
-
-
-def _link_words(link: Link | None) -> str:
-    return _LINKS[link.kind].format(title=link.title or "an earlier purchase") if link else ""
-
-
-def _fact_wordings(plan: Plan) -> Iterator[Wording]:
-    choices = [plan.facts[:2], *((fact,) for fact in plan.facts)] if plan.facts else []
-    for link in dict.fromkeys([plan.fact_link, None]):
-        for facts in choices:
-            text = _listed(facts) + (f" {link.text}" if link else "")
-            claims = [*(fact.claim for fact in facts), *(link.claims if link else ())]
-            yield Wording(text, label_of(f"{facts[0].relation}: {facts[0].value}"), claims)
-    for fact in plan.facts:
-        bare = f"{fact.relation}: {fact.value}"
-        yield Wording(sentence(bare), label_of(bare), [fact.claim])
-
-
-def _listed(facts: Sequence[PlannedFact]) -> str:
-    return sentence(f"the catalogue lists {' and '.join(f'its {e.relation} as {e.value}' for e in facts)}")

@@ -8,10 +8,11 @@ from rexha_backend.building import build
 from rexha_backend.errors import NotFound
 from rexha_backend.ingest import ingest
 from rexha_backend.methods.language_model import load_tokens
-from rexha_backend.methods.rexha.prompt import EXAMPLES, with_slots
+from rexha_backend.methods.rexha.prompt import EXAMPLES
 from rexha_backend.settings import load_settings
 from rexha_backend.types import Query
-from rexha_backend.wording.compose import NUM_STYLES, word_plan
+from rexha_backend.wording.compose import NUM_STYLES, text_of, word_plan
+from rexha_backend.wording.slots import UNFILLED
 from rexha_backend.workspace import Workspace
 from tests.explain.writer import plain_writer
 
@@ -170,7 +171,9 @@ def test_keeps_a_faithful_text_and_replaces_an_invented_one(explainer):
     plan, tokens = draft.plan, load_tokens(draft.llm)
     for style in range(NUM_STYLES):
         text = word_plan(plan, style).text
-        outputs = [np.array(tokens.encode(with_slots(text, plan) + end)) for end in ("", " It is fast.")]
+        outputs = [
+            np.array(tokens.encode(text_of(plan, style, UNFILLED) + end)) for end in ("", " It is fast.")
+        ]
         kept, replaced = explainer.verifier.finish([draft] * 2, outputs)
         assert (kept.source, kept.text) == ("generated", text)
         assert replaced == draft.fallback

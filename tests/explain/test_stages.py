@@ -7,14 +7,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from rexha_backend.adapters import shipped
 from rexha_backend.explain.context import ContextStage
 from rexha_backend.explain.verify import VerifyStage
 from rexha_backend.lookup.past import PastItem
 from rexha_backend.methods.language_model import load_tokens
-from rexha_backend.methods.rexha.prompt import EXAMPLES, with_slots, written_plan
+from rexha_backend.methods.rexha.notes import notes_of
+from rexha_backend.methods.rexha.prompt import EXAMPLES
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.versions import PROJECTOR_FILE, PROMPT_RECIPE, ModelVersion
-from rexha_backend.wording.compose import word_plan
+from rexha_backend.wording.compose import text_of, word_plan
+from rexha_backend.wording.slots import UNFILLED
 from tests.planning.made import (
     GRIP,
     LEAKS,
@@ -55,12 +58,12 @@ def finish(workspace):
         return stage.finish([draft], [text and np.array(load_tokens(draft.llm).encode(text))])[0]
 
     with closing(VerifyStage(workspace)) as stage:
-        stage._entailment = SimpleNamespace(score=lambda pairs: np.ones(len(pairs)))
+        stage._entailment = SimpleNamespace(entails=lambda pairs: [True] * len(pairs))
         yield finish
 
 
 def faithful(draft):
-    return with_slots(word_plan(draft.plan, 1).text, draft.plan)
+    return text_of(draft.plan, 1, UNFILLED)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +140,23 @@ def test_only_training_on_an_older_grounded_prompt_is_outdated(tmp_path):
         assert not version.outdated and version.llm == str(tmp_path / "v" / "llm")
 
 
+def test_the_shipped_adapter_serves_its_base_until_that_is_trained(tmp_path, workspace):
+    adapter, settings = shipped("generator"), workspace.settings
+    merged = str(adapter.merged(settings))
+    for fields in (
+        {},
+        {"trained": False, "tuned_llm": None},
+        {"prompt_recipe": PROMPT_RECIPE, "tuned_llm": None},
+    ):
+        version = trained(tmp_path, adapter.base, **fields)
+        assert version.served_llm(settings) == merged and adapter.digest in version.llm_key
+    tuned = trained(tmp_path, adapter.base, prompt_recipe=PROMPT_RECIPE)
+    assert (tuned.served_llm(settings), tuned.llm_key) == (str(tmp_path / "v" / "llm"), "v")
+    assert (
+        trained(tmp_path, adapter.base, prompt="paper", tuned_llm=None).served_llm(settings) == adapter.base
+    )
+
+
 def test_an_outdated_version_is_served_as_if_untrained(prepare, tmp_path, tiny_llama):
     version = trained(tmp_path, tiny_llama)
     version.path.mkdir()
@@ -146,9 +166,11 @@ def test_an_outdated_version_is_served_as_if_untrained(prepare, tmp_path, tiny_l
     np.testing.assert_array_equal(request.input_ids, prepare(**FAN_OWNER).request.input_ids)
 
 
-def test_only_an_untrained_model_is_shown_examples(prepare, tmp_path, tiny_llama):
+def test_only_a_model_that_was_never_taught_is_shown_examples(prepare, tmp_path, tiny_llama):
     current = trained(tmp_path, tiny_llama, tuned_llm=None, prompt_recipe=PROMPT_RECIPE)
-    for version, has_examples in ((None, True), (current, False)):
+    adapted = VERSION.model_copy(update={"base_llm": shipped("generator").base})
+    for version, has_examples in ((None, True), (current, False), (adapted, False)):
         request, draft = prepare(version=version)
         prompt = load_tokens(draft.llm).decode(request.input_ids)
-        assert written_plan(draft.plan) in prompt and (EXAMPLES[0][1] in prompt) == has_examples
+        assert "\n".join(map(str, notes_of(draft.plan))) in prompt
+        assert (EXAMPLES[0][1] in prompt) == has_examples

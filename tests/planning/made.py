@@ -58,7 +58,7 @@ def link(kind, title="Desk Fan"):
 
 def planned_fact(relation, value):
     cited = Fact("fact-1", relation, value).evidence("kettle")
-    claim = PlannedClaim(about="item", text=f"Its {relation} is {value}.", evidence=(cited,))
+    claim = PlannedClaim(about="item", text=sentence(f"{relation}: {value}"), evidence=(cited,))
     return PlannedFact(relation=relation, value=value, claim=claim)
 
 

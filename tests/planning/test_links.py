@@ -43,7 +43,7 @@ def praised(earlier, item=KETTLE):
         (liked(fan()), "As with Desk Fan, which you rated highly", "rated 5 out of 5"),
         (pair(KETTLE, shopper(), [bought(fan())]), "As with Desk Fan, which you bought", "purchased"),
         (pair(KETTLE, None, [PastItem.viewed(fan())]), "As with Desk Fan, which you looked at", "viewed"),
-        (praised(fan()), "As you found with Desk Fan", "The motor is quiet."),
+        (praised(fan()), "As you said of Desk Fan", "The motor is quiet."),
     ],
     ids=["rating", "purchase", "view", "own words"],
 )
@@ -72,7 +72,7 @@ def test_a_shared_quality_is_cited_from_the_earlier_items_reviews():
 def test_an_id_never_stands_in_for_a_title(title):
     assert not links(plan_of(liked(fan(title=title))))
     text = word_plan(plan_of(praised(fan(title=title))), 0).text
-    assert text.startswith(f"As you found with an earlier purchase, {QUIET}")
+    assert text.startswith(f"As you said of an earlier purchase, {QUIET}")
 
 
 @pytest.mark.parametrize(
@@ -126,4 +126,4 @@ def test_a_complaint_links_only_to_the_shoppers_own_and_names_no_item():
     item, earlier = kettle(highlight(GRIP, 30), highlight(LEAKS, 4)), fan(highlight(LEAKS, 8, "sku-77"))
     assert not links(plan_of(liked(earlier, item)))
     text = word_plan(plan_of(pair(item, shopper(LEAKS), [bought(earlier, 2)])), 0).text
-    assert text.endswith(f"Since you have minded this before: 4 of 100 reviewers say {LEAKS}.")
+    assert text.endswith(f"Since you have minded this before, note that four of 100 reviewers say {LEAKS}.")

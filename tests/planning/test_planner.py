@@ -1,5 +1,7 @@
 """Which highlights a shopper is told, and how fairly."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,7 +43,20 @@ def explained(asked):
 
 def test_a_stranger_is_told_what_most_agree_on():
     assert told(plan_of(pair(kettle(*PRAISE)))) == [GRIP, QUIET]
-    assert told(plan_of(pair(kettle(*PRAISE[:2], highlight(QUICK, 3))))) == [GRIP, QUIET, QUICK]
+    assert told(plan_of(pair(kettle(*PRAISE[:2], highlight(QUICK, 3))))) == [
+        GRIP,
+        QUICK,
+        QUIET,
+    ]  # "it" goes first
+
+
+def test_they_is_not_left_to_mean_another_subject():
+    vague = highlight(QUIET, 30).model_copy(update={"statement": "they run quietly"})
+    item = replace(
+        kettle(*PRAISE),
+        tally=kettle(*PRAISE).tally.model_copy(update={"highlights": (PRAISE[0], vague, PRAISE[2])}),
+    )
+    assert told(plan_of(pair(item))) == [GRIP, QUICK]
 
 
 def test_a_stated_interest_comes_before_agreement_and_links():
@@ -145,7 +160,7 @@ def test_the_shopper_is_not_their_own_reviewer():
 )
 def test_one_person_is_never_two_reviewers(first, second, speaker):
     item = kettle(highlight(GRIP, [first]), highlight(QUIET, [second]), reviews=2)
-    assert f"{speaker} adds that" in explained(pair(item)).text
+    assert f". {speaker} " in explained(pair(item)).text
 
 
 def test_a_block_lowers_a_count_and_drops_what_it_leaves_to_one_author(workspace):

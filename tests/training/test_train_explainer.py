@@ -22,7 +22,6 @@ from rexha_backend.graph import Embeddings, load_interactions, train_graph
 from rexha_backend.ingest import ingest
 from rexha_backend.llm.example import load_examples
 from rexha_backend.llm.tokens import Tokens
-from rexha_backend.methods.rexha.prompt import SLOT
 from rexha_backend.settings import load_settings
 from rexha_backend.store.schema import items, reviews, users
 from rexha_backend.training import explainer
@@ -30,6 +29,8 @@ from rexha_backend.training.explainer import train_explainer
 from rexha_backend.types import Query
 from rexha_backend.versions import activate, active_version, list_versions, new_version
 from rexha_backend.weights import Weights
+from rexha_backend.wording.slots import SLOT
+from rexha_backend.words import stems
 from rexha_backend.workspace import Workspace
 from tests.conftest import workspace_at
 from tests.copies import copy_workspace
@@ -90,9 +91,12 @@ def test_a_grounded_target_says_its_prompts_highlights_and_slots(
     for example in examples:
         prompt = tokens.decode(example.input_ids[example.input_ids < tokens.vocab_size])
         target = tokens.decode(example.target_ids)
-        said = [each for each in (text.lower().rstrip(".") for text in PRAISE) if each in target.lower()]
-        assert len(said) == 2 and all(each in prompt for each in said)
-        assert SLOT.findall(target) == SLOT.findall(prompt) != [] and "Gadget" not in prompt + target
+        said = [
+            each for each in (text.lower().rstrip(".") for text in PRAISE) if stems(each) <= stems(target)
+        ]
+        assert said and all(each in prompt for each in said)
+        assert SLOT.findall(target) == ["[item]"] * ("Link: " in prompt) + ["[n]"]
+        assert "Gadget" not in prompt + target
         assert example.target_ids[-1] == tokens.end_id
 
 

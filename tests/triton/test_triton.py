@@ -14,6 +14,7 @@ from tritonclient.utils import InferenceServerException
 from rexha.v1 import explainer_pb2 as pb
 from rexha_backend.batch.sources import explanation_from
 from rexha_backend.explain.explainer import Explainer
+from rexha_backend.server.launcher import launch
 from rexha_backend.triton.process import built_in_repository
 from rexha_backend.types import Explanation, Query
 from rexha_client import Client
@@ -52,18 +53,20 @@ def generation(tokens):
     ]
 
 
-def test_concurrent_infers_match_the_stages_in_process_beside_the_server(shop):
+def test_concurrent_infers_match_the_stages_in_process_beside_the_server(shop, own_workspace):
+    """With the shipped generator, whose own texts pass the check."""
     queries = [Query(user_id=user, item_id=item) for user in ("", *shop.users[:2]) for item in shop.items[:4]]
     with (
-        shop.launch(verify=False) as server,
+        launch(workspace=own_workspace.path, worker=False, threads=1) as server,
         InferenceServerClient(server.triton_address) as triton,
         ThreadPoolExecutor(len(queries)) as pool,
     ):
         served = list(pool.map(lambda q: explain(triton, user_id=q.user_id, item_id=q.item_id), queries))
         composed = explain(triton, user_id="", item_id=shop.items[0], options='{"generate": false}')
-        with Explainer(with_settings(shop.workspace, verify=False)) as explainer:
+        with Explainer(with_settings(own_workspace, threads=1)) as explainer:
             assert served == list(explainer.explain_many(queries))
-    assert (served[0].source, composed.source, composed.provisional) == ("generated", "extractive", False)
+    assert (composed.source, composed.provisional) == ("extractive", False)
+    assert any(each.source == "generated" and each.claims for each in served)
 
 
 def test_the_ensemble_serves_the_composed_text_in_place_of_noise(triton, client, shop):

@@ -26,9 +26,15 @@ def composed(plan, max_length=1000, item_id="kettle"):
 def test_a_whole_plan_reads_as_english():
     assert word_plan(FULL, 0).text == (
         "As with Desk Fan, which you rated highly, the motor is quiet, say 31 reviewers. "
-        "Many add that the handle is easy to hold. Some also say it boils a litre in 3 minutes. "
+        "Some add that the handle is easy to hold and that it boils a litre in 3 minutes. "
         "However, 140 of 1,200 reviewers say the lid does not seal."
     )
+
+
+def test_the_title_gives_it_something_to_refer_to_where_there_is_room():
+    plan = made_plan(title="Swift Kettle", highlights=(planned(QUICK, 3),))
+    assert composed(plan).text == f"Three reviewers of Swift Kettle say {QUICK}."
+    assert "Swift" not in composed(plan, 60).text and QUICK in composed(plan, 60).text.lower()
 
 
 @given(plans(), LENGTHS, st.text("abc", min_size=1))

@@ -28,8 +28,10 @@ class KnowRecMethod(Method):
     generator = "knowrec"
 
     def takes_over(self, pair: Pair, usual: Plan, planners: Planners) -> bool:
-        # The paper's prompt can use any profile, even one without highlights.
-        if usual.highlights or usual.fit == "poor" or (pair.version.prompt == "paper" and pair.item.text):
+        if usual.highlights or usual.fit == "poor":
+            return False
+        # The paper's prompt can use any profile, even one without highlights, but it cannot word facts.
+        if pair.item.text if pair.version.prompt == "paper" else not pair.version.knowrec:
             return False
         return bool(planners.of_facts(pair).admitted)
 
@@ -37,7 +39,7 @@ class KnowRecMethod(Method):
         plan, facts = planners.of_highlights(pair).outline(), planners.of_facts(pair)
         known = facts.admitted
         if not known or plan.fit == "poor":
-            return facts.alone(plan, known, NO_FACTS)
+            return facts.alone(plan, NO_FACTS)
         ratings = pair.user.tally.ratings if pair.user else {}
         extra = Extra(
             model=pair.version.knowrec,
@@ -46,10 +48,7 @@ class KnowRecMethod(Method):
             usual_rating=usual_rating(sum(ratings.values()), mean_rating(ratings), pair.norms),
             rating_scale=pair.rating_scale,
         )
-        link = facts.link()
-        plan = plan.model_copy(update={"fact_link": link, "extra": extra.model_dump(mode="json")})
-        others = [fact for fact in known if not link or fact.relation != link.relation]
-        return facts.alone(plan, others or known, NO_FACTS)
+        return facts.alone(plan.model_copy(update={"extra": extra.model_dump(mode="json")}), NO_FACTS)
 
     def request(self, pair: Pair, draft: Draft) -> Request | None:
         if not (pair.version.knowrec and draft.plan.extra):
@@ -61,7 +60,7 @@ class KnowRecMethod(Method):
         length = min(pair.query.max_length // CHARACTERS_A_TOKEN + 2, MAX_TEXT_TOKENS)
         return Request(ids, length, inputs.end_id)
 
-    def model(self, version: ModelVersion) -> str:
+    def model(self, version: ModelVersion, settings: RuntimeSettings) -> str:
         if not version.knowrec:
             raise NotReady(f"Model version {version.id} has no KnowRec. Run `rexha train knowrec`.")
         return str(version.knowrec)

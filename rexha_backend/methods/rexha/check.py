@@ -1,49 +1,45 @@
-"""The check of a generated text: it says the plan, each statement on the right people's word, and no more."""
+"""The check of a generated text: it says the plan, each statement on the right people's word, and no more.
+
+Once its notes are taken out, what is left of a sentence must be as the training texts commonly join such
+notes. So it holds no other note's words, and no word, count or speaker of its own.
+"""
+
+from collections.abc import Sequence
 
 from rexha_backend.methods.base import Entails
-from rexha_backend.methods.rexha.prompt import SLOT, slots
-from rexha_backend.planning.plan import Plan, PlannedHighlight
-from rexha_backend.reading.sentences import split
-from rexha_backend.wording.compose import NUM_STYLES, Wording, sentences_of, word_plan
-from rexha_backend.words import capitalised, sentence, stems, words
-
-
-def fill(text: str, plan: Plan) -> str:
-    filled = slots(plan)
-    return capitalised(SLOT.sub(lambda slot: filled.get(slot.group(), ""), text))
+from rexha_backend.methods.rexha.frames import read
+from rexha_backend.methods.rexha.notes import Note, notes_of
+from rexha_backend.methods.rexha.phrasebook import Phrasebook, shipped_phrasebook
+from rexha_backend.planning.plan import Plan
+from rexha_backend.wording.compose import Wording, word_plan
+from rexha_backend.wording.slots import fill
+from rexha_backend.words import sentence
 
 
 def checked(text: str, plan: Plan, entails: Entails) -> Wording | None:
-    """`text`, which has slots, as it may be served.
+    """`text`, which has slots, as it may be served. It claims only the highlights that it tells."""
+    told = {note.text for note in notes_told(notes_of(plan), text, shipped_phrasebook(), entails)}
+    if not told:
+        return None
+    said = plan.model_copy(update={"highlights": tuple(h for h in plan.highlights if h.statement in told)})
+    return word_plan(said, 0)._replace(text=completed(text, plan))
 
-    A sentence tells one highlight: first the lead, then any of the others, and last the drawback.
-    """
-    written = split(text)
-    if SLOT.findall(text) != list(slots(plan)) or " ".join(written) != text or not text.endswith("."):
-        return None
-    filled = [fill(each, plan) for each in written]
-    told = [plan.highlights[0]]
-    for each in filled[1 : -1 if plan.drawback else None]:
-        told += [
-            highlight for highlight in plan.highlights if highlight not in told and _states(each, highlight)
-        ][:1]
-    said = plan.model_copy(update={"highlights": tuple(told)})
-    highlights = [*told, *([plan.drawback] if plan.drawback else [])]
-    if len(highlights) != len(filled):
-        return None
-    styles = [sentences_of(said, style) for style in range(NUM_STYLES)]
-    for each, *composed in zip(filled, *styles, strict=True):
-        # It has the words that all the composed forms of this sentence have, and none that they all lack.
-        forms, own = [stems(form, 1) for form in composed], stems(each, 1)
-        wordy = len(words(each)) > max(len(words(form)) for form in composed)
-        if wordy or not frozenset.intersection(*forms) <= own <= frozenset.union(*forms):
-            return None
-    # The right words in the wrong order can still say something else.
-    pairs = [
-        (each, sentence(highlight.statement)) for each, highlight in zip(filled, highlights, strict=True)
+
+def notes_told(notes: Sequence[Note], text: str, phrasebook: Phrasebook, entails: Entails) -> list[Note]:
+    """Empty if the text fails."""
+    reading = read(notes, text, phrasebook.light)
+    if not reading or not all(map(phrasebook.has, reading.frames)):
+        return []
+    if not all(phrasebook.has_fact(*each) for each in reading.facts):
+        return []
+    reworded = [
+        (sentence(each.words.strip().replace(" ,", ",")), each.plainly) for each in reading.told if each.words
     ]
-    return word_plan(said, 0)._replace(text=" ".join(filled)) if all(entails(pairs)) else None
+    both_ways = [*reworded, *((plainly, words) for words, plainly in reworded)]
+    return [each.note for each in reading.told] if all(entails(both_ways)) else []
 
 
-def _states(text: str, highlight: PlannedHighlight) -> bool:
-    return stems(highlight.statement, 1) <= stems(text, 1)
+def completed(text: str, plan: Plan) -> str:
+    """With what only code writes: the slots, a description's sentence, and a link through a fact."""
+    quotes = [fact.claim.text for fact in plan.facts if fact.quoted]
+    return " ".join([*quotes, fill(text, plan), *([plan.fact_link.text] if plan.fact_link else [])])

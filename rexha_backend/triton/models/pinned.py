@@ -18,7 +18,7 @@ class PinnedContextModel(ContextModel):
 
     def execute(self, requests: list[Any]) -> list[Any]:
         version = active_version(self._own_workspace)
-        if (version.tuned_llm or version.base_llm) == self._exported_llm:
+        if version.llm_key == self._exported_llm:
             return super().execute(requests)
         # Its prompts and soft tokens would mean nothing to the engine, and nothing else would notice.
         error = NotReady(

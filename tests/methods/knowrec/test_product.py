@@ -38,16 +38,16 @@ def test_without_a_model_an_item_gets_a_plain_sentence_and_its_link(untrained):
     explanation = explain(untrained, "fan", KIN)
     assert (explanation.source, explanation.method, explanation.personalised) == (
         "extractive",
-        "knowrec",
+        "rexha",
         True,
     )
-    assert explanation.text.startswith("The catalogue lists its ")
+    assert f"Maker: {KIN['maker']}." in explanation.text
     assert explanation.text.endswith(
-        f"Like Roost, which you rated highly, it has {KIN['designer']} as its designer."
+        f"It has the same designer as Roost, which you rated highly: {KIN['designer']}."
     )
     assert {"rated 5 out of 5", f"designer: {KIN['designer']}", "title: Roost"} <= quotes(explanation)
-    for options in ({"personalise": False}, {"method": "rexha"}):
-        assert "Roost," not in explain(untrained, "fan", KIN, **options).text
+    assert "Roost," not in explain(untrained, "fan", KIN, personalise=False).text
+    assert explain(untrained, "fan", KIN, method="knowrec").text == explanation.text
 
 
 def test_new_items_get_the_models_words_less_its_inventions(trained):
@@ -85,7 +85,7 @@ def test_auto_prefers_reviews_and_either_method_can_be_forced(trained):
 def test_a_fact_follows_a_lone_opinion(untrained):
     explanation = explain(untrained, "", chairs()[2], interests=(chairs()[2]["material"],))
     assert "comfortable" in explanation.text
-    assert explanation.text.endswith(f"The catalogue lists its material as {chairs()[2]['material']}.")
+    assert explanation.text.endswith(f"Material: {chairs()[2]['material']}.")
     assert [evidence.kind for evidence in explanation.evidence] == ["review", "fact"]
 
 
@@ -96,7 +96,7 @@ def test_blocked_and_deleted_facts_leave_the_text(own):
         before = explainer.context.catalogue.revisions([Query(user_id="fan", item_id=KIN["item_id"])])
         writes.delete(own, facts=[(LOVED["item_id"], "designer", "")])
         assert explainer.context.catalogue.revisions([Query(user_id="fan", item_id=KIN["item_id"])]) != before
-        assert "as its designer" not in explainer.explain("fan", KIN["item_id"]).text
+        assert "same designer" not in explainer.explain("fan", KIN["item_id"]).text
 
 
 def test_an_erased_rating_links_nothing_and_the_receipt_names_the_weights(own):
