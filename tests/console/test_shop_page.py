@@ -21,15 +21,9 @@ def html_of(example, client):
     return TestClient(example["create_app"](client)).get(f"/products/{ITEM}").raise_for_status().text
 
 
-def test_the_page_shows_labels_quotes_ratings_dates_and_the_disclosure(example, site, page):
+def test_the_page_shows_labels_quotes_ratings_dates_and_the_disclosure(example, site, page, monkeypatch):
     profile = site.grpc.profile(item_id=ITEM)
-    change = {
-        "action": "reword",
-        "item_id": ITEM,
-        "highlight_id": profile.highlights[0].id,
-        "label": MARKUP[-11:],
-    }
-    site.ask("apply-edits", edits=[change])
+    monkeypatch.setitem(example["PRODUCTS"][ITEM], "description", MARKUP)
     own, *related = site.grpc.explain(example["SHOPPER"], [ITEM, *example["related_to"](ITEM)]).explanations
     html = html_of(example, site.grpc)
     assert site.read_key not in html
@@ -41,9 +35,8 @@ def test_the_page_shows_labels_quotes_ratings_dates_and_the_disclosure(example, 
     expect(page.locator(".carousel span")).to_have_text([each.label for each in related if each.text])
     expect(page.locator(".related > small").first).to_have_text(related[0].disclosure)
     expect(page.locator(".highlights > small")).to_have_text(profile.disclosure)
-    expect(page.locator("summary b")).to_have_text(
-        ["<b>bold</b>", *(each.label for each in profile.highlights[1:])]
-    )
+    expect(page.locator("summary b")).to_have_text([each.label for each in profile.highlights])
+    expect(page.locator("h1 + p")).to_have_text(MARKUP)
     quotes = [one for each in profile.highlights for one in each.evidence]
     expect(page.locator("q")).to_have_text([each.quote for each in quotes])
     expect(page.locator("mark")).to_have_text(list(map(span, quotes)))

@@ -2,6 +2,7 @@
 //   blank        its fields in the address, with their defaults
 //   start(last)  their values when its tab is clicked, given the last selection in any view
 //   open()       gives { controls, load }. The controls stay, and `load(state)` gives what goes beneath them.
+//   isSpoken     whether a screen reader is told of each result
 import { catalogue } from "./desk/catalogue.js";
 import { item } from "./desk/item.js";
 import { log } from "./desk/log.js";
@@ -20,6 +21,7 @@ let page = null;
 
 function open(name) {
   page = { name, results: el(`div.results.${name}`), ...VIEWS[name].open() };
+  if (VIEWS[name].isSpoken) page.results.setAttribute("aria-live", "polite");
   document.querySelector("main").replaceChildren(...page.controls, page.results);
   for (const tab of document.querySelectorAll("nav a")) {
     tab.setAttribute("aria-current", tab.hash === `#${name}` ? "page" : "false");

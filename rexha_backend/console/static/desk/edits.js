@@ -49,7 +49,7 @@ export function announce({ made, undone, subject, from, warning, isReversal = fa
       return from;
     });
   const action = isReversal ? button("Redo", reverse) : button("Undo", reverse, { key: "U" });
-  toast("done", joined(summarise(made, undone), subject, warning), action);
+  toast("done", joined(warning, summarise(made, undone), subject), action);
 }
 
 /** Runs one task at a time, and then shows the address that it gives, or else the same view afresh. */

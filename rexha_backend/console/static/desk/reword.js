@@ -19,6 +19,7 @@ export function reword(itemId, highlight, wording) {
     remarks.replaceChildren(...content);
     warned = isWarning;
     save.textContent = warned ? "Save anyway" : "Save";
+    if (content.length) save.scrollIntoView({ block: "nearest" });
   }
 
   function close() {
@@ -57,4 +58,5 @@ export function reword(itemId, highlight, wording) {
   wording.replaceWith(form);
   text.focus();
   text.select();
+  form.scrollIntoView({ block: "nearest" });
 }

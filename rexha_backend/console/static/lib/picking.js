@@ -18,5 +18,5 @@ export function pickingView({ name, title, fields, start, load }) {
     };
   }
 
-  return { blank: Object.fromEntries(Object.keys(fields).map((field) => [field, ""])), start, open };
+  return { blank: Object.fromEntries(Object.keys(fields).map((field) => [field, ""])), start, open, isSpoken: true };
 }
