@@ -50,6 +50,22 @@ def ingest_folder(data_dir: Path, folder: Path) -> Workspace:
     return workspace
 
 
+def add_titles(workspace: Workspace, file: Path) -> None:
+    """From a table with `item_id` and `title`, for the workspace's items that have none."""
+    with workspace.store.read() as conn:
+        untitled = {row.id: row.description for row in all_rows(conn, "items") if not row.title}
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing((listed := scratch_workspace(Path(scratch))).store),
+    ):
+        ingest(listed, items=[file])
+        with listed.store.read() as conn:
+            titled = [row for row in all_rows(conn, "items") if row.id in untitled]
+    if titled:
+        rows = [{"item_id": row.id, "title": row.title, "description": untitled[row.id]} for row in titled]
+        ingest(workspace, items=rows)
+
+
 def read_shop(data_dir: Path) -> Shop:
     fields = "user_id", "item_id", "title", "text", "rating", "time"
     by_item = defaultdict(list)

@@ -17,23 +17,25 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.catalogues import ingest_folder, read_shop, scratch_workspace
+from benchmarks.catalogues import add_titles, ingest_folder, read_shop, scratch_workspace
 from benchmarks.quality.judge import Judge
 from benchmarks.quality.personal import win_rate
 from benchmarks.quality.planted import planted_reviews, right_aspect
-from benchmarks.quality.premises import TITLE, cited_claims
+from benchmarks.quality.premises import TITLE, cited_claims, served_sentences
 from benchmarks.quality.ratings import bias_baseline, rmse
 from benchmarks.quality.telling import telling
+from benchmarks.quality.variants import lacking, without_graph, without_retrieval, without_words
 from rexha_backend import Explainer
 from rexha_backend.building import build, hold_out, snapshot
 from rexha_backend.cli import describe
 from rexha_backend.errors import RexhaError
 from rexha_backend.evaluation.overlap import unique_ratio
-from rexha_backend.evaluation.statistics import interval
+from rexha_backend.evaluation.statistics import Estimate, interval
 from rexha_backend.ingest import ingest
 from rexha_backend.store import Row
 from rexha_backend.store.contents import all_reviews
 from rexha_backend.types import Explanation, Query
+from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
 
 PARTS = ("telling", "support", "personal", "planted")
@@ -41,7 +43,6 @@ MOST_HELD_OUT = 1500
 MIN_REVIEWS = 5  # coverage counts items with at least this many
 MIN_USERS = 100  # with fewer returning shoppers than this, a win rate says nothing
 MIN_PAST = 3  # items, from which a shopper may expect a named link
-COMPARED = 50
 
 
 def split(workspace: Workspace, folder: Path) -> tuple[Workspace, list[Row[Any]]]:
@@ -72,10 +73,10 @@ def texts(seen: Workspace, pairs: Sequence[tuple[str, str]], judge: Judge, folde
     with Explainer(seen) as explainer:
         served, plain = explain(explainer, pairs), explain(explainer, pairs, generate=False)
     own = [a.source == "generated" and a.text != b.text for a, b in zip(served, plain, strict=True) if a.text]
-    claims = cited_claims(seen, served)
+    claims, sentences = cited_claims(seen, served), served_sentences(seen, served)
     result = {
         "pairs": len(pairs),
-        **judge.support(claims),
+        **judge.support(claims, sentences),
         "judge_false_acceptance": judge.false_acceptance(claims),
         "coverage": interval([bool(e.text) for e in served if counts[e.item_id] >= MIN_REVIEWS]).mean,
         "generated": interval(own).mean,
@@ -83,9 +84,10 @@ def texts(seen: Workspace, pairs: Sequence[tuple[str, str]], judge: Judge, folde
     }
     folder.mkdir(exist_ok=True)
     _write_lines(folder / "explanations.jsonl", (each.model_dump(mode="json") for each in served))
-    failed = ({"cited": premise, "claim": claim} for premise, claim in judge.unsupported(claims))
+    failed = (
+        {"cited": premise, "claim": claim} for premise, claim in judge.unsupported([*claims, *sentences])
+    )
     _write_lines(folder / "unsupported.jsonl", failed)
-    write_comparison(folder / "comparison.jsonl", served, plain)
     return result
 
 
@@ -109,7 +111,8 @@ def ratings(seen: Workspace, held: Sequence[Row[Any]], explanations: Sequence[Ex
     }
 
 
-def personal(explainer: Explainer, held: Sequence[Row[Any]], own: Sequence[Explanation]) -> dict[str, Any]:
+def personal(explainer: Explainer, held: Sequence[Row[Any]]) -> dict[str, Any]:
+    """The graph acts only through a trained generator's soft tokens, so only then are texts generated."""
     with explainer.workspace.store.read() as conn:
         returning = {row.user_key for row in all_reviews(conn)}
     eligible = [at for at, row in enumerate(held) if row.user_key in returning]
@@ -117,21 +120,38 @@ def personal(explainer: Explainer, held: Sequence[Row[Any]], own: Sequence[Expla
         return {"win_rate": None}
     rivals = [(held[eligible[n - 1]].user_id, held[at].item_id) for n, at in enumerate(eligible)]
     written = [f"{held[at].title} {held[at].text}" for at in eligible]
-    theirs = explain(explainer, rivals, generate=False)
-    rate = win_rate(written, [own[at] for at in eligible], theirs, explainer.workspace.settings)
-    return {"win_rate": rate.mean, "win_rate_interval": [rate.low, rate.high], "win_rate_users": rate.count}
+    pairs = [(held[at].user_id, held[at].item_id) for at in eligible]
+    generate = active_version(explainer.workspace).trained
+
+    def measured() -> Estimate:
+        own, theirs = explain(explainer, pairs, generate), explain(explainer, rivals, generate)
+        return win_rate(written, own, theirs, explainer.workspace.settings)
+
+    rate = measured()
+    result = {"win_rate": rate.mean, "win_rate_interval": [rate.low, rate.high], "win_rate_users": rate.count}
+    for remove in (without_graph, without_retrieval):
+        with lacking(explainer, remove):
+            result[f"win_rate_{remove.__name__}"] = measured().mean
+    return result
 
 
-def named_links(seen: Workspace, held: Sequence[Row[Any]], own: Sequence[Explanation]) -> float | None:
+def named_links(explainer: Explainer, held: Sequence[Row[Any]]) -> dict[str, Any]:
     """The share of shoppers with a few past items whose text names one."""
-    with seen.store.read() as conn:
-        past = Counter(row.user_key for row in all_reviews(conn))
-    linked = [
-        any(evidence.id == TITLE and evidence.item_id != each.item_id for evidence in each.evidence)
-        for row, each in zip(held, own, strict=True)
-        if past[row.user_key] >= MIN_PAST
-    ]
-    return interval(linked).mean
+    with explainer.workspace.store.read() as conn:
+        past = Counter(user for user, _ in {(row.user_key, row.item_key) for row in all_reviews(conn)})
+    pairs = [(row.user_id, row.item_id) for row in held if past[row.user_key] >= MIN_PAST]
+
+    def linked() -> float | None:
+        return interval(
+            [
+                any(evidence.id == TITLE and evidence.item_id != each.item_id for evidence in each.evidence)
+                for each in explain(explainer, pairs, generate=False)
+            ]
+        ).mean
+
+    result = {"named_link_users": len(pairs), "named_link": linked()}
+    with lacking(explainer, without_words):
+        return result | {"named_link_without_words": linked()}
 
 
 def worst_item(explainer: Explainer) -> dict[str, Any] | None:
@@ -156,23 +176,6 @@ def planted(folder: Path) -> float:
         return right_aspect(explain(explainer, pairs, generate=False))
 
 
-def write_comparison(file: Path, generated: Sequence[Explanation], plain: Sequence[Explanation]) -> None:
-    """Pairs of texts in a random order, for a blind judge, with the key in a file beside them."""
-    rng = random.Random(0)
-    both = [
-        (ours.text, other.text)
-        for ours, other in zip(generated, plain, strict=True)
-        if ours.source == "generated"
-    ]
-    key = [rng.choice("ab") for _ in both[:COMPARED]]
-    rows = [
-        dict(zip("ab" if side == "a" else "ba", pair, strict=True))
-        for side, pair in zip(key, both, strict=False)
-    ]
-    _write_lines(file, rows)
-    file.with_suffix(".key").write_text("".join(key))
-
-
 def _write_lines(file: Path, rows: Iterable[dict[str, Any]]) -> None:
     file.write_text("".join(json.dumps(row, sort_keys=True) + "\n" for row in rows))
 
@@ -185,6 +188,8 @@ def measure(args: argparse.Namespace, folder: Path) -> Iterator[dict[str, Any]]:
     if not {"support", "personal"} & set(args.parts):
         return
     whole = ingest_folder(args.data, folder / "whole")
+    if args.titles:
+        add_titles(whole, args.titles)
     build(whole)
     seen, held = split(whole, folder / "test")
     if args.development:
@@ -195,8 +200,8 @@ def measure(args: argparse.Namespace, folder: Path) -> Iterator[dict[str, Any]]:
     if "personal" in args.parts:
         with Explainer(seen) as explainer:
             plain = explain(explainer, pairs, generate=False)
-            yield ratings(seen, held, plain) | personal(explainer, held, plain)
-            yield {"named_link": named_links(seen, held, plain), "worst_item": worst_item(explainer)}
+            yield ratings(seen, held, plain) | personal(explainer, held)
+            yield named_links(explainer, held) | {"worst_item": worst_item(explainer)}
     if "support" in args.parts:
         judge, sample = Judge(), random.Random(0).sample(pairs, min(args.pairs, len(pairs)))
         yield texts(seen, sample, judge, folder / "texts")
@@ -205,6 +210,9 @@ def measure(args: argparse.Namespace, folder: Path) -> Iterator[dict[str, Any]]:
 
             report = train_explainer(seen, args.minutes)
             trained = texts(seen, sample, judge, folder / "trained-texts")
+            if "personal" in args.parts:
+                with Explainer(seen) as explainer:
+                    trained |= personal(explainer, held)
             yield {"trained": trained | {"training": report and report.model_dump(mode="json")}}
 
 
@@ -214,9 +222,12 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--pairs", type=int, default=200, help="whose support is judged")
     parser.add_argument("--items", type=int, default=200, help="the most whose telling is measured")
-    parser.add_argument("--minutes", type=float, help="train for this long, and judge support again")
+    parser.add_argument(
+        "--minutes", type=float, help="train for this long, and measure support and the win rate again"
+    )
+    parser.add_argument("--titles", type=Path, help="a table with item_id and title, for untitled items")
     parser.add_argument("--development", action="store_true", help="use the second-last reviews, for tuning")
-    parser.add_argument("--keep", type=Path, help="a new folder for the workspaces, texts and blind pairs")
+    parser.add_argument("--keep", type=Path, help="a new folder for the workspaces and the texts")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     if min(args.pairs, args.items) < 1:

@@ -35,7 +35,9 @@ class Judge:
             self._verdicts.update(zip(batch, entailed.tolist(), strict=True))
         return [self._verdicts[pair] for pair in pairs]
 
-    def support(self, claims: Sequence[Cited]) -> dict[str, float | int | None]:
+    def support(self, claims: Sequence[Cited], served: Sequence[Cited]) -> dict[str, float | int | None]:
+        """`support` is of the served sentences. The others are of the claims that the answers list."""
+        followed = self.entails([each.pair for each in served])
         verdicts = self.entails([each.pair for each in claims])
         judged = [(each, ok and bool(each.premises)) for each, ok in zip(claims, verdicts, strict=True)]
         # Stricter: a claim that "reviewers" make must follow from each of its sentences alone.
@@ -47,7 +49,11 @@ class Judge:
         self.entails([pair for pairs in alone for pair in pairs])
         return {
             "claims": len(claims),
-            "support": _share([ok for _, ok in judged]),
+            "sentences": len(served),
+            "support": _share(
+                [ok and bool(each.premises) for each, ok in zip(served, followed, strict=True)]
+            ),
+            "claim_support": _share([ok for _, ok in judged]),
             "item_support": _share([ok for each, ok in judged if each.claim.about == "item"]),
             "user_support": _share([ok for each, ok in judged if each.claim.about == "user"]),
             "support_by_each_quote": _share([bool(pairs) and all(self.entails(pairs)) for pairs in alone]),

@@ -1,5 +1,6 @@
 """What the judge reads for a claim: the whole sentences that it cites, taken from the reviews themselves."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,9 +8,11 @@ from rexha_backend.lookup.facts import Fact
 from rexha_backend.reading.sentences import split
 from rexha_backend.store.contents import all_reviews
 from rexha_backend.types import Claim, Evidence, Explanation
+from rexha_backend.words import stems
 from rexha_backend.workspace import Workspace
 
 TITLE = Fact.of_title("").id
+_SPEAKER = re.compile(r"(?:[\w,]+ of )?[\w,]+ reviewers|^(?:Many|Several|Some|Others)\b")
 
 
 class Cited(NamedTuple):
@@ -30,6 +33,33 @@ def cited_claims(workspace: Workspace, explanations: Sequence[Explanation]) -> l
         for each in explanations
         for claim in each.claims
     ]
+
+
+def served_sentences(workspace: Workspace, explanations: Sequence[Explanation]) -> list[Cited]:
+    """Each sentence of each text, as it is served, with the whole sentences behind the claims that it tells.
+
+    A count is given as a premise, since code writes it and no more than three sentences are cited.
+    """
+    cited = iter(cited_claims(workspace, explanations))
+    served = []
+    for explanation in explanations:
+        claims = [next(cited) for _ in explanation.claims]
+        sentences = [explanation.text] if not explanation.reasons else split(explanation.text)
+        told: list[list[Cited]] = [[] for _ in sentences]
+        for each in claims:
+            own = stems(each.claim.text, 3)
+            told[max(range(len(sentences)), key=lambda at: len(own & stems(sentences[at], 3)))].append(each)
+        for text, own in zip(sentences, told, strict=True):
+            premises = [_attributed(each, premise) for each in own for premise in each.premises]
+            if premises:
+                premises += [f"{speaker.capitalize()} said so." for speaker in _SPEAKER.findall(text)]
+            if text:
+                served.append(Cited(Claim(about="item", text=text, evidence=()), tuple(premises)))
+    return served
+
+
+def _attributed(cited: Cited, premise: str) -> str:
+    return f'A reviewer wrote: "{premise}"' if cited.claim.about == "item" else premise
 
 
 def _is_quote(evidence: Evidence) -> bool:

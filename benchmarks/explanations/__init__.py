@@ -1,0 +1,1 @@
+"""Blind grading of served explanations, for strangers and for shoppers with a history."""
