@@ -51,7 +51,7 @@ class Profile:
 
     def edited(self) -> "Profile":
         """As shoppers get it. A rewording keeps its highlight's vector, since its subject is the same."""
-        if self.overlay == NO_EDITS:
+        if self.overlay is NO_EDITS:
             return self
         shown = self.overlay.shown(self.tally.highlights)
         highlights = tuple(shown.values())
@@ -100,7 +100,7 @@ def load_unedited(
 ) -> dict[int, Profile]:
     """For the desk: each profile has its `overlay` beside it, not yet applied."""
     rows = {row.key: row for row in subjects}
-    items = [row for row in rows.values() if isinstance(row, ItemRow)]
+    items = [row for row in rows.values() if isinstance(row, ItemRow) and (row.edited or approved_only)]
     edits = edits_of(conn, (row.owner_id for row in items if row.edited))
     overlays = {row.key: Overlay(edits.get(row.owner_id, ()), approved_only) for row in items}
     built = {}
