@@ -210,7 +210,7 @@ class Planner:
         for at in sorted(ranked, key=lambda at: not self._highlights[at].safety):
             each = self._highlights[at]
             frequent = each.safety or each.reviewers >= FREQUENT * self._pair.item.tally.written
-            if each.polarity < 0 and each.is_shared and frequent:
+            if each.polarity < 0 and each.is_shared and (frequent or self._pair.item.overlay.pins(each)):
                 link = self._links.find(each, self._vectors[at])
                 found[at] = self._planned(at, link, self._why_complaint(at, link))
         return found

@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rexha_backend.edits.overlay import Overlay
 from rexha_backend.planning.planner import MAX_CAVEATS, MAX_HIGHLIGHTS
 from rexha_backend.plugins import load_policy
 from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.store.edits import StoredEdit
 from rexha_backend.wording.explanation import composed_explanation
 from tests.planning.made import (
     GRIP,
@@ -48,6 +50,13 @@ def test_a_stranger_is_told_what_most_agree_on():
         QUICK,
         QUIET,
     ]  # "it" goes first
+
+
+def test_a_pinned_complaint_is_told_however_rare():
+    rare = highlight(LEAKS, 3)
+    item = kettle(*PRAISE, rare, reviews=1000)
+    pinned = replace(item, overlay=Overlay([StoredEdit("pin", "kettle", rare.id)])).edited()
+    assert [LEAKS in told(plan_of(pair(each))) for each in (item, pinned)] == [False, True]
 
 
 def test_they_is_not_left_to_mean_another_subject():
