@@ -79,3 +79,13 @@ def test_a_key_that_is_held_down_approves_one_item(page, site):
         page.keyboard.down("a")
         settle(page)
     assert site.ask("list-items", count=1)["coverage"]["unreviewed"] == len(PENDING) - 1
+
+
+def test_a_text_of_catalogue_facts_can_be_approved(page, site):
+    item_id = next(
+        each["item_id"] for each in site.ask("list-items", filter="empty")["items"] if each["text"]
+    )
+    assert not site.served(item_id)[0].text
+    visit(page, "item", item=item_id)
+    press(page, "a")
+    assert site.served(item_id)[0].text

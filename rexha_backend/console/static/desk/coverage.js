@@ -7,6 +7,7 @@ export const FILTERS = {
   all: { name: "All items" },
   unreviewed: { name: STATUSES.unreviewed.name, meaning: "Nobody has approved these yet." },
   changed: { name: STATUSES.changed.name, meaning: "These have new or different highlights since they were approved." },
+  approved: { name: STATUSES.approved.name, meaning: "Every highlight of these is approved or hidden." },
   safety: { name: "Safety complaints", meaning: "A review of each reports a danger." },
   rejected: { name: "Rejected wording", meaning: "Some statements about these failed the automatic checks, and are never shown." },
   empty: { name: STATUSES.empty.name, meaning: "These have no reviews, or none that says anything specific." },

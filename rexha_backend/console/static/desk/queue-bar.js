@@ -6,13 +6,20 @@ import { FILTERS } from "./coverage.js";
 import { commit, working } from "./edits.js";
 import { itemAfter, itemBefore, placeOf } from "./queue.js";
 
+/** A text made of catalogue facts has no highlight to approve, and waits for the item's own approval. */
+function factsAreWithheld({ approved_only: approvedOnly, preview, edits }) {
+  const isApproved = edits.some(({ action, state }) => action === "approve_item" && state === "active");
+  return approvedOnly && preview.full && !isApproved;
+}
+
 /** Approves the item, or passes over it. The last one leads back to the catalogue. */
-export function queueBar({ item_id: id, title, status, seen }) {
+export function queueBar(item) {
+  const { item_id: id, title, status, seen, highlights } = item;
   const [place, previous] = [placeOf(id), itemBefore(id)];
 
   async function onward() {
-    const item = await itemAfter(id);
-    return item ? link("item", { item }) : "#catalogue";
+    const next = await itemAfter(id);
+    return next ? link("item", { item: next }) : "#catalogue";
   }
 
   async function approve() {
@@ -21,7 +28,8 @@ export function queueBar({ item_id: id, title, status, seen }) {
     return onward();
   }
 
-  const needsApproval = status === "unreviewed" || status === "changed";
+  const hasOnlyFacts = highlights.every((one) => one.withheld);
+  const needsApproval = status === "unreviewed" || status === "changed" || (hasOnlyFacts && factsAreWithheld(item));
   const progress = place && [el("strong", {}, `${whole(place.number)} of ${whole(place.total)}`), el("small", {}, FILTERS[place.filter].name)];
   return el(
     "div.queue",
