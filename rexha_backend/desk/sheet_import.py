@@ -87,7 +87,7 @@ def _columns(names: list[str], file: Path) -> dict[str, str]:
 
 
 def _cell(row: Row, column: str) -> str:
-    return "" if (value := row.get(column)) is None else as_written(str(value).strip())
+    return "" if (value := row.get(column)) is None else as_written(" ".join(str(value).split()))
 
 
 def _changed_row(line: int, cells: dict[str, str]) -> ChangedRow:

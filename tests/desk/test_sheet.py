@@ -97,3 +97,8 @@ def test_a_bad_row_is_skipped_whole_and_a_bad_file_changes_nothing(desk, tmp_pat
     assert all(map(str.startswith, report.problems, expected)) and len(report.problems) == len(expected)
     with pytest.raises(InvalidInput, match="column ref"):
         read_sheet(saved(tmp_path / "b.csv", [{"text": "a", "hidden": "yes"}]))
+
+
+def test_a_cell_may_have_any_amount_of_spacing(desk, tmp_path):
+    row = exported(desk.workspace)["lid"] | {"hidden": "yes", "label": f"Loose{' ' * 30_000}lid"}
+    assert imported(desk, saved(tmp_path / "a.csv", [row])).edits[0].label == "Loose lid"
