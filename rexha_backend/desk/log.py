@@ -46,7 +46,7 @@ def _entry(edit: StoredEdit, item: DeskItem | None, review: ReviewText | None) -
         )
         stands = bool(shown["quote"])
     elif edit.action == "approve_item":
-        stands = item is not None
+        stands = item is not None and item.family_id == edit.item_id  # it may have become a variant
     else:
         edited = item.highlights.get(edit.target) if item else None
         label = edit.label or (edited.highlight.label if edited else "")

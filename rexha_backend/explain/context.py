@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cachetools import TTLCache
 
 from rexha_backend.errors import RexhaError
+from rexha_backend.explain.screening import screened
 from rexha_backend.llm.contract import Request
 from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.lookup.pair import Pair
@@ -69,9 +70,10 @@ class ContextStage:
         fallback = self.policy.review(self.compose(plan, pair.version))
         draft = Draft(plan=plan, fallback=fallback, llm=pair.version.llm, prompt=pair.version.prompt)
         # Nobody could have approved what a model is still to write.
-        generates = pair.query.generate and not self._workspace.settings.approved_only
-        request = self._method(plan.method, pair.version).request(pair, draft) if generates else None
-        return Prepared(request, draft)
+        if not pair.query.generate or self._workspace.settings.approved_only:
+            return Prepared(None, draft)
+        readable = pair if self._workspace.settings.verify else screened(pair, self.policy)
+        return Prepared(self._method(plan.method, pair.version).request(readable, draft), draft)
 
     def _method(self, name: MethodName, version: ModelVersion) -> Method:
         return open_method(name, version.prompt, self._workspace.settings)

@@ -138,13 +138,15 @@ def family_review_texts(conn: Connection, key: int) -> Iterable[ReviewText]:
 
 
 def erase_edits(conn: Connection, condition: ColumnElement[bool]) -> int:
-    """A rewording also leaves the audit log, whose rows need not cite the review that it drew on."""
-    gone = conn.execute(delete(edits).where(condition).returning(edits.c.item_id, edits.c.statement)).all()
-    for item_id, statement in gone:
-        if statement:
+    """A rewording takes its item's later audit rows along: any may have its words, in any order."""
+    erasing = delete(edits).where(condition).returning(*edits.c["action", "item_id", "time"])
+    gone = conn.execute(erasing).all()
+    for action, item_id, made_at in gone:
+        if action == "reword":
             family = members(select(items.c.key).where(items.c.id == item_id).correlate(None), "id")
-            repeats = audit_log.c.text.icontains(statement, autoescape=True)
-            conn.execute(delete(audit_log).where(audit_log.c.item_id.in_(family), repeats))
+            conn.execute(
+                delete(audit_log).where(audit_log.c.item_id.in_(family), audit_log.c.time >= made_at)
+            )
     return len(gone)
 
 

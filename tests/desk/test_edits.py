@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -14,14 +15,18 @@ from rexha_backend.edits.overlay import Overlay, wording_of
 from rexha_backend.errors import InvalidInput, NotFound, NotReady
 from rexha_backend.explain.context import UNAPPROVED, ContextStage
 from rexha_backend.explain.freshness import StoreFreshness
+from rexha_backend.explain.screening import screened
 from rexha_backend.highlights.highlight import Highlight, Source
+from rexha_backend.lookup.retrieve import Retrieved
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.privacy.erasure import erase
+from rexha_backend.store.audit_log import record_shown
 from rexha_backend.store.edits import StoredEdit
+from rexha_backend.store.schema import audit_log
 from rexha_backend.types import Query
-from tests.changes import with_settings
+from tests.changes import MARKER, rows, with_settings
 from tests.desk.at_desk import change, edit, logged, undo
-from tests.highlights.shop import FIRE, HANDLE, about, profile, reviews
+from tests.highlights.shop import BOILS, FIRE, HANDLE, LID, about, profile, review, reviews
 
 KETTLE = Query(item_id="kettle", generate=False, max_length=1000)
 
@@ -209,3 +214,39 @@ def test_the_desk_and_the_block_list_agree(desk):
     edit(shop, "block_review", review_id="boils0")
     update_blocks(shop.store, {}, {"review": ["boils0"]}, "bob")
     assert [(each.state, each.undone_by) for each in logged(shop)] == [("undone", "bob")]
+
+
+def test_a_model_that_goes_unchecked_reads_nothing_blocked(desk):
+    opinions = {"lid0": LID, "handle0": f"{BOILS} {HANDLE}", "boils0": BOILS}
+    retrieved = [Retrieved(id_, text, 1.0, None) for id_, text in opinions.items()]
+    pair = replace(desk.context.catalogue.item_alone(KETTLE), retrieved=retrieved)
+    assert screened(pair, desk.context.policy) is pair and "lid" in pair.item.text
+    edit(desk.workspace, "block_review", review_id="lid0")
+    edit(desk.workspace, "block_quote", review_id="handle0", quote=HANDLE)
+    read = screened(pair, desk.context.policy)
+    assert [each.review_id for each in read.retrieved] == ["boils0"]
+    assert "lid" not in read.item.text and "boils" in read.item.text
+
+
+def test_an_erased_label_leaves_the_audit_log(desk):
+    shop, context = desk.workspace, desk.context
+
+    def show():
+        pair = context.catalogue.item_alone(KETTLE.model_copy(update={"max_length": 30}))
+        with shop.store.write() as conn:
+            record_shown(conn, "storefront", [context.compose(context.plan(pair), pair.version)])
+
+    show()
+    writes.put(shop, [review("ann", "kettle", f"Mine is {MARKER}.")])
+    edit(shop, "reword", "handle", label=f"{MARKER} handle")
+    show()
+    assert [MARKER in row.text.lower() for row in rows(shop, audit_log)] == [False, True]
+    erase(shop, "review", "ann")
+    assert [MARKER in row.text.lower() for row in rows(shop, audit_log)] == [False]
+
+
+def test_an_items_own_edits_lapse_when_it_becomes_a_variant(desk):
+    shop = desk.workspace
+    edit(shop, "approve_item", item_id="mug")
+    writes.put(shop, items=[{"item_id": "mug", "parent_id": "kettle"}])
+    assert [each.state for each in logged(shop)] == ["lapsed"]
