@@ -1,6 +1,7 @@
 """Trains the checker: support, the gate, the backing of health claims, and interests."""
 
 import random
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,14 @@ from tokenizers import Tokenizer
 from torch import nn
 
 from recipes import deberta
-from recipes.common import DATA, arguments, save_adapter, train
+from recipes.common import DATA, arguments, save_adapter, stage, train
 from recipes.groups import labelled_groups, written_groups
+from recipes.points import all_items
 from rexha_backend.highlights.checker import THRESHOLDS, Question
 from rexha_backend.hub import model_folder
+from rexha_backend.reading.matcher import Matcher
 from rexha_backend.retrieval.entailment import LONGEST_PAIR
+from rexha_backend.settings import Settings
 
 HELD_OUT = 12  # one graded sample in this many, and of the other examples a run of ten in this many
 
@@ -21,8 +25,7 @@ HELD_OUT = 12  # one graded sample in this many, and of the other examples a run
 class Example(NamedTuple):
     input_ids: np.ndarray
     target_ids: np.ndarray  # the same, since batches are made by their length
-    topic: int
-    answer: bool
+    answers: list[float]  # for each topic, or NaN
 
 
 def support_questions(groups):
@@ -31,12 +34,17 @@ def support_questions(groups):
             yield from ((Question.supports(quote, group.worded.statement), answer) for quote in quotes)
 
 
-def graded_questions(groups):
+def gate_questions(groups):
     for group in groups:
-        yield (
-            Question.sound([each.quote for each in group.shown], group.worded.statement),
-            group.grade == "ship",
-        )
+        pair = [each.quote for each in group.shown], group.worded.statement
+        is_sound = group.grade in ("ship", "generic")
+        yield Question.sound(*pair), is_sound
+        if is_sound:
+            yield Question.telling(*pair), group.grade == "ship"
+
+
+def graded_questions(groups):
+    yield from gate_questions(groups)
     yield from support_questions(group for group in groups if group.grade in ("ship", "wrong"))
 
 
@@ -67,26 +75,53 @@ def questions(options):
     return training, held_out
 
 
+def point_questions(items, matcher, rng):
+    """Of each point: some who support it, some who dispute it, and the nearest who do neither."""
+    for item in items:
+        vectors = matcher.of_spans([opinion[:3] for opinion in item.opinions])
+        statements = matcher.of_texts([point.worded.statement for point in item.points])
+        for point, cosines in zip(item.points, statements @ vectors.T, strict=True):
+            supporting, disputing = (
+                list(dict.fromkeys(item.opinions[at].quote for at in own))
+                for own in (point.supporting, point.disputing)
+            )
+            nearest = dict.fromkeys(item.opinions[at].quote for at in np.argsort(-cosines))
+            neither = [quote for quote in nearest if quote not in supporting + disputing][:4]
+            for quotes, most in ((supporting, 2), (disputing, 1), (neither, 2)):
+                for quote in rng.sample(quotes, min(most, len(quotes))):
+                    yield Question.supports(quote, point.worded.statement), quote in supporting
+                    yield Question.disputes(quote, point.worded.statement), quote in disputing
+
+
 class Checker(nn.Module):
     def __init__(self, rank, lowest_layer):
         super().__init__()
         base = deberta.load_base(12, rank, lowest_layer)
         self.deberta, self.pooler = base.deberta, base.pooler.requires_grad_(True)
-        # Every topic starts as "entailment rather than neutral".
+        # A topic starts as "entailment rather than neutral", or for disputes as "contradiction".
         self.classifier = nn.Linear(base.config.hidden_size, len(THRESHOLDS))
-        entailment, neutral = (base.config.label2id[name] for name in ("entailment", "neutral"))
-        self.classifier.weight.data[:] = 0.3 * (
-            base.classifier.weight[entailment] - base.classifier.weight[neutral]
-        )
+        weights = {name: base.classifier.weight[row] for name, row in base.config.label2id.items()}
+        for row, topic in enumerate(THRESHOLDS):
+            start = weights["contradiction" if topic == "disputes" else "entailment"]
+            self.classifier.weight.data[row] = 0.3 * (start - weights["neutral"])
 
     def forward(self, batch):
         return self.classifier(self.pooler(deberta.states(self.deberta, [each.input_ids for each in batch])))
 
 
 def loss(model, batch):
-    logits = model(batch)[range(len(batch)), [example.topic for example in batch]]
-    answers = torch.tensor([float(example.answer) for example in batch], device=logits.device)
-    return nn.functional.binary_cross_entropy_with_logits(logits, answers)
+    logits = model(batch)
+    answers = torch.tensor([example.answers for example in batch], device=logits.device)
+    known = ~answers.isnan()
+    losses = nn.functional.binary_cross_entropy_with_logits(logits[known], answers[known], reduction="sum")
+    return losses / len(batch)
+
+
+def examples(answered, tokenizer):
+    """Neighbouring questions about one pair of texts make one example."""
+    for pair, own in groupby(answered, key=lambda each: each[0][1:]):
+        ids, known = np.array(tokenizer.encode(*pair).ids), {q.topic: float(yes) for q, yes in own}
+        yield Example(ids, ids, [known.get(topic, np.nan) for topic in THRESHOLDS])
 
 
 def main():
@@ -95,18 +130,28 @@ def main():
     tokenizer = Tokenizer.from_file(str(model_folder(deberta.BASE) / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(LONGEST_PAIR)
+    model, rng = Checker(options.rank, options.lowest_layer), random.Random(0)
 
-    def examples(answered):
-        encoded = [np.array(tokenizer.encode(*question[1:]).ids) for question, _ in answered]
-        topics = list(THRESHOLDS)
-        return [
-            Example(ids, ids, topics.index(q.topic), yes)
-            for ids, (q, yes) in zip(encoded, answered, strict=True)
-        ]
+    def teach(training, held_out, own_options):
+        validation = sorted(list(examples(held_out, tokenizer))[::4], key=lambda each: len(each.input_ids))
+        train(model, loss, list(examples(training, tokenizer)), validation, own_options)
 
-    training, held_out = map(examples, questions(options))
-    model = Checker(options.rank, options.lowest_layer)
-    train(model, loss, training, sorted(held_out[::4], key=lambda each: len(each.input_ids)), options)
+    training, held_out = questions(options)
+    teach(training, held_out, options)
+    matcher = Matcher(Settings(threads=options.threads))
+    for name, rate in (("points", 8e-4), ("more-points", 6e-4)):  # each draws other sentences
+        points, held_points = (list(point_questions(own, matcher, rng)) for own in all_items(options.public))
+        teach(points, held_points, stage(options, name, learning_rate=rate))
+    # Last comes the gate, on the shipped writer's own work, with some of all the rest so that it is kept.
+    built = list(labelled_groups(options.public, DATA / "checker/built.jsonl"))
+    own = list(gate_questions(group for at, group in enumerate(built) if at % HELD_OUT))
+    earlier = labelled_groups(options.public, DATA / "checker/graded.jsonl")
+    faulty = list(gate_questions(group for group in earlier if group.grade != "ship"))
+    tables = [answered for answered in training if answered[0].topic in ("backs", "meets")]
+    points = list(point_questions(all_items(options.public)[0][::4], matcher, rng))
+    lessons, last = 2 * own + faulty + tables + points, stage(options, "gate", learning_rate=6e-4)
+    teach(lessons, 4 * list(gate_questions(built[::HELD_OUT])), last)
+
     head = {name: tensor for name, tensor in model.named_parameters() if not name.startswith("deberta.")}
     save_adapter(options.out, deberta.BASE, model.deberta, "deberta.", head)
 

@@ -29,6 +29,12 @@ def arguments(name, description, **defaults):
     return options
 
 
+def stage(options, name, **changes):
+    """The options of a later stage, which has a state file of its own."""
+    state = options.state.with_suffix(f".{name}.state")
+    return argparse.Namespace(**vars(options) | changes | {"state": state})
+
+
 def train(model, loss, training, validation, options, pooled_batches=32):
     settings = Settings(
         learning_rate=options.learning_rate, batch_size=options.batch_size, epochs=options.epochs

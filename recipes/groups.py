@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recipes.common import DATA
 from recipes.sources import public_reviews, read_dmaste
-from rexha_backend.highlights.writer import NONE, Worded
+from rexha_backend.highlights.writer import NONE, Excerpt, Worded
 from rexha_backend.reading.opinions import Opinion
 
 _MARKED = re.compile(r"(~?)([^{}]*)\{([^{}]+)\}([^{}]*)")
@@ -19,6 +19,11 @@ class Group(NamedTuple):
     supporting: list[str]
     others: list[str]  # sentences near the topic that do not support the statement
     grade: str = "ship"
+    shared_words: tuple[str, ...] = ()
+
+    @property
+    def excerpt(self):
+        return Excerpt(tuple(self.shown), self.shared_words)
 
 
 def written_groups():
@@ -57,9 +62,10 @@ def labelled_groups(public, file):
             for *place, first, last in row["quotes"]
         ]
         yield Group(
-            quotes[: row["shown"]],
+            quotes[: row.get("shown")],
             Worded(row["statement"], row["label"]),
-            [each.quote for at, each in enumerate(quotes) if at in row["supporting"]],
-            [each.quote for at, each in enumerate(quotes) if at not in row["supporting"]],
+            [each.quote for at, each in enumerate(quotes) if at in row.get("supporting", ())],
+            [each.quote for at, each in enumerate(quotes) if at not in row.get("supporting", ())],
             row.get("grade", "ship"),
+            tuple(row.get("shared_words", ())),
         )

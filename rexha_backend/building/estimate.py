@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from rexha_backend.building.profiler import Profiler
 from rexha_backend.building.report import BuildReport
-from rexha_backend.highlights.writer import Commission, Writer, marked
+from rexha_backend.highlights.writer import Commission, Writer, prompt_lines
 from rexha_backend.llm.chat import Usage
 from rexha_backend.llm.endpoint import Reply, Turns
 from rexha_backend.progress import progress
@@ -98,7 +98,8 @@ def _rehearse(writer: Writer, commissions: Sequence[Commission]) -> None:
     received = writer.usage.completion_tokens + TOKENS_A_STATEMENT * len(groups)
     if not writer.is_strong:
         writer.usage.calls += len(groups)
-        writer.usage.prompt_tokens += round(sum(len(marked(o)) for g in groups for o in g) / CHARS_PER_TOKEN)
+        characters = sum(len(line) for group in groups for line in prompt_lines(group))
+        writer.usage.prompt_tokens += round(characters / CHARS_PER_TOKEN)
     elif commissions:
         writer.write(commissions)
     writer.usage.completion_tokens = received

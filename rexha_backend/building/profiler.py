@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rexha_backend.adapters import shipped
 from rexha_backend.building.readings import Readings
 from rexha_backend.building.trees import Trees
 from rexha_backend.digest import digest
@@ -27,7 +26,7 @@ from rexha_backend.summaries.abstractive import open_summariser
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 
-RECIPE = "highlights-1"
+RECIPE = "highlights-2"
 MOST_CATALOGUE_LINES = 100
 
 
@@ -66,9 +65,7 @@ class Profiler:
             self.readings.rewrite_summaries(self._trees.rewrite, self._trees.summariser.recipe)
         self._highlighter = ItemHighlighter(reader, checker, self.writer)
         self._user_recipe = digest(RECIPE, self.readings.recipe, self._trees and self._trees.recipe)
-        self._item_recipe = digest(
-            self._user_recipe, checker.recipe, shipped("detail").digest, self.writer and self.writer.recipe
-        )
+        self._item_recipe = digest(self._user_recipe, checker.recipe, self.writer and self.writer.recipe)
         self._author = self._trees.summariser if self._trees else self.writer
 
     @property

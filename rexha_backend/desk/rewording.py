@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from rexha_backend.errors import InvalidInput, Unavailable
-from rexha_backend.highlights.checker import Checker, Question
+from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
 from rexha_backend.highlights.gate import MAX_STATEMENT
 from rexha_backend.highlights.highlight import MAX_LABEL, Highlight
 from rexha_backend.plugins import Policy
@@ -62,10 +62,10 @@ def doubts(highlight: Highlight, checker: Checker, policy: Policy) -> list[str]:
 def _unsupported(highlight: Highlight, checker: Checker) -> list[str]:
     asked = [Question.supports(each.quote, highlight.statement) for each in highlight.sources[:MOST_CHECKED]]
     try:
-        answers = checker.answers(set(asked))
+        answers = checker.probabilities(set(asked))
     except Unavailable:
         return ["The checker could not be loaded, so this wording has not been compared with its quotes."]
-    agreeing = sum(answers[question] for question in asked)
+    agreeing = sum(answers[question] >= THRESHOLDS["supports"] for question in asked)
     if 2 * agreeing > len(asked):
         return []
     if len(asked) == 1:

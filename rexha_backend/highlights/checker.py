@@ -1,4 +1,4 @@
-"""The learned checks of a statement: one model, which answers four questions of a pair of texts."""
+"""The learned checks of a statement: one model, which answers six questions of a pair of texts."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,11 +12,20 @@ from rexha_backend.settings import Settings
 from rexha_backend.words import sentence
 
 # supports: would the author of this sentence agree that they made this statement?
-# sound: is this statement, written from these quotes, grammatical, specific and true to them?
+# sound: is this statement, written from these quotes, grammatical and true to them?
 # backs: does this catalogue text make the health, allergen or "free from" claim of this sentence?
 # meets: does this highlight bear on what a shopper says that they want?
-Topic = Literal["supports", "sound", "backs", "meets"]
-THRESHOLDS: dict[Topic, float] = {"supports": 0.75, "sound": 0.6, "backs": 0.7, "meets": 0.6}
+# disputes: does this sentence judge the statement's quality the other way?
+# telling: does this statement, written from these quotes, say more than would fit any such item?
+Topic = Literal["supports", "sound", "backs", "meets", "disputes", "telling"]
+THRESHOLDS: dict[Topic, float] = {
+    "supports": 0.5,
+    "sound": 0.3,
+    "backs": 0.7,
+    "meets": 0.6,
+    "disputes": 0.5,
+    "telling": 0.5,
+}
 
 
 class Question(NamedTuple):
@@ -29,8 +38,18 @@ class Question(NamedTuple):
         return cls("supports", quote, sentence(statement))
 
     @classmethod
+    def disputes(cls, quote: str, statement: str) -> "Question":
+        """It costs nothing beside `supports`, since one reading of the pair answers both."""
+        return cls("disputes", quote, sentence(statement))
+
+    @classmethod
     def sound(cls, quotes: Sequence[str], statement: str) -> "Question":
         return cls("sound", " ".join(quotes[:3]), f"Reviewers say {statement}.")
+
+    @classmethod
+    def telling(cls, quotes: Sequence[str], statement: str) -> "Question":
+        """It costs nothing beside `sound`."""
+        return cls.sound(quotes, statement)._replace(topic="telling")
 
     @classmethod
     def backs(cls, catalogue: str, claim: str) -> "Question":
@@ -61,6 +80,3 @@ class Checker:
             for question in asked
             for pair in [question[1:]]
         }
-
-    def answers(self, questions: Iterable[Question]) -> dict[Question, bool]:
-        return {each: p >= THRESHOLDS[each.topic] for each, p in self.probabilities(questions).items()}

@@ -12,21 +12,27 @@ from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, importa
 # By polarity: the most groups that are worded, and how many of those may have one author.
 MOST_GROUPS = {1: 10, -1: 4}
 MOST_WITH_LONE = {1: 5, -1: 1}
-BROAD = 1.1  # a level of detail
 ENOUGH_TO_AGREE = 10  # reviews
-FEWEST = 2
+FEWEST, LEADING = 2, 3
+MOST_BROAD, BROAD_AUTHORS, LATER_BROAD = 2, 4, 0.8
+SAME_POINT = 0.65  # a cosine between statements
 REPEAT_SHARE = 0.5  # of a highlight's sentences, if a better one has them too
 
 
-def merit(level: float, confidence: float) -> float:
-    """A concrete point is worth three times the authors of a broad one. Further detail earns less."""
-    return round(1.1 * min(level, 2) + 0.3 * max(level - 2, 0) + 2 * confidence, 2)
+def merit(telling: float, confidence: float) -> float:
+    """On the scale of the authors' logarithm: a concrete point is worth four times those of a broad one."""
+    return round(2 * telling + 2.2 * confidence, 2)
+
+
+def telling_of(level: float) -> float:
+    """The gate's likely answer, for what has only a level of detail."""
+    return float(np.interp(level, (1.0, 2.2), (0, 1)))
 
 
 def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int) -> list[Group]:
     def promise(group: Group) -> float:
         lead = group.authors[0]
-        worth = merit(detail(lead.vector), lead.opinion.strength / 2)
+        worth = merit(telling_of(detail(group.centre)), lead.opinion.strength / 4)
         return importance(len(group.authors), commonness.of(group.centre)) + worth
 
     chosen: list[Group] = []
@@ -48,19 +54,29 @@ def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int)
 def worth_showing(highlights: Sequence[Highlight], vectors: np.ndarray, reviews: int) -> list[Highlight]:
     """The most important first. `vectors` are of the statements.
 
-    Broad points are mostly useless, and one author's are often faulty.
-    So these only fill in for an item that has little else.
+    Broad points tell little, so they follow the three best others, and only if many make them.
+    One author's are often faulty, and only fill in for an item that has little else.
     """
-    ranked = _without_repeats(highlights, vectors)
+    distinct = _without_repeats(highlights, vectors)
+    ranked = [highlights[at] for at in distinct if not _is_contradicted(at, highlights, vectors)]
+    lone = [each for each in ranked if each.reviewers == 1 and (each.broad or reviews >= ENOUGH_TO_AGREE)]
+    concrete = [each for each in ranked if not each.broad and each not in lone]
+    broad = [each for each in ranked if each.broad and each.reviewers >= BROAD_AUTHORS][:MOST_BROAD]
+    later = sorted(
+        [*concrete[LEADING:], *broad], key=lambda each: -each.importance - LATER_BROAD * each.broad
+    )
+    kept = [*concrete[:LEADING], *later]
+    return kept + [each for each in ranked if each not in kept][: max(0, FEWEST - len(kept))]
 
-    def is_weak(at: int) -> bool:
-        each = highlights[at]
-        broad = not each.safety and detail(vectors[at]) < BROAD
-        return broad or (each.reviewers == 1 and reviews >= ENOUGH_TO_AGREE)
 
-    strong = [at for at in ranked if not is_weak(at)]
-    fillers = [at for at in ranked if is_weak(at)][: max(0, FEWEST - len(strong))]
-    return [highlights[at] for at in (*strong, *fillers)]
+def _is_contradicted(at: int, highlights: Sequence[Highlight], vectors: np.ndarray) -> bool:
+    """Praise of what about as many complain of, or a complaint about what far more praise."""
+    each = highlights[at]
+    enough = (0.7 if each.polarity > 0 else 2.5) * each.reviewers
+    return not each.safety and any(
+        other.polarity != each.polarity and other.reviewers >= enough and cosine > SAME_POINT
+        for other, cosine in zip(highlights, vectors @ vectors[at], strict=True)
+    )
 
 
 def _without_repeats(highlights: Sequence[Highlight], vectors: np.ndarray) -> list[int]:
@@ -80,4 +96,4 @@ def _repeats(highlight: Highlight, better: Highlight, cosine: float) -> bool:
         return False
     spans = {(source.review_id, source.quote, source.start) for source in better.sources}
     shared = sum((source.review_id, source.quote, source.start) in spans for source in highlight.sources)
-    return cosine > 0.72 or shared >= REPEAT_SHARE * highlight.reviewers
+    return cosine > SAME_POINT or shared >= REPEAT_SHARE * highlight.reviewers

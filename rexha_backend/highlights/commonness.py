@@ -68,7 +68,7 @@ def update_commonness(store: Store) -> bool:
         for row in rows
         for reading in [Reading.of_row(row)]
         for opinion, vector in zip(reading.opinions, reading.matrix(), strict=True)
-        if opinion.span and not opinion.generic
+        if opinion.is_specific
     ]
     topics = _topics(sample) if sample else []
     mark = digest(topics) if topics else ""

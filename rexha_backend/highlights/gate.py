@@ -24,8 +24,10 @@ class Submission(NamedTuple):
 
 def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -> list[Statement]:
     formed = {at: each.worded for at, each in enumerate(submissions) if each.worded and _is_formed(each)}
-    questions = {at: Question.sound(submissions[at].quotes, each.statement) for at, each in formed.items()}
-    sound = checker.probabilities(questions.values())
+    pairs = {at: (submissions[at].quotes, each.statement) for at, each in formed.items()}
+    answers = checker.probabilities(
+        ask(*pair) for pair in pairs.values() for ask in (Question.sound, Question.telling)
+    )
     # What the writer says is screened as a review is.
     labels = reader.judge([[worded.label] for worded in formed.values()])
     bodies = reader.judge([[sentence(worded.statement)] for worded in formed.values()])
@@ -37,18 +39,15 @@ def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -
             statements.append(Statement(text="", label="", passed=declined, health=False, sources=sources))
             continue
         *heading, body = screened[at]
-        # One quote may owe its polarity to a heading or to sarcasm, which the statement then loses.
-        own, opposite = ("praise", "complaint")[::polarity]
-        misread = len(quotes) == 1 and body.has(opposite) and body.scores[own] < 0.5
-        confidence = 0.0 if body.is_harmful or misread else round(sound[questions[at]], 2)
+        refused = body.is_harmful or _is_reversed(body, polarity, len(quotes))
+        confidence = 0.0 if refused else round(answers[Question.sound(*pairs[at])], 2)
         statements.append(
             Statement(
                 text=worded.statement,
-                label=_label(
-                    worded, quotes, any(each.is_harmful or _misleads(each, polarity) for each in heading)
-                ),
+                label=_label(worded, quotes, any(_misleads(each, worded, polarity) for each in heading)),
                 passed=confidence >= THRESHOLDS["sound"],
                 confidence=confidence,
+                telling=round(answers[Question.telling(*pairs[at])], 2),
                 health=any(each.has("health") for each in screened[at]),
                 sources=sources,
             )
@@ -56,9 +55,16 @@ def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -
     return statements
 
 
-def _misleads(label: Sentence, polarity: int) -> bool:
-    """A chip that is no complaint by itself is taken for praise."""
-    return polarity < 0 and label.scores["complaint"] < 0.5
+def _is_reversed(statement: Sentence, polarity: int, num_quotes: int) -> bool:
+    """A quote may owe its polarity to a heading, a "not" or sarcasm, which the statement then loses."""
+    own, opposite = ("praise", "complaint")[::polarity]
+    return statement.has(opposite) and statement.scores[own] < (0.5 if num_quotes == 1 else 0.1)
+
+
+def _misleads(label: Sentence, worded: Worded, polarity: int) -> bool:
+    """A chip that is no complaint by itself is taken for praise. The statement's words are screened there."""
+    is_harmful = label.is_harmful and not stems(label.text, 1) <= stems(worded.statement, 1)
+    return is_harmful or (polarity < 0 and label.scores["complaint"] < 0.4)
 
 
 def _is_formed(submission: Submission) -> bool:
@@ -80,6 +86,7 @@ def _stutters(text: str) -> bool:
 def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:
     """The writer's, if it is made of words that have been checked."""
     label, known = worded.label, " ".join([worded.statement, *quotes])
+    refused = refused or has_address_or_code(label)
     spare = len(worded.statement) > MAX_LABEL  # one new word is better than a statement cut short
     grounded = len(stems(label) - stems(known)) <= spare and numbers(label) <= numbers(known)
     grounded = grounded and not stems(label, 3).isdisjoint(stems(worded.statement, 3))

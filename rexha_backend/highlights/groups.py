@@ -9,16 +9,18 @@ from itertools import chain
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from rexha_backend.highlights.detail import detail, topics
+from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.highlight import are_several
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store.database import batched
-from rexha_backend.words import stems
+from rexha_backend.words import stem, stems, words
 
-ALIKE = 0.45  # the mean cosine between two groups' opinions from which they merge
+JOINS = 0.62  # the cosine to a group's centre from which a faint opinion joins it
+ALIKE = 0.48  # the mean cosine between two groups' opinions from which they merge
 NODE_GROUPS = 256  # that a node hands to its parent, which keeps the time linear in the opinions
 CHILDREN = 4
+SHARED_WORDS = 5
 USUAL_WORDS = 18  # in a quote; each further one makes it a little less suitable
 
 
@@ -78,6 +80,19 @@ class Group:
         """Each author's most typical opinion, the most typical of all first."""
         return one_each(sorted(self.voices, key=self.typicality, reverse=True))
 
+    @cached_property
+    def shared_words(self) -> tuple[str, ...]:
+        """Those that many of its authors use, in alphabetical order. One outside a span counts half."""
+        uses: defaultdict[str, float] = defaultdict(float)
+        spellings: dict[str, str] = {}
+        for opinion in (voice.opinion for voice in self.authors):
+            for each in (*stems(opinion.quote), *stems(opinion.span)):
+                uses[each] += 0.5
+            spellings = {stem(word): word for word in words(f"{opinion.quote} {opinion.span}")} | spellings
+        enough = [each for each in uses if uses[each] >= max(1.5, len(self.authors) / 4)]
+        most_used = sorted(enough, key=lambda each: (-uses[each], each))[:SHARED_WORDS]
+        return tuple(sorted(spellings[each] for each in most_used))
+
     @property
     def is_shared(self) -> bool:
         return are_several([voice.review.user_key for voice in self.authors])
@@ -91,11 +106,13 @@ class Group:
         opinion = voice.opinion
         excess = max(0, opinion.quote.count(" ") - USUAL_WORDS)
         mixed = any(
-            o.quote == opinion.quote and o.polarity != opinion.polarity for o in voice.review.reading.opinions
+            other.quote == opinion.quote and other.polarity != opinion.polarity and not other.faint
+            for other in voice.review.reading.opinions
         )
         faults = 0.005 * excess + 0.05 * mixed + 0.03 * self.vocabulary.lone_words(opinion.quote)
+        faults += opinion.faint
         return (
-            float(voice.vector @ self.centre) + 0.2 * opinion.strength + 0.1 * detail(voice.vector) - faults
+            float(voice.vector @ self.centre) + 0.2 * opinion.strength + 0.15 * detail(voice.vector) - faults
         )
 
 
@@ -107,5 +124,18 @@ def group(voices: Sequence[Voice], vocabulary: Vocabulary) -> list[Group]:
     return [
         Group([members[row] for row in rows], vocabulary)
         for members in kinds.values()
-        for rows in merge(topics(np.stack([voice.vector for voice in members])))
+        for rows in _rows_of_groups(members)
     ]
+
+
+def _rows_of_groups(voices: Sequence[Voice]) -> list[np.ndarray]:
+    """Faint opinions start no group, but each may join the nearest."""
+    vectors = np.stack([voice.vector for voice in voices])
+    is_faint = np.array([voice.opinion.faint for voice in voices])
+    firm, faint = np.flatnonzero(~is_faint), np.flatnonzero(is_faint)
+    groups = [firm[rows] for rows in merge(vectors[firm])]
+    if not groups:
+        return []
+    cosines = vectors[faint] @ unit(np.stack([vectors[rows].mean(0) for rows in groups])).T
+    nearest = np.where(cosines.max(axis=1) >= JOINS, cosines.argmax(axis=1), -1)
+    return [np.sort(np.append(rows, faint[nearest == at])) for at, rows in enumerate(groups)]

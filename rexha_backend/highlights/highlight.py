@@ -68,6 +68,7 @@ class Highlight(Record):
     health: bool = False
     commonness: float = 0.0  # the share of the whole catalogue's opinions that are like it
     merit: float = 0.0  # how concrete and how surely sound it is, on the scale of `importance`
+    broad: bool = False  # it would fit most items of its kind
     disputed_by: int = 0
     sources: tuple[Source, ...]  # by different authors, the most typical first
 

@@ -1,6 +1,7 @@
 """An item's highlights: group its opinions, word the best groups, then count who supports each statement."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
@@ -9,22 +10,23 @@ from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker, Question
 from rexha_backend.highlights.choice import choose_groups
 from rexha_backend.highlights.commonness import Commonness
-from rexha_backend.highlights.detail import EMPTY, detail
+from rexha_backend.highlights.detail import BROAD, CONCRETE, EMPTY, detail
 from rexha_backend.highlights.gate import Submission, judge
 from rexha_backend.highlights.groups import Group, Vocabulary, group
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Tally
+from rexha_backend.highlights.matching import candidates, sides
 from rexha_backend.highlights.questions import Questions
-from rexha_backend.highlights.support import candidates, highlights_of
-from rexha_backend.highlights.voices import Voice, specific_voices, tally
+from rexha_backend.highlights.support import highlights_of
+from rexha_backend.highlights.voices import Voice, tally, voices_of
 from rexha_backend.highlights.work import Item, Work
 from rexha_backend.highlights.workings import Statement, Workings
-from rexha_backend.highlights.writer import Commission, Writer
+from rexha_backend.highlights.writer import Commission, Excerpt, Writer
 from rexha_backend.reading.reader import Reader
 from rexha_backend.words import sentence
 
 __all__ = ["Item", "ItemHighlighter"]
 
-GOOD_ENOUGH = 1.45  # a statement with less promise is written again
+GOOD_ENOUGH = 1.1  # a statement with less confidence and reach, together, is written again
 PLAIN_WORDS = 4
 
 
@@ -33,7 +35,7 @@ class ItemHighlighter:
 
     def __init__(self, reader: Reader, checker: Checker, writer: Writer | None) -> None:
         self._reader, self._checker, self._writer = reader, checker, writer
-        self._questions = Questions(reader, checker)
+        self._questions = Questions(reader.matcher, checker)
 
     def tallies(self, items: Sequence[Item], common: Commonness, write: bool) -> list[tuple[Tally, Workings]]:
         """Without `write`, quotes stand in for statements that are still to be written."""
@@ -44,37 +46,43 @@ class ItemHighlighter:
         self._drop_unbacked_statements(batch)
         vectors = [self._statement_vectors(each) for each in batch]
         possible = [candidates(each, own) for each, own in zip(batch, vectors, strict=True)]
-        questions = [[question for found in own.values() for question, _ in found] for own in possible]
+        questions = [
+            [question for each in chain(*own.values()) for question in (each.supports, each.disputes)]
+            for own in possible
+        ]
         results = []
         for each, own, found, answers in zip(
             batch, vectors, possible, self._questions.ask(batch, questions), strict=True
         ):
-            supporters = {key: [voice for q, voice in pairs if answers[q]] for key, pairs in found.items()}
+            taken = {key: sides(near, answers) for key, near in found.items()}
             provisional = bool(self._writer and each.unwritten)
-            highlights = highlights_of(each, supporters, own, common)
+            highlights = highlights_of(each, taken, own, common)
             results.append((tally(each.item.reviews, highlights, provisional), each.workings))
         return results
 
     def commissions(self, items: Sequence[Item], common: Commonness) -> list[Commission]:
         """What `tallies` would ask of the writer."""
-        return [
-            _commission(each, self._unwritten(each).values())
-            for each in self._group(items, common)
-            if each.unwritten
-        ]
+        batch = self._group(items, common)
+        return [self._commission(each, self._unwritten(each)) for each in batch if each.unwritten]
 
     def _group(self, items: Sequence[Item], common: Commonness) -> list[Work]:
-        batch = [Work(item, specific_voices(item.reviews)) for item in items]
-        claims = [[voice.opinion.quote for voice in each.voices if _claims_health(voice)] for each in batch]
+        batch = [Work(item, voices_of(item.reviews)) for item in items]
+        claims = [
+            [
+                voice.opinion.quote
+                for voice in each.voices
+                if _claims_health(voice) and not voice.opinion.faint
+            ]
+            for each in batch
+        ]
         for each, backed in zip(batch, self._questions.backed(batch, claims), strict=True):
             each.voices = [v for v in each.voices if not _claims_health(v) or v.opinion.quote in backed]
             well_reviewed = len(each.item.reviews) >= WELL_REVIEWED
-            telling = [
-                voice for voice in each.voices if voice.opinion.safety or detail(voice.vector) >= EMPTY
-            ]
+            telling = [voice for voice in each.voices if _has_substance(voice)]
             groups = group(telling, Vocabulary(each.voices if well_reviewed else ()))
             for chosen in choose_groups(groups, common, len(each.item.reviews)):
-                shown = [voice.opinion[:4] for voice in self._shown(chosen)]
+                opinions, shared_words = self._excerpt(chosen, self._shown(chosen))
+                shown = [opinion[:4] for opinion in opinions], shared_words
                 each.groups[digest(self._writer and self._writer.recipe, self._gate_recipe, shown)] = chosen
             known = each.item.workings.within({review.key for review in each.item.reviews}).statements
             each.workings.statements = {key: known[key] for key in each.groups if key in known}
@@ -88,6 +96,14 @@ class ItemHighlighter:
     def _shown(self, chosen: Group) -> list[Voice]:
         return chosen.authors[: self._writer.num_quotes if self._writer else 1]
 
+    def _excerpt(self, chosen: Group, voices: list[Voice]) -> Excerpt:
+        # A strong writer needs no hint, and is not paid again when only the hint changes.
+        hinted = self._writer and not self._writer.is_strong
+        return Excerpt(tuple(voice.opinion for voice in voices), chosen.shared_words if hinted else ())
+
+    def _commission(self, each: Work, shown: dict[str, list[Voice]]) -> Commission:
+        return Commission(each.item.title, [self._excerpt(each.groups[key], shown[key]) for key in shown])
+
     def _unwritten(self, each: Work) -> dict[str, list[Voice]]:
         return {key: self._shown(each.groups[key]) for key in each.unwritten}
 
@@ -98,7 +114,7 @@ class ItemHighlighter:
         orders = [(each, shown) for each, shown in orders if shown]
         if not orders:
             return
-        answers = writer.write([_commission(each, shown.values()) for each, shown in orders])
+        answers = writer.write([self._commission(each, shown) for each, shown in orders])
         submissions, places = [], []
         for (each, shown), replies in zip(orders, answers, strict=True):
             for (key, voices), worded in zip(shown.items(), replies, strict=True):
@@ -146,22 +162,28 @@ class ItemHighlighter:
     def _statement_vectors(self, each: Work) -> dict[str, np.ndarray]:
         written = each.workings.statements
         texts = {key: written[key].text for key in each.groups if key in written and _is_usable(written[key])}
-        return (
-            dict(zip(texts, self._reader.encoder.encode(list(texts.values())), strict=True)) if texts else {}
-        )
-
-
-def _commission(each: Work, shown: Iterable[list[Voice]]) -> Commission:
-    return Commission(each.item.title, [[voice.opinion for voice in voices] for voices in shown])
+        vectors = self._reader.matcher.of_texts(list(texts.values())) if texts else ()
+        return dict(zip(texts, vectors, strict=True))
 
 
 def _second_tries(each: Work, shown: dict[str, list[Voice]]) -> dict[str, list[Voice]]:
-    """For a group whose statement is doubtful or narrow, its plainest other quote alone."""
-    return {
-        key: [min(voices[1:], key=lambda voice: abs(voice.opinion.span.count(" ") - PLAIN_WORDS))]
-        for key, voices in shown.items()
-        if voices[1:] and each.workings.statements[key].promise < GOOD_ENOUGH
-    }
+    """One quote alone: the plainest after a doubtful statement, and the most concrete after a broad one."""
+    tries = {}
+    for key, voices in shown.items():
+        statement = each.workings.statements[key]
+        if len(voices) < 2 or statement.is_declined:
+            continue
+        concrete = max(voices, key=lambda voice: detail(voice.vector))
+        if statement.confidence + statement.reach < GOOD_ENOUGH:
+            tries[key] = [min(voices, key=lambda voice: abs(voice.opinion.span.count(" ") - PLAIN_WORDS))]
+        elif statement.is_broad and detail(concrete.vector) >= CONCRETE:
+            tries[key] = [concrete]
+    return tries
+
+
+def _has_substance(voice: Voice) -> bool:
+    """The reader and the matcher each judge that, and the matcher can overrule."""
+    return voice.opinion.safety or detail(voice.vector) >= (BROAD if voice.opinion.generic else EMPTY)
 
 
 def _claims_health(voice: Voice) -> bool:

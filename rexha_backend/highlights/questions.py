@@ -5,20 +5,21 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from rexha_backend.digest import digest
-from rexha_backend.highlights.checker import Checker, Question
+from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
 from rexha_backend.highlights.work import Item, Work
-from rexha_backend.reading.reader import Reader
+from rexha_backend.reading.matcher import Matcher
 
 CATALOGUE_LINES = 3  # that a health claim is checked against, besides the title
 
 
 class Questions:
-    def __init__(self, reader: Reader, checker: Checker) -> None:
-        self._reader, self._checker = reader, checker
+    def __init__(self, matcher: Matcher, checker: Checker) -> None:
+        self._matcher, self._checker = matcher, checker
 
-    def ask(self, batch: Sequence[Work], asked: Sequence[Sequence[Question]]) -> list[dict[Question, bool]]:
+    def ask(self, batch: Sequence[Work], asked: Sequence[Sequence[Question]]) -> list[dict[Question, float]]:
+        """Each question's probability."""
         keys = [{question: digest(self._checker.recipe, question) for question in own} for own in asked]
-        fresh = self._checker.answers(
+        fresh = self._checker.probabilities(
             question
             for each, own in zip(batch, keys, strict=True)
             for question, key in own.items()
@@ -26,7 +27,7 @@ class Questions:
         )
         for each, own in zip(batch, keys, strict=True):
             known = each.item.workings.answers
-            each.workings.answers |= {key: fresh[q] for q, key in own.items() if q in fresh}
+            each.workings.answers |= {key: round(fresh[q], 3) for q, key in own.items() if q in fresh}
             each.workings.answers |= {key: known[key] for key in own.values() if key in known}
         return [
             {q: each.workings.answers[key] for q, key in own.items()}
@@ -38,13 +39,16 @@ class Questions:
         asked = [
             list(self._backing_questions(each.item, own)) for each, own in zip(batch, claims, strict=True)
         ]
-        return [{question.claim for question, yes in own.items() if yes} for own in self.ask(batch, asked)]
+        return [
+            {question.claim for question, probability in own.items() if probability >= THRESHOLDS["backs"]}
+            for own in self.ask(batch, asked)
+        ]
 
     def _backing_questions(self, item: Item, claims: Sequence[str]) -> Iterable[Question]:
         if claims and item.title:
             yield from (Question.backs(item.title, claim) for claim in claims)
         if claims and item.catalogue:
-            likeness = self._reader.encoder.encode(claims) @ self._reader.encoder.encode(item.catalogue).T
+            likeness = self._matcher.of_texts(claims) @ self._matcher.of_texts(item.catalogue).T
             for claim, row in zip(claims, likeness, strict=True):
                 nearest = np.argsort(-row, kind="stable")[:CATALOGUE_LINES]
                 yield from (Question.backs(item.catalogue[line], claim) for line in nearest)

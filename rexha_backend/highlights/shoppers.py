@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rexha_backend.highlights.groups import Vocabulary, group
 from rexha_backend.highlights.highlight import Highlight, Source, Tally, label_of
 from rexha_backend.highlights.ids import members_of, name_groups
-from rexha_backend.highlights.voices import ReadReview, specific_voices, tally
+from rexha_backend.highlights.voices import ReadReview, tally, voices_of
 
 MOST_TASTES = 40
 MOST_SOURCES = 5
@@ -13,7 +13,11 @@ MOST_SOURCES = 5
 
 def shopper_tally(user_key: int, reviews: Sequence[ReadReview], previous: Sequence[Highlight]) -> Tally:
     """A taste's sources are different reviews. What touches on the shopper's health is no taste."""
-    voices = [each for each in specific_voices(reviews) if not (each.opinion.health or each.opinion.safety)]
+    voices = [
+        each
+        for each in voices_of(reviews)
+        if each.opinion.is_specific and not (each.opinion.health or each.opinion.safety)
+    ]
     groups = sorted(
         group(voices, Vocabulary(())),
         key=lambda each: len({voice.review.key for voice in each.voices}) + each.authors[0].opinion.strength,

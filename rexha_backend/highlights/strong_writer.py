@@ -68,7 +68,7 @@ class StrongWriter(Writer):
                     "polarity": "praise" if opinions[0].polarity > 0 else "complaint",
                     "sentences": [marked(opinion, 25) for opinion in opinions[:num_quotes]],
                 }
-                for number, opinions in enumerate(commission.groups, 1)
+                for number, (opinions, _) in enumerate(commission.groups, 1)
             ]
             request = {"title": clip(commission.title, TITLE_CHARS), "groups": groups}
             turns = [("system", self._instruction), ("user", json.dumps(request, ensure_ascii=False))]

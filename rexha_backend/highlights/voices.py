@@ -39,7 +39,7 @@ class Voice(NamedTuple):
         return Source(*signature, opinion.quote, opinion.start, opinion.end, typical)
 
 
-def specific_voices(reviews: Iterable[ReadReview]) -> list[Voice]:
+def voices_of(reviews: Iterable[ReadReview]) -> list[Voice]:
     """In the order of the reviews. A text that recurs may be a copy, whoever signs it, so it speaks once."""
     distinct: dict[tuple[str, int | None], ReadReview] = {}
     for review in reviews:
@@ -50,7 +50,7 @@ def specific_voices(reviews: Iterable[ReadReview]) -> list[Voice]:
         for review in distinct.values()
         if review.reading.opinions
         for opinion, vector in zip(review.reading.opinions, review.reading.matrix(), strict=True)
-        if opinion.span and not opinion.generic
+        if opinion.span
     ]
 
 
@@ -83,7 +83,7 @@ def tally(reviews: Sequence[ReadReview], highlights: Iterable[Highlight], provis
 
 def _posting(review: ReadReview) -> object:
     """Equal for one person's words on several variants. Bare ratings and "Great!" are each their own."""
-    if all(opinion.generic for opinion in review.reading.opinions):
+    if all(opinion.generic or opinion.faint for opinion in review.reading.opinions):
         return review.id
     guest = review.id if review.time is None else review.time
     return review.user_key, guest if review.user_key is None else None, review.digest, review.rating

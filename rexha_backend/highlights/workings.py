@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from pydantic import BaseModel
 
+from rexha_backend.highlights.checker import THRESHOLDS
 from rexha_backend.types import Record
 
 
@@ -14,18 +15,28 @@ class Statement(Record):
     label: str
     passed: bool  # the gate
     confidence: float = 0.0  # the gate's, if it passed
+    telling: float = 0.0  # the probability that it says more than would fit any such item
     reach: float = 0.0  # the share of its group's best quotes that support it
     health: bool
     sources: tuple[int, ...]  # the keys of all the reviews in its prompt
 
     @property
+    def is_declined(self) -> bool:
+        """The writer found nothing in the group."""
+        return self.passed and not self.text
+
+    @property
+    def is_broad(self) -> bool:
+        return self.telling < THRESHOLDS["telling"]
+
+    @property
     def promise(self) -> float:
-        return self.confidence + self.reach
+        return self.confidence + self.reach + 0.7 * self.telling
 
 
 class Workings(BaseModel):
     statements: dict[str, Statement] = {}  # by a digest of the writer and the quotes
-    answers: dict[str, bool] = {}  # by a digest of the checker and the question
+    answers: dict[str, float] = {}  # probabilities, by a digest of the checker and the question
     members: dict[str, list[str]] = {}  # see `ids.Members`; unlike the profile, they outlive an erasure
 
     def within(self, review_keys: Collection[int]) -> "Workings":

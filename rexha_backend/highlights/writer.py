@@ -18,7 +18,7 @@ from rexha_backend.settings import Settings
 
 NONE = "none"
 REPLY_TOKENS = 32
-CONTEXT_WORDS = 10  # on each side of a span
+LEAD_CONTEXT, FURTHER_CONTEXT = 10, 4  # words on each side of a group's first span, and of its others
 
 
 class Worded(NamedTuple):
@@ -26,11 +26,16 @@ class Worded(NamedTuple):
     label: str = ""
 
 
-class Commission(NamedTuple):
-    """One item's groups, each as its most typical opinions."""
+class Excerpt(NamedTuple):
+    """What a writer is shown of one group."""
 
+    opinions: tuple[Opinion, ...]  # the most typical first
+    shared_words: tuple[str, ...] = ()  # that many of the whole group's authors use
+
+
+class Commission(NamedTuple):
     title: str
-    groups: Sequence[Sequence[Opinion]]
+    groups: Sequence[Excerpt]
 
 
 class Writer(ABC):
@@ -52,16 +57,23 @@ class Writer(ABC):
     def close(self) -> None: ...
 
 
-def marked(opinion: Opinion, context_words: int = CONTEXT_WORDS) -> str:
+def marked(opinion: Opinion, context_words: int) -> str:
     """The span in braces, among its nearest words. A sentence that has braces of its own is never used."""
     before = opinion.quote[: opinion.start].split(" ")[-context_words - 1 :]
     after = opinion.quote[opinion.end :].split(" ")[: context_words + 1]
     return f"{' '.join(before)}{{{opinion.span}}}{' '.join(after)}"
 
 
-def prompt_ids(opinions: Sequence[Opinion], tokens: Tokens) -> Ids:
+def prompt_lines(excerpt: Excerpt) -> list[str]:
+    lead, *others = excerpt.opinions
+    quotes = [marked(lead, LEAD_CONTEXT), *(marked(each, FURTHER_CONTEXT) for each in others)]
+    shared = [f"Shared: {' '.join(excerpt.shared_words)}"] if excerpt.shared_words else []
+    return ["Praise" if lead.polarity > 0 else "Complaint", *quotes, *shared]
+
+
+def prompt_ids(excerpt: Excerpt, tokens: Tokens) -> Ids:
     """A chat's first token, which the engine knows, but not its frame, which would double the cost."""
-    lines = ["Praise" if opinions[0].polarity > 0 else "Complaint", *map(marked, opinions), "Point:"]
+    lines = [*prompt_lines(excerpt), "Point:"]
     return np.array([tokens.chat([("user", [""])])[0], *tokens.encode("\n".join(lines))], np.int32)
 
 
@@ -72,12 +84,12 @@ def answer_text(worded: Worded) -> str:
 class ShippedWriter(Writer):
     """Loads nothing until a group needs it."""
 
-    num_quotes, is_strong = 3, False
+    num_quotes, is_strong = 4, False
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings, self._adapter = settings, shipped("writer")
-        self.recipe = f"writer-1 {self._adapter.digest}"
+        self.recipe = f"writer-2 {self._adapter.digest}"
 
     @cached_property
     def _model(self) -> tuple[Tokens, Generator]:

@@ -16,6 +16,11 @@ class Opinion(NamedTuple):
     safety: bool = False
     health: bool = False  # the sentence makes a health, allergen or "free from" claim
     strength: float = 1.0  # how surely it is a specific judgement of this polarity
+    faint: bool = False  # the sentence may be no judgement at all, so it can only second what others say
+
+    @property
+    def is_specific(self) -> bool:
+        return bool(self.span) and not (self.generic or self.faint)
 
     @property
     def span(self) -> str:

@@ -10,20 +10,19 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from rexha_backend.adapters import shipped
+from rexha_backend.reading.matcher import Matcher
 from rexha_backend.reading.opinions import Opinion, Reading
 from rexha_backend.reading.sentences import has_address_or_code, split
 from rexha_backend.reading.windows import FORBIDDING, LONGEST, SENTENCE_SCORES, TOKEN_SCORES, windows
 from rexha_backend.retrieval.bert import Bert
-from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import Settings
 
-# Not the `encoder` setting: the cosines that group opinions are calibrated for this model.
-SPAN_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_QUOTE = 320  # characters
 MAX_SUMMARY = 220
 
 # The probability from which a sentence is taken to be so. Chosen on the training domains' held-out reviews.
 THRESHOLDS = {"praise": 0.8, "complaint": 0.75, "forbidden": 0.35, "safety": 0.3, "health": 0.2}
+FAINT = 0.12  # from here, a sentence may still be found to support a statement
 # One wrong sentence of these kinds costs more than many that are lost.
 HARMFUL, HARMFUL_THRESHOLD = ("promo", "abuse", "private", "order", "foreign"), 0.2
 NOT_THIS_ITEM = ("other", "wish", "reply")
@@ -60,7 +59,8 @@ class Reader:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.recipe = f"reader-1 {shipped('reader').digest}"
+        self.matcher = Matcher(settings)
+        self.recipe = f"reader-2 {shipped('reader').digest} {shipped('matcher').digest}"
 
     @cached_property
     def _bert(self) -> Bert:
@@ -69,16 +69,12 @@ class Reader:
         bert.tokenizer.no_truncation()
         return bert
 
-    @cached_property
-    def encoder(self) -> Encoder:
-        return Encoder(SPAN_ENCODER, self._settings)
-
     def read(self, reviews: Sequence[tuple[str, str]]) -> list[Reading]:
         """A review is its title and its text."""
         judged = self.judge([_sentences(title, text) for title, text in reviews])
         found = [tuple(dict.fromkeys(o for each in review for o in _opinions(each))) for review in judged]
-        spans = [opinion.span for opinions in found for opinion in opinions]
-        vectors = iter(self.encoder.encode(spans).astype(np.float16) if spans else ())
+        spans = [opinion[:3] for opinions in found for opinion in opinions]
+        vectors = iter(self.matcher.of_spans(spans).astype(np.float16) if spans else ())
         return [
             Reading(
                 _summary(sentences, opinions),
@@ -137,7 +133,8 @@ def _opinions(sentence: Sentence) -> Iterator[Opinion]:
         return
     for name, polarity in (("praise", 1), ("complaint", -1)):
         dangerous = safety and polarity < 0
-        if dangerous or (sentence.has(name) and not safety):
+        faint = not (dangerous or sentence.has(name))
+        if dangerous or (sentence.scores[name] >= FAINT and not safety):
             for tokens in _spans(sentence, TOKEN_SCORES.index(f"{name}_span")):
                 generic = float(sentence.tokens[tokens, TOKEN_SCORES.index("generic")].mean())
                 strength = sentence.scores[name] * (1 - generic) * (1 - sentence.scores["forbidden"])
@@ -149,6 +146,7 @@ def _opinions(sentence: Sentence) -> Iterator[Opinion]:
                     safety=dangerous,
                     health=sentence.has("health"),
                     strength=round(strength, 2),
+                    faint=faint,
                 )
 
 
@@ -184,7 +182,7 @@ def _summary(sentences: Sequence[Sentence], opinions: Sequence[Opinion]) -> str:
         dict.fromkeys(each.text for each in sentences if each.may_be_used and not each.has("health"))
     )
     worth = dict.fromkeys(usable, 0.0)
-    for opinion in (opinion for opinion in opinions if opinion.quote in worth):
+    for opinion in (opinion for opinion in opinions if opinion.quote in worth and not opinion.faint):
         worth[opinion.quote] += 0.2 if opinion.generic else 1
     kept: set[str] = set()
     room = MAX_SUMMARY

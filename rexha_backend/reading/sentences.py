@@ -18,7 +18,7 @@ _ADDRESS = re.compile(
     r"|\bdot (?:com|net|org)\b|[(\[]at[)\]]|(?:\d[ ().-]{0,2}){7}|\b(?=\w*\d)(?=\w*[a-z])\w{10,}",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"<[/!|a-z]|[{}`\\]|###|\[/?[A-Z]+\]")
+_CODE = re.compile(r"<[/!|a-zA-Z]|[{}`\\]|###|\[/?[A-Z]+\]|\[/[a-z]+\]")
 
 
 def split(text: str) -> list[str]:

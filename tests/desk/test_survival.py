@@ -15,6 +15,8 @@ from rexha_backend.highlights.writer import Worded
 from rexha_backend.jobs.runner import finish
 from rexha_backend.operations.backup import backup, restore
 from rexha_backend.privacy.erasure import erase
+from rexha_backend.retrieval.encoder import Encoder
+from rexha_backend.settings import load_settings
 from rexha_backend.store.overviews import overviews_of
 from rexha_backend.store.owners import keys_by_id, load_owners
 from rexha_backend.store.schema import edit_grounds
@@ -145,7 +147,7 @@ class Shop:
 def quick_models(reader, monkeypatch):
     monkeypatch.setattr("rexha_backend.building.profiler.Reader", lambda _: reader)
     monkeypatch.setattr("rexha_backend.building.profiler.Checker", WordChecker)
-    return reader.encoder
+    return Encoder((defaults := load_settings()).encoder, defaults)
 
 
 @settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -18,13 +18,17 @@ def restated(quote: str) -> Worded:
 
 
 class WordChecker(Checker):
-    """A claim holds if its premise has most of its words."""
+    """A claim holds if its premise has most of its words, and is disputed if only one of them has a "not"."""
 
     def probabilities(self, questions: Iterable[Question]) -> dict[Question, float]:
-        claims = {each: stems(each.claim.removeprefix("Reviewers say")) for each in questions}
-        return {
-            each: float(len(words & stems(each.premise)) > 0.6 * len(words)) for each, words in claims.items()
-        }
+        return {each: float(self._holds(each)) for each in questions}
+
+    def _holds(self, question: Question) -> bool:
+        claim = question.claim.removeprefix("Reviewers say")
+        words = stems(claim) - {"doe"}
+        alike = len(words & stems(question.premise)) > 0.6 * len(words)
+        opposed = (" not " in claim) != (" not " in question.premise)
+        return alike and opposed == (question.topic == "disputes")
 
 
 class ScriptedWriter(Writer):
@@ -36,8 +40,8 @@ class ScriptedWriter(Writer):
         self.asked: list[str] = []  # each group's first quote
 
     def write(self, commissions: Sequence[Commission]) -> list[list[Worded | None]]:
-        self.asked += [group[0].quote for each in commissions for group in each.groups]
-        return [[self._word(group[0].quote) for group in each.groups] for each in commissions]
+        self.asked += [group.opinions[0].quote for each in commissions for group in each.groups]
+        return [[self._word(group.opinions[0].quote) for group in each.groups] for each in commissions]
 
     def close(self) -> None:
         pass

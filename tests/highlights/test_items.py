@@ -41,10 +41,12 @@ class Listing:
         self.reviews: list[ReadReview] = []
         self.tally, self.workings = Tally(), Workings()
 
-    def add(self, sentence: str, count: int = 1, user: int | None = OWN, digest: str = "") -> "Listing":
-        kind = {"polarity": 1} | KINDS.get(sentence, {})
+    def add(
+        self, sentence: str, count: int = 1, user: int | None = OWN, digest: str = "", **flags
+    ) -> "Listing":
+        kind = {"polarity": 1} | KINDS.get(sentence, {}) | flags
         opinions = (Opinion(sentence, 0, len(sentence) - 1, **kind),) if sentence else ()
-        vectors = self._reader.encoder.encode([each.span for each in opinions]).astype(np.float16)
+        vectors = self._reader.matcher.of_spans([each[:3] for each in opinions]).astype(np.float16)
         reading = Reading(sentence, opinions, vectors.tobytes(), False)
         for key in range(self._added, self._added + count):
             author = 1000 + key if user == OWN else user
@@ -87,7 +89,7 @@ def test_highlights_are_ranked_by_agreement_without_generic_praise(item, writer)
 
 
 def test_what_is_said_of_every_item_ranks_lower(item, reader):
-    common = Commonness(reader.encoder.encode([HANDLE]), np.array([0.3]))
+    common = Commonness(reader.matcher.of_texts([HANDLE]), np.array([0.3]))
     assert list(item.add(HANDLE, 4).add(BOILS, 3).build(common=common)) == [BOILS, HANDLE]
 
 
@@ -98,6 +100,19 @@ def test_praise_that_most_dispute_is_dropped(item, writer):
 def test_a_count_is_of_those_who_support_the_statement_and_not_of_its_group(item):
     item.add(HANDLE, 3).add("The handle is comfortable to grip.", 2)
     assert item.build(ScriptedWriter(lambda _: restated(HANDLE))) == {HANDLE: 3}
+
+
+def test_a_faint_opinion_adds_to_a_count_but_is_never_cited_and_starts_nothing(item):
+    item.add(HANDLE, 3, faint=True).add(HANDLE, 1).add(BOILS, 4, faint=True)
+    assert item.build(ScriptedWriter()) == {HANDLE: 4}
+    assert [each.id for each in item.tally.highlights[0].cited()] == ["r3"]
+
+
+def test_the_writer_is_told_the_words_that_a_group_shares(item, reader):
+    item.add("The handle stays cool.").add("Its handle was cool enough.").add("Such a cool, smooth handle.")
+    highlighter = ItemHighlighter(reader, WordChecker(load_settings()), ScriptedWriter())
+    (commission,) = highlighter.commissions([Item("i", "", (), item.reviews, Workings(), ())], UNMEASURED)
+    assert [each.shared_words for each in commission.groups] == [("cool", "handle")]
 
 
 def test_an_author_and_a_copied_text_each_count_once(item, writer):

@@ -13,7 +13,9 @@ PRAISE = "The lining is warm and soft."
 
 @pytest.fixture(scope="module")
 def opinions(reader):
-    return lambda text, title="": reader.read([(title, text)])[0].opinions
+    return lambda text, title="": [
+        each for each in reader.read([(title, text)])[0].opinions if not each.faint
+    ]
 
 
 def test_a_mixed_sentence_has_a_span_of_each_polarity(opinions):
