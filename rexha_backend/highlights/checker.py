@@ -20,7 +20,7 @@ from rexha_backend.words import sentence
 Topic = Literal["supports", "sound", "backs", "meets", "disputes", "telling"]
 THRESHOLDS: dict[Topic, float] = {
     "supports": 0.5,
-    "sound": 0.3,
+    "sound": 0.4,
     "backs": 0.7,
     "meets": 0.6,
     "disputes": 0.5,

@@ -62,11 +62,14 @@ def worth_showing(highlights: Sequence[Highlight], vectors: np.ndarray, reviews:
     lone = [each for each in ranked if each.reviewers == 1 and (each.broad or reviews >= ENOUGH_TO_AGREE)]
     concrete = [each for each in ranked if not each.broad and each not in lone]
     broad = [each for each in ranked if each.broad and each.reviewers >= BROAD_AUTHORS][:MOST_BROAD]
+    if len(concrete) < LEADING:
+        broad = []
     later = sorted(
         [*concrete[LEADING:], *broad], key=lambda each: -each.importance - LATER_BROAD * each.broad
     )
     kept = [*concrete[:LEADING], *later]
-    return kept + [each for each in ranked if each not in kept][: max(0, FEWEST - len(kept))]
+    fillers = sorted((each for each in ranked if each not in kept), key=lambda each: each.broad)
+    return kept + fillers[: max(0, FEWEST - len(kept))]
 
 
 def _is_contradicted(at: int, highlights: Sequence[Highlight], vectors: np.ndarray) -> bool:

@@ -19,7 +19,7 @@ from rexha_backend.store.tombstones import last_erasure
 META, STAMP = "commonness", "commonness_stamp"
 SAMPLE = 3000  # reviews
 FEWEST_ITEMS = 5  # behind a topic, so that it describes the catalogue and holds no one review's words
-SAME_TOPIC = 0.62
+SAME_TOPIC = 0.72
 
 
 class Commonness(NamedTuple):

@@ -30,6 +30,7 @@ class Source(NamedTuple):
     start: int
     end: int
     typical: bool = True  # other authors use the words of its span too
+    sure: bool = True  # it supports the statement so plainly that a text may count on it
 
     def evidence(self, kind: EvidenceKind = "review") -> Evidence:
         return Evidence(
@@ -79,6 +80,10 @@ class Highlight(Record):
     @property
     def reviewers(self) -> int:
         return len(self.sources)
+
+    @property
+    def sure_reviewers(self) -> int:
+        return sum(source.sure for source in self.sources)
 
     @property
     def importance(self) -> float:

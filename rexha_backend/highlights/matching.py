@@ -9,12 +9,14 @@ from scipy.special import logit
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.voices import Voice
 from rexha_backend.highlights.work import Work
+from rexha_backend.words import stems
 
 # The cosine from which the checker is asked, for an opinion of the statement's polarity and of the other.
 MAY_SUPPORT, MAY_DISPUTE = 0.47, 0.53
 NEAREST_STATEMENTS = 2  # that an opinion is checked against
 # The three models err differently, so their evidence is added up, as log odds.
 CHECKER, COSINE, POLARITY, EVEN_COSINE = 0.55, 6.5, 0.9, 0.6
+WORDS = 2.0  # for a sentence with all of the statement's words, beyond one with none
 SUPPORT_PRIOR, DISPUTE_PRIOR = -0.4, -1.2
 
 
@@ -27,7 +29,7 @@ class Candidate(NamedTuple):
 
 
 class Sides(NamedTuple):
-    supporters: list[tuple[Voice, float]]  # each with the log odds that it is one
+    supporters: list[tuple[Voice, float]]  # each with how plainly it does, on the scale of log odds
     disputers: list[Voice]
 
 
@@ -54,7 +56,9 @@ def sides(found: list[Candidate], answers: Mapping[Question, float]) -> Sides:
         supporting = SUPPORT_PRIOR + _evidence(answers[supports], cosine, leaning)
         disputing = DISPUTE_PRIOR + _evidence(answers[disputes], cosine, -leaning)
         if supporting >= max(0, disputing):
-            supporters.append((voice, supporting))
+            claimed = stems(supports.claim)
+            shared = len(claimed & stems(supports.premise)) / max(len(claimed), 1)
+            supporters.append((voice, supporting + WORDS * (shared - 0.5)))
         elif disputing >= 0:
             disputers.append(voice)
     return Sides(supporters, disputers)

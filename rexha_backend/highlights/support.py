@@ -9,7 +9,7 @@ from rexha_backend.highlights.choice import merit, telling_of, worth_showing
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import EMPTY, detail
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import Highlight, label_of
+from rexha_backend.highlights.highlight import Highlight, Source, label_of
 from rexha_backend.highlights.ids import members_of, name_groups
 from rexha_backend.highlights.matching import Sides
 from rexha_backend.highlights.voices import Voice, one_each
@@ -23,8 +23,10 @@ QUOTE_CONFIDENCE = 0.25  # ranks a quote below any statement that passes
 LONE_CONFIDENCE = 0.8  # that the gate needs in what only one author says
 FEW_COMPLAIN = 1.0  # taken from the merit of a complaint that one or two make
 MANY, LONE_WORD = 5, 1.5  # the merit that so many authors lose by a word that only one of them uses
-TELLING = 0.55  # below this, a highlight is broad
-SURE = 1.8  # the log odds of support from which a sentence is cited
+GATE_SHARE = 0.65  # in how telling a statement is, beside its level of detail
+TELLING, COMMON = 0.55, 3.0  # below the first, a highlight is broad; its commonness counts against it
+# How plainly a sentence must support a statement: to be cited or make it shared, and for a text's count.
+LIKELY, SURE = 1.8, 3.0
 QUOTE_WORDS = range(4, 25)
 
 
@@ -94,18 +96,16 @@ def _echoed_quote(chosen: Group) -> list[Voice]:
 
 
 def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness) -> Highlight:
-    written, (supporters, disputers) = form.statement, form.sides
+    written, sources = form.statement, _sources(chosen, form)
+    lead = sources[0][0].opinion
+    commonness = common.of(form.meaning)
+    telling = telling_of(detail(form.meaning))
     if written:
-        supporters = sorted(supporters, key=lambda each: -chosen.typicality(each[0]) - 0.1 * each[1])
-    authors = one_each(voice for voice, _ in supporters)
-    sure = {id(voice) for voice, odds in supporters if odds >= SURE and not voice.opinion.faint}
-    lead = authors[0].opinion
-    level = detail(form.meaning)
-    telling = (written.telling + telling_of(level)) / 2 if written else telling_of(level)
+        telling = GATE_SHARE * written.telling + (1 - GATE_SHARE) * telling
     worth = merit(telling, written.confidence if written else QUOTE_CONFIDENCE)
-    if written and len(authors) >= MANY and chosen.vocabulary.lone_words(written.text):
+    if written and len(sources) >= MANY and chosen.vocabulary.lone_words(written.text):
         worth -= LONE_WORD
-    if chosen.polarity < 0 and len(authors) < 3 and not chosen.safety:
+    if chosen.polarity < 0 and len(sources) < 3 and not chosen.safety:
         worth -= FEW_COMPLAIN
     return Highlight(
         id=id_,
@@ -115,12 +115,31 @@ def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness) -> High
         quoted=not written,
         safety=chosen.safety,
         health=lead.health or bool(written and written.health),
-        commonness=common.of(chosen.centre),
+        commonness=commonness,
         merit=worth,
-        broad=telling < TELLING and not chosen.safety,
-        disputed_by=len({voice.author for voice in disputers} - {voice.author for voice in authors}),
-        sources=tuple(
-            voice.source(id(voice) in sure and not chosen.vocabulary.lone_words(voice.opinion.span))
-            for voice in authors
-        ),
+        broad=telling - COMMON * commonness < TELLING and not chosen.safety,
+        disputed_by=len({voice.author for voice in form.sides.disputers} - {v.author for v, _ in sources}),
+        sources=tuple(source for _, source in sources),
     )
+
+
+def _sources(chosen: Group, form: _Form) -> list[tuple[Voice, Source]]:
+    """One for each author, the best to cite first. Doubtful ones cannot make a lone point shared."""
+    ranked = form.sides.supporters
+    if form.statement:
+        ranked = sorted(
+            ranked,
+            key=lambda each: (
+                each[0].opinion.faint,
+                each[1] < LIKELY,
+                -chosen.typicality(each[0]) - each[1] / 10,
+            ),
+        )
+    likely, sure = ({voice.author for voice, odds in ranked if odds >= least} for least in (LIKELY, SURE))
+    citable = {id(voice) for voice, odds in ranked if odds >= LIKELY and not voice.opinion.faint}
+    authors = one_each(voice for voice, _ in ranked)
+    sources = []
+    for voice in authors if len(likely) > 1 or chosen.safety else authors[:1]:
+        typical = id(voice) in citable and not chosen.vocabulary.lone_words(voice.opinion.span)
+        sources.append((voice, voice.source(typical, voice.author in sure)))
+    return sources

@@ -33,10 +33,10 @@ class Voice(NamedTuple):
     def author(self) -> int | str:
         return self.review.digest if self.review.user_key is None else self.review.user_key
 
-    def source(self, typical: bool = True) -> Source:
+    def source(self, typical: bool = True, sure: bool = True) -> Source:
         review, opinion = self.review, self.opinion
         signature = review.id, review.item_id, review.user_key, review.rating, review.time
-        return Source(*signature, opinion.quote, opinion.start, opinion.end, typical)
+        return Source(*signature, opinion.quote, opinion.start, opinion.end, typical, sure)
 
 
 def voices_of(reviews: Iterable[ReadReview]) -> list[Voice]:

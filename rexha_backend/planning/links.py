@@ -15,9 +15,9 @@ from rexha_backend.plugins import Policy
 from rexha_backend.types import Evidence
 from rexha_backend.words import sentence
 
-MAY_MATCH = 0.6  # the cosine from which the checker is asked whether two highlights say the same
-MOST_TRIED = 2
-TRIVIAL = 0.06  # a point that makes up this share of all opinions ties nothing together
+MAY_MATCH = 0.5  # the cosine from which the checker is asked whether two highlights say the same
+MOST_TRIED = 3
+TRIVIAL = 0.09  # a point that makes up this share of all opinions ties nothing together
 MAX_TITLE = 60
 
 _DEEDS = {"rated": "You rated {} highly.", "bought": "You bought {}.", "viewed": "You looked at {}."}
@@ -34,7 +34,7 @@ class Links:
         if highlight.quoted or highlight.health or highlight.safety:
             return None
         link = self._own_words(highlight, vector)
-        if link or highlight.polarity < 0 or highlight.commonness > TRIVIAL:
+        if link or highlight.polarity < 0 or highlight.broad or highlight.commonness > TRIVIAL:
             return link
         return self._shared_highlight(highlight, vector)
 

@@ -36,6 +36,7 @@ class PlannedHighlight(Record):
     polarity: int
     quoted: bool
     reviewers: int
+    doubtful: int = 0  # of them, those whom a text does not count on
     claim: PlannedClaim
     id: str = ""  # the highlight's
     link: Link | None = None

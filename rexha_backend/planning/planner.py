@@ -22,7 +22,7 @@ FREQUENT, WIDESPREAD = 0.015, 0.12
 SAME_SUBJECT, SHARED_WORD, MAY_INTEREST = 0.6, 0.2, 0.3
 
 # Weights in a highlight's score, beside its importance.
-RANK, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 2.0, 2.0, 0.3, 1.0, 100.0
+RANK, BROAD, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 4.0, 2.0, 2.0, 0.3, 1.5, 100.0
 UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper asking who
 
 
@@ -120,7 +120,12 @@ class Planner:
         }
 
     def _strangers_score(self, at: int) -> float:
-        return self._highlights[at].importance - RANK * at - UNNAMED * (self._pronoun(at) == "they")
+        return (
+            self._highlights[at].importance
+            - RANK * at
+            - BROAD * self._highlights[at].broad
+            - UNNAMED * (self._pronoun(at) == "they")
+        )
 
     def _pronoun(self, at: int) -> str:
         return opening_pronoun(self._highlights[at].statement)
@@ -245,6 +250,7 @@ class Planner:
             polarity=each.polarity,
             quoted=each.quoted,
             reviewers=each.reviewers,
+            doubtful=each.reviewers - each.sure_reviewers,
             claim=claim,
             link=link,
             why=why,

@@ -6,10 +6,18 @@ from typing import NamedTuple
 
 from rexha_backend.highlights.highlight import label_of
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedHighlight
-from rexha_backend.wording.slots import COMPLAINTS, COUNT, REVIEWS, TITLE, count_words, slot_values
+from rexha_backend.wording.slots import (
+    COMPLAINTS,
+    COUNT,
+    QUANTIFIERS,
+    REVIEWS,
+    TITLE,
+    how_many,
+    quantifier,
+    slot_values,
+)
 from rexha_backend.words import capitalised, opening_pronoun, sentence
 
-MANY, SEVERAL = 10, 4  # with a margin, since a count can be one too high
 # Each item has one of these styles, so that a slate is not worded all alike.
 _OPENINGS = ("{who} {say} {statement}", "{statement}, {say} {who}", "according to {who}, {statement}")
 _VERBS = (("add", "adds"), ("note", "notes"))
@@ -68,8 +76,8 @@ def complaint_words(highlight: PlannedHighlight, complaints: str, reviews: str) 
 def speaker(points: Sequence[PlannedHighlight], previous: PlannedHighlight) -> str:
     """Who says the points that follow `previous`: the weakest of their speakers."""
     weakest = min(points, key=_voices)
-    if (voices := _voices(weakest)) > 1:
-        return "many" if voices >= MANY else "several" if voices >= SEVERAL else "some"
+    if _voices(weakest) > 1:
+        return min(map(quantifier, points), key=QUANTIFIERS.index)
     if _voices(previous) > 1:
         return "one"
     same_review = previous.claim.evidence[0].id == weakest.claim.evidence[0].id
@@ -111,7 +119,7 @@ def _shorter(plan: Plan) -> Iterator[Plan]:
 def _labels(plan: Plan) -> Iterator[Wording]:
     for lead in plan.highlights[:1]:
         label = f"\u201c{lead.label}\u201d" if lead.quoted else lead.label
-        counted = _opening(_OPENINGS[1], lead, count_words(lead.reviewers), label)
+        counted = _opening(_OPENINGS[1], lead, how_many(lead), label)
         for text in (sentence(counted), sentence(label), lead.label):
             yield Wording(text, lead.label, [lead.claim])
     for fact in plan.facts:

@@ -7,7 +7,7 @@ from rexha_backend.planning.plan import Plan, PlannedClaim
 from rexha_backend.types import Caveat, Claim, Evidence, Explanation
 from rexha_backend.wording.compose import Wording, complaint_words, compose, style_of
 from rexha_backend.wording.notes import disclosure_of, reasons_of
-from rexha_backend.wording.slots import count_words
+from rexha_backend.wording.slots import out_of
 from rexha_backend.words import capitalised
 
 TOO_SHORT = "Nothing true about this item fits in the length that was asked for."
@@ -32,9 +32,7 @@ def explanation_of(
     caveats = tuple(
         Caveat(
             aspect=complaint.label.lower(),
-            text=capitalised(
-                complaint_words(complaint, *map(count_words, (complaint.reviewers, plan.reviews)))
-            ),
+            text=capitalised(complaint_words(complaint, *out_of(complaint, plan.reviews))),
             reviews=complaint.reviewers,
             of_reviews=plan.reviews,
             evidence=cite(complaint.claim),

@@ -2,12 +2,14 @@
 
 import re
 
-from rexha_backend.planning.plan import Plan
+from rexha_backend.planning.plan import Plan, PlannedHighlight
 from rexha_backend.words import capitalised
 
 TITLE, COUNT, COMPLAINTS, REVIEWS = "[item]", "[n]", "[m]", "[all]"
 SLOT = re.compile(r"\[\w*\]")
 UNFILLED = {slot: slot for slot in (TITLE, COUNT, COMPLAINTS, REVIEWS)}
+QUANTIFIERS = ("one", "some", "several", "many")  # the weakest first
+MANY, SEVERAL, WORTH_COUNTING = 10, 4, 5
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
@@ -15,14 +17,36 @@ def count_words(count: int) -> str:
     return _SMALL_NUMBERS[count] if count < len(_SMALL_NUMBERS) else f"{count:,}"
 
 
+def quantifier(highlight: PlannedHighlight) -> str:
+    """How many make it, in a word that stays true if the count is somewhat too high."""
+    if highlight.reviewers == 1:
+        return "one"
+    voices = min(highlight.reviewers, 2 * (highlight.reviewers - highlight.doubtful))
+    return "many" if voices >= MANY else "several" if voices >= SEVERAL else "some"
+
+
+def how_many(highlight: PlannedHighlight) -> str:
+    """A wrong number is a false claim, so only sure supporters are counted."""
+    sure = highlight.reviewers - highlight.doubtful
+    if not highlight.doubtful:
+        return count_words(sure)
+    return f"at least {count_words(sure)}" if sure >= WORTH_COUNTING else quantifier(highlight)
+
+
+def out_of(highlight: PlannedHighlight, reviews: int) -> tuple[str, str]:
+    """The two sides of "… of … reviewers"."""
+    part = how_many(highlight)
+    return part, f"the {count_words(reviews)}" if part in QUANTIFIERS[1:] else count_words(reviews)
+
+
 def slot_values(plan: Plan) -> dict[str, str]:
     values = {REVIEWS: count_words(plan.reviews)}
     for lead in plan.highlights[:1]:
-        values[COUNT] = count_words(lead.reviewers)
+        values[COUNT] = how_many(lead)
         if lead.link:
             values[TITLE] = lead.link.title or "an earlier purchase"
     if plan.drawback:
-        values[COMPLAINTS] = count_words(plan.drawback.reviewers)
+        values[COMPLAINTS], values[REVIEWS] = out_of(plan.drawback, plan.reviews)
     return values
 
 

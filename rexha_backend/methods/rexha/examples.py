@@ -33,7 +33,7 @@ from rexha_backend.store.database import batched
 from rexha_backend.store.targets import Target
 from rexha_backend.types import Query
 from rexha_backend.wording.compose import style_of, text_of
-from rexha_backend.wording.slots import UNFILLED
+from rexha_backend.wording.slots import QUANTIFIERS, UNFILLED, quantifier
 from rexha_backend.workspace import Workspace
 
 MARGIN = 0.1  # how much nearer to the review one further point must be, for the other to be left out
@@ -99,9 +99,10 @@ def _to_tell(plan: Plan, review: str, encoder: Encoder) -> Plan:
         return plan
     written, *vectors = encoder.encode([review[:MAX_REVIEW], *(each.statement for each in further)])
     nearness = np.array(vectors) @ written
-    fewest = min(each.reviewers for each in further)  # so that the speaker is still the prompt's
+    # So that the speaker is still the prompt's.
+    weakest = min(further, key=lambda each: QUANTIFIERS.index(quantifier(each)))
     kept = [
-        each.model_copy(update={"reviewers": fewest})
+        each.model_copy(update={"reviewers": weakest.reviewers, "doubtful": weakest.doubtful})
         for each, cosine in zip(further, nearness, strict=True)
         if cosine > nearness.max() - MARGIN
     ]
