@@ -27,6 +27,7 @@ from rexha_backend.errors import InvalidInput
 from rexha_backend.plugins.keys import list_keys
 from rexha_backend.processes.children import REXHA, Child, environment_for
 from rexha_backend.processes.network import address, is_loopback, listen
+from rexha_backend.processes.starvation import are_starved
 from rexha_backend.processes.supervisor import Supervised
 from rexha_backend.server.launcher import Addresses
 from rexha_backend.server.readiness import HUNG_SECONDS, Readiness
@@ -200,5 +201,8 @@ class Server:
 
     async def _hung(self) -> None:
         # While pairs still come through, Triton is only short of CPU, and a restart would make that worse.
-        if self._triton and time.monotonic() - self._metrics.last_generated > HUNG_SECONDS:
-            await self._triton.stop(grace=0)  # its supervisor then starts a new one
+        if not self._triton or time.monotonic() - self._metrics.last_generated <= HUNG_SECONDS:
+            return
+        # On a busy machine, the stages that run at a low priority may finish nothing at all.
+        if (child := self._triton.child) and not await are_starved(child.member_pids):
+            child.process.kill()  # its supervisor then starts a new one
