@@ -11,22 +11,29 @@ import pytest
 from tritonclient.grpc import InferenceServerClient, InferInput
 from tritonclient.utils import InferenceServerException
 
-from rexha.v1 import explainer_pb2 as pb
+from rexha_backend import writes
 from rexha_backend.batch.sources import explanation_from
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.server.launcher import launch
 from rexha_backend.triton.process import built_in_repository
 from rexha_backend.types import Explanation, Query
 from rexha_client import Client
-from tests.calls import eventually, strings, wait_for_job
+from tests.calls import eventually, strings
 from tests.changes import with_settings
 
 SILENT_GENERATOR = """
+from pathlib import Path
 import numpy as np
-from rexha_backend.triton.models.common import response
+from rexha_backend import writes
+from rexha_backend.triton.models.common import inputs, response
+from rexha_backend.workspace import Workspace
 
 class TritonPythonModel:
     def execute(self, requests):
+        meanwhile = Path(__file__).with_name("meanwhile.py")
+        if meanwhile.exists() and any("end_id" in inputs(one) for one in requests):  # a trial has none
+            exec(meanwhile.read_text())
+            meanwhile.unlink()
         nothing = {"output_ids": np.empty((1, 0), np.int32), "sequence_length": np.zeros(1, np.int32)}
         return [response(nothing) for _ in requests]
 """
@@ -112,37 +119,6 @@ def stub(server, model):
     return found
 
 
-def test_a_request_in_flight_says_nothing_that_was_withdrawn_meanwhile(triton, client, server):
-    names, replies = ("repainted", "erased-in-flight"), {}
-    facts = [pb.Fact(item_id=name, relation="colour", value="teal") for name in names]
-    client.stub.Write(pb.WriteRequest(facts=[*facts, pb.Fact(item_id=names[0], relation="size", value="XL")]))
-    assert all("teal" in explain(triton, user_id="", item_id=name).text for name in names)
-
-    def planned():
-        return triton.get_inference_statistics("context").model_stats[0].inference_stats.success.count
-
-    generator = stub(server, "generator")
-    generator.suspend()
-    try:
-        before = planned()
-        for name in names:
-            inputs = strings(user_id="", item_id=name)
-            triton.async_infer(
-                "rexha", inputs, lambda result, error, n=name: replies.update({n: result or error})
-            )
-        eventually(lambda: planned() >= before + 2)
-        client.stub.Delete(pb.DeleteRequest(facts=facts[:1]))
-        receipt = client.stub.Erase(pb.EraseRequest(item_id=names[1]))
-    finally:
-        generator.resume()
-    eventually(lambda: len(replies) == 2)
-    client.stub.Delete(pb.DeleteRequest(item_ids=names[:1]))
-    wait_for_job(client, receipt.job)  # the purge refills the index, which later tests need
-    again = replies[names[0]].as_numpy("explanation").item()
-    assert b"XL" in again and b"teal" not in again
-    assert replies[names[1]].status() == "StatusCode.NOT_FOUND"
-
-
 def test_shared_memory_keeps_nothing_of_a_finished_request(triton, server, shop):
     descriptors = [
         fd for m in ("context", "verify") for fd in Path(f"/proc/{stub(server, m).pid}/fd").iterdir()
@@ -161,15 +137,37 @@ def test_protocols_that_write_files_are_closed_even_without_keys(triton):
         triton.get_log_settings()
 
 
-def test_a_text_that_ends_at_once_passes_through_an_ensemble(shop, tmp_path):
-    """TensorRT-LLM gives an empty tensor when the end token comes first, as this generator does."""
-    repository = shutil.copytree(built_in_repository(), tmp_path / "repository")
+@pytest.fixture(scope="module")
+def silent(shop, tmp_path_factory):
+    """A server with SILENT_GENERATOR, and the file that its generator runs during the next pair."""
+    repository = shutil.copytree(built_in_repository(), tmp_path_factory.mktemp("silent") / "repository")
     (repository / "generator/1/model.py").write_text(SILENT_GENERATOR)
+    with shop.launch(model_repository=repository) as server:
+        yield server, repository / "generator/1/meanwhile.py"
+
+
+def test_a_text_that_ends_at_once_passes_through_an_ensemble(silent, shop):
+    """TensorRT-LLM gives an empty tensor when the end token comes first, as this generator does."""
+    server, _ = silent
     with (
-        shop.launch(model_repository=repository) as server,
         InferenceServerClient(server.triton_address) as triton,
         Client(server.address, timeout=120) as client,
     ):
         direct = explain(triton, user_id="silent", item_id=shop.items[0])
         [served] = client.explain("silent", shop.items[:1]).explanations
     assert served.text == direct.text and direct.source != "generated" and not served.provisional
+
+
+def test_a_request_in_flight_says_nothing_that_was_withdrawn_meanwhile(silent, shop):
+    (server, meanwhile), facts = silent, {"colour": "teal", "size": "XL"}
+    writes.put(
+        shop.workspace, facts=[{"item_id": "vase", "relation": r, "value": v} for r, v in facts.items()]
+    )
+    with InferenceServerClient(server.triton_address) as triton:
+        assert "teal" in explain(triton, user_id="", item_id="vase").text
+        meanwhile.write_text("writes.delete(Workspace(), [], [], [('vase', 'colour', 'teal')])")
+        again = explain(triton, user_id="", item_id="vase").model_dump_json()
+        assert "XL" in again and "teal" not in again
+        meanwhile.write_text("writes.delete(Workspace(), [], ['vase'])")
+        with pytest.raises(InferenceServerException, match="NOT_FOUND"):
+            explain(triton, user_id="", item_id="vase")
