@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from scipy.special import expit, logit
+
 from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
 from rexha_backend.highlights.highlight import MAX_LABEL, label_of
 from rexha_backend.highlights.workings import Statement
@@ -13,6 +15,8 @@ from rexha_backend.reading.sentences import has_address_or_code
 from rexha_backend.words import SHORTEST_STEMMED, capitalised, numbers, sentence, stem, stems, words
 
 MAX_STATEMENT = 120  # characters
+# The checker learnt from the default writer, whose rich wordings are mostly faults. A large model's are not.
+STRONG_WRITER_ODDS = 2.0
 
 
 class Submission(NamedTuple):
@@ -22,7 +26,9 @@ class Submission(NamedTuple):
     sources: tuple[int, ...]
 
 
-def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -> list[Statement]:
+def judge(
+    submissions: Sequence[Submission], reader: Reader, checker: Checker, is_strong: bool
+) -> list[Statement]:
     formed = {at: each.worded for at, each in enumerate(submissions) if each.worded and _is_formed(each)}
     pairs = {at: (submissions[at].quotes, each.statement) for at, each in formed.items()}
     answers = checker.probabilities(
@@ -40,7 +46,8 @@ def judge(submissions: Sequence[Submission], reader: Reader, checker: Checker) -
             continue
         *heading, body = screened[at]
         refused = body.is_harmful or _is_reversed(body, polarity, len(quotes))
-        confidence = 0.0 if refused else round(answers[Question.sound(*pairs[at])], 2)
+        odds = logit(answers[Question.sound(*pairs[at])]) + STRONG_WRITER_ODDS * is_strong
+        confidence = 0.0 if refused else round(float(expit(odds)), 2)
         statements.append(
             Statement(
                 text=worded.statement,

@@ -123,7 +123,7 @@ class ItemHighlighter:
                 quotes = [voice.opinion.quote for voice in voices]
                 submissions.append(Submission(worded, each.groups[key].polarity, quotes, sources))
                 places.append((each, key))
-        statements = judge(submissions, self._reader, self._checker)
+        statements = judge(submissions, self._reader, self._checker, writer.is_strong)
         for (each, key), statement in zip(places, self._with_reach(places, statements), strict=True):
             earlier = each.workings.statements.get(key)
             if not earlier or statement.promise > earlier.promise:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rexha_backend.highlights.choice import merit, telling_of, worth_showing
+from rexha_backend.highlights.choice import ENOUGH_TO_AGREE, merit, telling_of, worth_showing
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import EMPTY, detail
 from rexha_backend.highlights.groups import Group
@@ -42,7 +42,7 @@ def highlights_of(
     each: Work, sides: Mapping[str, Sides], vectors: Mapping[str, np.ndarray], common: Commonness
 ) -> list[Highlight]:
     """`sides` and `vectors` are of the statements that passed the gate."""
-    highlights, meanings = [], []
+    highlights, meanings, reviews = [], [], len(each.item.reviews)
     previous = each.item.workings.members or members_of(each.item.previous)
     each.workings.members = ids = name_groups(each.item.id, list(each.groups.values()), previous)
     for (key, chosen), id_ in zip(each.groups.items(), ids, strict=True):
@@ -50,12 +50,15 @@ def highlights_of(
             if detail(form.meaning) < EMPTY and not chosen.safety:
                 continue
             highlight = _highlight(id_, chosen, form, common)
-            if highlight.may_be_shown(len(each.item.reviews)):
-                if _stands(highlight, form.statement):
-                    highlights.append(highlight)
-                    meanings.append(form.meaning)
-                break
-    return worth_showing(highlights, np.array(meanings), len(each.item.reviews))
+            if not highlight.may_be_shown(reviews):
+                continue
+            if _stands(highlight, form.statement):
+                highlights.append(highlight)
+                meanings.append(form.meaning)
+            elif highlight.reviewers == 1 and reviews < ENOUGH_TO_AGREE:
+                continue  # a small item has little else, so a quote may stand in
+            break
+    return worth_showing(highlights, np.array(meanings), reviews)
 
 
 def _forms(

@@ -170,6 +170,8 @@ def filled(message, rng, texts):
             kinds = {field.CPPTYPE_STRING: texts, field.CPPTYPE_BOOL: [True, False]}
             kinds |= {field.CPPTYPE_DOUBLE: floats, field.CPPTYPE_FLOAT: floats}
             value = rng.choice(kinds.get(field.cpp_type, NUMBERS))
+            if field.type == field.TYPE_BYTES:
+                value = value.encode()
             if field.is_repeated:
                 getattr(message, field.name).append(value)
             else:

@@ -24,6 +24,8 @@ class WordChecker(Checker):
         return {each: float(self._holds(each)) for each in questions}
 
     def _holds(self, question: Question) -> bool:
+        if question.topic == "telling":
+            return "great" not in question.claim
         claim = question.claim.removeprefix("Reviewers say")
         words = stems(claim) - {"doe"}
         alike = len(words & stems(question.premise)) > 0.6 * len(words)

@@ -37,10 +37,11 @@ def test_erasure_takes_only_the_edits_that_hold_what_was_erased(workspace):
     with workspace.store.write() as conn:
         stored = {"revision": 1, "recipe": "", "text": "", "tally": tally.model_dump_json()}
         put_profiles(conn, "item", [{"kind": "item", "subject_key": 1} | stored])
-        record_shown(conn, "shop", [shown])
     update_blocks(workspace.store, {"word": ["cheap"]}, {})
     plain = edit(workspace, "reword", "handle", text="the handle stays cool")
     edit(workspace, "reword", "handle", text=f"it is {MARKER}")
+    with workspace.store.write() as conn:
+        record_shown(conn, "shop", [shown])
     edit(workspace, "block_quote", review_id="ann", quote=f"Mine is {MARKER}.")
     word = edit(workspace, "block_word", "nasty", item_id="kettle")
     assert MARKER in "".join(whole_sheet(workspace.store, Selection(sort="title", filter="approved")))
