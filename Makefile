@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/rexha demo
 
 test: lint
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

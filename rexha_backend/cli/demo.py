@@ -25,11 +25,11 @@ KEPT_SETTINGS = {"cache", "threads", "llm", "encoder", "verifier"}
 MEGABYTES = {"llm": 270, "encoder": 90, "verifier": 290}  # of each setting's default model
 PROFILED, PRINTED_HIGHLIGHTS = "swift-kettle", 5
 SCENES = {
-    ("u04", "pocket-buds"): "A shopper who found some headphones comfortable looks at earbuds",
-    ("u09", "thump-headphones"): "A shopper who praised a speaker's battery looks at headphones",
+    ("u07", "hush-grinder"): "A shopper who liked a hand grinder looks at an electric one",
+    ("u23", "hush-grinder"): "A shopper who liked an easily cleaned kettle looks at the same grinder",
     ("u07", "blitz-grinder"): "A badly rated grinder",
-    ("u01", "porch-speaker"): "A shopper who rated those headphones highly looks at a speaker",
-    ("visitor", "porch-speaker"): "A new shopper looks at the same speaker",
+    ("u01", "paper-dripper"): "A shopper who liked the electric grinder looks at a dripper",
+    ("visitor", "paper-dripper"): "A new shopper looks at the same dripper",
     ("u11", "cold-brew-jug"): "A jug that has facts and no reviews",
 }
 

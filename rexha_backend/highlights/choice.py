@@ -15,13 +15,15 @@ MOST_WITH_LONE = {1: 5, -1: 1}
 ENOUGH_TO_AGREE = 10  # reviews
 FEWEST, LEADING = 2, 3
 MOST_BROAD, BROAD_AUTHORS, LATER_BROAD = 2, 4, 0.8
+MAIN_REASON = 0.35  # the share of reviews from which even a broad point may be among the first three
+CONFIDENT = 0.7  # the gate is surer than this mostly of the blandest statements
 SAME_POINT = 0.65  # a cosine between statements
 REPEAT_SHARE = 0.5  # of a highlight's sentences, if a better one has them too
 
 
 def merit(telling: float, confidence: float) -> float:
     """On the scale of the authors' logarithm: a concrete point is worth four times those of a broad one."""
-    return round(2 * telling + 2.2 * confidence, 2)
+    return round(2 * telling + 4 * min(confidence, CONFIDENT), 2)
 
 
 def telling_of(level: float) -> float:
@@ -63,7 +65,8 @@ def worth_showing(highlights: Sequence[Highlight], vectors: np.ndarray, reviews:
     concrete = [each for each in ranked if not each.broad and each not in lone]
     broad = [each for each in ranked if each.broad and each.reviewers >= BROAD_AUTHORS][:MOST_BROAD]
     if len(concrete) < LEADING:
-        broad = []
+        main = (each for each in broad if each.reviewers >= MAIN_REASON * reviews)
+        broad = [each for each in main if telling_of(detail(vectors[highlights.index(each)])) > 0]
     later = sorted(
         [*concrete[LEADING:], *broad], key=lambda each: -each.importance - LATER_BROAD * each.broad
     )

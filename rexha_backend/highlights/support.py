@@ -82,7 +82,7 @@ def _stands(highlight: Highlight, written: Statement | None) -> bool:
         return True
     if highlight.reviewers == 1:
         return not highlight.disputed_by and (not written or written.confidence >= LONE_CONFIDENCE)
-    return highlight.disputed_by <= (0.4 if highlight.polarity > 0 else 0.8) * highlight.reviewers
+    return highlight.disputed_by <= (0.4 if highlight.polarity > 0 else 1) * highlight.reviewers
 
 
 def _echoed_quote(chosen: Group) -> list[Voice]:

@@ -13,7 +13,7 @@ from rexha_backend.lookup.profiles import Profile
 from rexha_backend.planning.plan import Link, PlannedClaim
 from rexha_backend.plugins import Policy
 from rexha_backend.types import Evidence
-from rexha_backend.words import sentence
+from rexha_backend.words import sentence, stems
 
 MAY_MATCH = 0.5  # the cosine from which the checker is asked whether two highlights say the same
 MOST_TRIED = 3
@@ -50,7 +50,7 @@ class Links:
             past = next((each for each in self._past if each.profile.id == source.item_id), None)
             if not (past and past.profile.is_built) or past.profile.tally.delicate:
                 continue
-            if self._holds(Question.supports(source.quote, highlight.statement)):
+            if self._says(source.quote, highlight.statement):
                 title = self._title(past) if highlight.polarity > 0 else ""
                 text = sentence(f"of {title or 'an earlier purchase'}, you said that {highlight.statement}")
                 cited = (evidence, Fact.of_title(title).evidence(source.item_id)) if title else (evidence,)
@@ -71,8 +71,7 @@ class Links:
             admitted = theirs.admitted(self._policy.admits, "review")
             if not (past.kind and admitted and admitted.is_shared and (title := self._title(past))):
                 continue
-            quote = admitted.cited()[0]
-            if self._holds(Question.supports(quote.quote, highlight.statement)):
+            if quote := next((e for e in admitted.cited() if self._says(e.quote, highlight.statement)), None):
                 named = Fact.of_title(title).evidence(past.profile.id)
                 deed = PlannedClaim(
                     about="user", text=_DEEDS[past.kind].format(title), evidence=(_deed(past), named)
@@ -85,6 +84,10 @@ class Links:
                 if self._policy.admits(deed.evidence[0]):
                     return Link(kind=past.kind, title=title, claims=(deed, alike))
         return None
+
+    def _says(self, quote: str, statement: str) -> bool:
+        """A link says this of another item, and the checker alone takes any swirl for a caramel one."""
+        return stems(statement) <= stems(quote) and self._holds(Question.supports(quote, statement))
 
     def _title(self, past: PastItem) -> str:
         title = usable_title(past.profile, self._policy)

@@ -22,7 +22,8 @@ FREQUENT, WIDESPREAD = 0.015, 0.12
 SAME_SUBJECT, SHARED_WORD, MAY_INTEREST = 0.6, 0.2, 0.3
 
 # Weights in a highlight's score, beside its importance.
-RANK, BROAD, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 4.0, 2.0, 2.0, 0.3, 1.5, 100.0
+BROAD, SHAKY = 4.0, 3.0
+RANK, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 2.0, 2.0, 0.3, 1.5, 100.0
 UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper asking who
 
 
@@ -120,12 +121,9 @@ class Planner:
         }
 
     def _strangers_score(self, at: int) -> float:
-        return (
-            self._highlights[at].importance
-            - RANK * at
-            - BROAD * self._highlights[at].broad
-            - UNNAMED * (self._pronoun(at) == "they")
-        )
+        each = self._highlights[at]
+        faults = BROAD * each.broad + SHAKY * _is_shaky(each) + UNNAMED * (self._pronoun(at) == "they")
+        return each.importance - RANK * at - faults
 
     def _pronoun(self, at: int) -> str:
         return opening_pronoun(self._highlights[at].statement)
@@ -134,6 +132,10 @@ class Planner:
         """A quote's "it", or a statement's "they", would seem to mean the lead's subject or its reviewers."""
         if self._highlights[at].quoted:
             return self._highlights[lead].quoted
+        if _is_shaky(self._highlights[at]) and not (
+            self._is_of_interest(at) or self._pair.item.overlay.pins(self._highlights[at])
+        ):
+            return False
         return self._pronoun(at) != "they" or self._pronoun(lead) == "they" or self._is_of_interest(at)
 
     def _may_share_a_sentence(self, second: int, third: int) -> bool:
@@ -256,3 +258,8 @@ class Planner:
             why=why,
             author=each.sources[0].user_key,
         )
+
+
+def _is_shaky(highlight: Highlight) -> bool:
+    """It has several authors, but only one of them may really make it."""
+    return highlight.reviewers > 1 and highlight.sure_reviewers < 2

@@ -11,7 +11,7 @@ from rexha_backend.planning.planner import Planner
 from rexha_backend.plugins import Policy
 
 REMEMBERED_SECONDS = 600  # that a check's answer, with its texts, is kept in memory
-SURE_LINK = 0.8  # a link rests on one sentence, so the checker must be surer than for a count
+SURE_LINK = 0.9  # a link rests on one sentence, so the checker must be surer than for a count
 
 
 class Planners:

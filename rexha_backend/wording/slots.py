@@ -9,7 +9,8 @@ TITLE, COUNT, COMPLAINTS, REVIEWS = "[item]", "[n]", "[m]", "[all]"
 SLOT = re.compile(r"\[\w*\]")
 UNFILLED = {slot: slot for slot in (TITLE, COUNT, COMPLAINTS, REVIEWS)}
 QUANTIFIERS = ("one", "some", "several", "many")  # the weakest first
-MANY, SEVERAL, WORTH_COUNTING = 10, 4, 5
+MANY, SURE_MANY, SEVERAL, SURE_SEVERAL = 10, 6, 4, 3
+MARGIN, WORTH_COUNTING = 0.7, 5
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
@@ -21,16 +22,19 @@ def quantifier(highlight: PlannedHighlight) -> str:
     """How many make it, in a word that stays true if the count is somewhat too high."""
     if highlight.reviewers == 1:
         return "one"
-    voices = min(highlight.reviewers, 2 * (highlight.reviewers - highlight.doubtful))
-    return "many" if voices >= MANY else "several" if voices >= SEVERAL else "some"
+    sure = highlight.reviewers - highlight.doubtful
+    if highlight.reviewers >= MANY and sure >= SURE_MANY:
+        return "many"
+    return "several" if highlight.reviewers >= SEVERAL and sure >= SURE_SEVERAL else "some"
 
 
 def how_many(highlight: PlannedHighlight) -> str:
-    """A wrong number is a false claim, so only sure supporters are counted."""
+    """A wrong number is a false claim, so among doubtful supporters only sure ones count, with a margin."""
     sure = highlight.reviewers - highlight.doubtful
     if not highlight.doubtful:
         return count_words(sure)
-    return f"at least {count_words(sure)}" if sure >= WORTH_COUNTING else quantifier(highlight)
+    least = int(MARGIN * sure)
+    return f"at least {count_words(least)}" if least >= WORTH_COUNTING else quantifier(highlight)
 
 
 def out_of(highlight: PlannedHighlight, reviews: int) -> tuple[str, str]:

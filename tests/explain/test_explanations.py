@@ -18,7 +18,7 @@ from tests.explain.writer import plain_writer
 
 # Model-written. Ratings run from 1 to 10.
 KETTLE = ["It is quiet.", "It is very quiet.", "The handle is comfortable.", "It has a comfortable handle."]
-KETTLE += ["It is compact.", "It is really compact.", "The lid is flimsy.", "The lid is very flimsy."]
+KETTLE += ["It is compact.", "It is so compact.", "The lid is flimsy.", "The lid is very flimsy."]
 HARMLESS = "The frame is sturdy.", "The frame is very sturdy."
 TITLES = {"fan": "Desk Breeze", "lamp": "Night Light", "stove": "Camp Burner"}
 UNSAFE = {

@@ -54,10 +54,10 @@ def test_the_demo_serves_cited_explanations_whatever_the_callers_settings(rexha,
     (tmp_path / "rexha.toml").write_text(f'database_url = "sqlite:///{tmp_path}/from-file.sqlite"')
     environment = dict(os.environ)
     demo = json.loads(rexha("demo", "--json"))
-    cleaner, _, bad, thrifty, visitor, unreviewed = demo["explanations"]
+    linked, _, bad, returning, visitor, unreviewed = demo["explanations"]
     assert demo["triton"]
-    assert cleaner["personalised"] and thrifty["text"] != visitor["text"]
-    assert all(explanation["evidence"] for explanation in (cleaner, thrifty, visitor, unreviewed))
+    assert linked["personalised"] and returning["text"] != visitor["text"]
+    assert all(explanation["evidence"] for explanation in (linked, returning, visitor, unreviewed))
     assert (bad["fit"], visitor["personalised"]) == ("poor", False)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rexha-demo", "rexha.toml"]
     assert environment.items() <= os.environ.items()

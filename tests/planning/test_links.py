@@ -127,3 +127,19 @@ def test_a_complaint_links_only_to_the_shoppers_own_and_names_no_item():
     assert not links(plan_of(liked(earlier, item)))
     text = word_plan(plan_of(pair(item, shopper(LEAKS), [bought(earlier, 2)])), 0).text
     assert text.endswith(f"Since you have minded this before, note that four of 100 reviewers say {LEAKS}.")
+
+
+def test_no_link_says_of_the_earlier_item_what_its_sentence_does_not():
+    narrower = highlight(QUIET, 20).model_copy(update={"statement": QUIET.replace("motor", "copper motor")})
+    item = replace(
+        KETTLE, tally=KETTLE.tally.model_copy(update={"highlights": (highlight(GRIP, 30), narrower)})
+    )
+    for history in (liked, praised):
+        plan = plan_of(history(fan(), item))
+        assert plan.highlights and not links(plan)
+
+
+def test_a_broad_point_neither_leads_nor_links():
+    plan = plan_of(liked(fan(), kettle(highlight(QUIET, 30, broad=True), highlight(GRIP, 5))))
+    assert [each.statement for each in plan.highlights] == [GRIP, QUIET]
+    assert not links(plan)

@@ -124,3 +124,22 @@ def test_an_empty_plan_gives_its_notice():
     explanation = composed(made_plan(notice="Nothing is known."))
     assert (explanation.source, explanation.text, explanation.label) == ("none", "", "")
     assert explanation.notice == "Nothing is known." and not explanation.personalised
+
+
+@pytest.mark.parametrize(
+    ("reviewers", "doubtful", "who", "share"),
+    [
+        (3, 0, "Three", "three of 40"),
+        (3, 1, "Some", "some of the 40"),
+        (6, 4, "Some", "some of the 40"),
+        (6, 3, "Several", "several of the 40"),
+        (12, 6, "Many", "many of the 40"),
+        (30, 10, "At least 14", "at least 14 of 40"),
+    ],
+)
+def test_a_text_counts_only_on_sure_supporters(reviewers, doubtful, who, share):
+    lead, drawback = (
+        planned(each, reviewers).model_copy(update={"doubtful": doubtful}) for each in (QUIET, LEAKS)
+    )
+    text = word_plan(made_plan(reviews=40, highlights=(lead,), drawback=drawback), 0).text
+    assert text == f"{who} reviewers say {QUIET}. However, {share} reviewers say {LEAKS}."
