@@ -23,7 +23,7 @@ function itemRow(item) {
   ];
   const chip = ({ label, polarity, reviewers }) =>
     el(`span.chip.${polarity}`, { title: `${count(reviewers, "reviewer")}, ${polarity}` }, label, el("b", {}, whole(reviewers)));
-  const facts = [count(item.reviews, "review"), item.rejected > 0 && ` · ${count(item.rejected, "statement")} rejected`];
+  const facts = [count(item.reviews, "review"), item.rejected > 0 && ` · ${count(item.rejected, "draft highlight")} dropped by checks`];
   return row(
     "li.entry",
     item.item_id,
@@ -51,7 +51,7 @@ function listing(state, offset, list) {
   return el(
     "div.stack",
     {},
-    el("div.heading", {}, el("div", {}, heading, el("small", {}, meaning ?? "Each with its text for a new shopper, and the reviewers behind its top highlights.")), begin),
+    el("div.heading", {}, el("div", {}, heading, el("small", {}, meaning ?? "What a new shopper reads, then the top highlights. Numbers count reviewers.")), begin),
     list.items.length ? el("ul.card.rows", {}, list.items.map(itemRow)) : hint(state.search ? "No matches" : "There are none."),
     pager(offset, list),
   );

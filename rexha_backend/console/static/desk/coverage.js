@@ -9,7 +9,7 @@ export const FILTERS = {
   changed: { name: STATUSES.changed.name, meaning: "These have new or different highlights since they were approved." },
   approved: { name: STATUSES.approved.name, meaning: "Every highlight of these is approved or hidden." },
   safety: { name: "Safety complaints", meaning: "A review of each reports a danger." },
-  rejected: { name: "Rejected wording", meaning: "Some statements about these failed the automatic checks, and are never shown." },
+  rejected: { name: "With dropped drafts", meaning: "Some draft highlights of these failed the automatic checks, and are never shown." },
   empty: { name: STATUSES.empty.name, meaning: "These have no reviews, or none that says anything specific." },
 };
 

@@ -9,7 +9,7 @@ const highlight = ({ label }) => quoted(label, "a highlight");
 const ACTIONS = {
   approve: (edit) => `Approved ${highlight(edit)}`,
   approve_item: () => "Approved all highlights",
-  reword: (edit) => (edit.text ? `Reworded ${highlight(edit)} to “${edit.text}”` : `Relabelled ${highlight(edit)}`),
+  reword: (edit) => (edit.text ? `Reworded ${highlight(edit)}: reviewers say “${edit.text}”` : `Relabelled ${highlight(edit)}`),
   pin: (edit) => `Pinned ${highlight(edit)}`,
   hide: (edit) => `Hid ${highlight(edit)}`,
   block_quote: ({ quote }) => `Blocked the quote ${quoted(quote, "of a review")}`,
