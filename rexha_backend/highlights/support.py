@@ -67,6 +67,8 @@ def _forms(
     chosen, statement = each.groups[key], each.workings.statements.get(key)
     if statement and statement.is_declined and not chosen.safety:
         return
+    if key in sides and _is_misread(chosen, sides[key]):
+        return
     if key in sides and any(not voice.opinion.faint for voice, _ in sides[key].supporters):
         yield _Form(statement, vectors[key], sides[key])
     if echoes := _echoed_quote(chosen):
@@ -74,6 +76,12 @@ def _forms(
         against = (v for v in each.voices if v.opinion.polarity != chosen.polarity and not v.opinion.faint)
         disputers = [voice for voice in against if voice.vector @ meaning >= DISPUTES]
         yield _Form(None, meaning, Sides([(voice, SURE) for voice in echoes], disputers))
+
+
+def _is_misread(chosen: Group, sides: Sides) -> bool:
+    """Most who make its statement mean it the other way, so the group has the wrong polarity."""
+    leaning = sum(voice.opinion.polarity for voice, _ in sides.supporters if not voice.opinion.faint)
+    return leaning * chosen.polarity < 0 and not chosen.safety
 
 
 def _stands(highlight: Highlight, written: Statement | None) -> bool:

@@ -14,7 +14,7 @@ _REASONS: dict[Why, str] = {
     "own_words": "It is close to what the shopper has written in their own reviews.",
     "past_item": "It is close to what is praised in an item that the shopper liked or looked at.",
     "similar_shoppers": "Opinions retrieved for this shopper and item dwell on it.",
-    "agreement": "It is among the item's strongest points, which a stranger could be told too.",
+    "agreement": "It is one of the item's strongest points, for any shopper.",
     "widespread": "So many make this complaint that every shopper is told it.",
     "safety": "It reports a danger, so every shopper is told it.",
     "pinned": "An editor pinned it.",

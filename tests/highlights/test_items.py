@@ -115,6 +115,11 @@ def test_the_writer_is_told_the_words_that_a_group_shares(item, reader):
     assert [each.shared_words for each in commission.groups] == [("cool", "handle")]
 
 
+def test_a_few_misread_opinions_do_not_turn_praise_into_a_complaint(item):
+    item.add(BOILS, 5).add(BOILS, 2, polarity=-1).build(ScriptedWriter())
+    assert [(each.text, each.polarity) for each in item.tally.highlights] == [(BOILS, 1)]
+
+
 def test_an_author_and_a_copied_text_each_count_once(item, writer):
     item.add(HANDLE, 3, user=7).add(BOILS, 3, digest="copied")
     assert item.build(writer) == {HANDLE: 1, BOILS: 1}
