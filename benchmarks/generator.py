@@ -114,7 +114,7 @@ def int8_peak(settings: Settings) -> float:
 
 
 def measure(model: str | None, rounds: int, with_peers: bool) -> dict[str, Any]:
-    settings = load_settings(engine="onnx", **({"llm": model} if model else {}))
+    settings = load_settings(engine="numba", **({"llm": model} if model else {}))
     threads = settings.threads or os.cpu_count() or 1
     stream = workload(Tokens(settings.llm))
     embeddings = Weights(model_folder(settings.llm))["model.embed_tokens.weight"]

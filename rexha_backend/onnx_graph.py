@@ -12,12 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-from scipy.linalg import hadamard
+
+from rexha_backend.rounding import mixing_matrix, round_weights
 
 BLOCK = 32
-PAIR_LIMIT = 155
-"""AVX2 adds adjacent byte products in 16 bits. With two weights summing to at most this, it
-saturates too rarely to add to the rounding error; the limit for never is 128."""
 INLINE_BYTES = 1 << 16
 CONTRIB = frozenset(
     {
@@ -83,11 +81,8 @@ class Graph:
     def product(self, rows: Quantised, matrix: np.ndarray, bias: np.ndarray | None = None) -> str:
         """[tokens, in] times the transpose of `matrix` [out, in]."""
         node, mix = self.node, _mix(matrix.shape[1])
-        matrix = (matrix.reshape(-1, len(mix)) @ mix).reshape(matrix.shape)
-        pairs = np.abs(matrix[:, 0::2] + matrix[:, 1::2]).max(axis=1)
-        scales = np.maximum(np.abs(matrix).max(axis=1) / 127, pairs / PAIR_LIMIT).clip(1e-20)
-        columns = np.rint(matrix / scales[:, None]).astype(np.int8).T
-        raw = node("MatMulIntegerToFloat", rows.levels, columns, 1.0, scales, np.uint8(128))
+        levels, scales = round_weights((matrix.reshape(-1, len(mix)) @ mix).reshape(matrix.shape))
+        raw = node("MatMulIntegerToFloat", rows.levels, levels.T, 1.0, scales, np.uint8(128))
         product = node("Mul", raw, rows.steps)
         return node("Add", product, bias) if bias is not None and bias.any() else product
 
@@ -107,5 +102,4 @@ class Graph:
 
 def _mix(width: int) -> np.ndarray:
     # Two blocks at least, because a product of one row rounds differently from a batch.
-    size = math.gcd(width // 2, BLOCK)
-    return (hadamard(size) / math.sqrt(size)).astype(np.float32)
+    return mixing_matrix(math.gcd(width // 2, BLOCK))

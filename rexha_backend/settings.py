@@ -64,7 +64,13 @@ class ModelSettings(BaseModel):
 class EngineSettings(BaseModel):
     """The engine decides both how a model runs and, by its rounding, what it writes."""
 
-    engine: Literal["onnx", "transformers"] = Field("onnx", description="What runs the language model.")
+    engine: Literal["numba", "transformers"] = Field("numba", description="What runs the language model.")
+
+    @field_validator("engine", mode="before")
+    @classmethod
+    def _follow_renaming(cls, name: object) -> object:
+        """Release 0.2.0 called the CPU engine `onnx`."""
+        return "numba" if name == "onnx" else name
 
 
 class RuntimeSettings(EngineSettings):

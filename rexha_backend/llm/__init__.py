@@ -13,10 +13,10 @@ def open_generator(model: str | Path, settings: "RuntimeSettings") -> Generator:
     """`settings.engine` running a LLaMA-family hub id or folder."""
     from rexha_backend.llm.scheduler import Scheduler
 
-    if settings.engine == "onnx":
-        from rexha_backend.llm.onnx_engine import OnnxEngine
+    if settings.engine == "numba":
+        from rexha_backend.llm.numba_engine import NumbaEngine
 
-        return Scheduler(*OnnxEngine(model, settings).lanes())
+        return Scheduler(*NumbaEngine(model, settings).lanes())
 
     from rexha_backend.hub import model_folder
     from rexha_backend.llm.torch_engine import TorchEngine

@@ -31,6 +31,7 @@ class Activations:
     """What one layer's matrices read, each [tokens, channels], and the layer's output."""
 
     attention_input: Floats
+    attended: Floats
     feed_forward_input: Floats
     inner: Floats
     stream: Floats
@@ -67,7 +68,7 @@ def trace(model: Architecture, weights: Weights, stream: Floats) -> Iterator[Act
         gate = linear(second, prefix + "mlp.gate_proj")
         inner = gate * expit(gate) * linear(second, prefix + "mlp.up_proj")
         stream = stream + linear(inner, prefix + "mlp.down_proj")
-        yield Activations(first, second, inner, stream, np.stack([key, value])[:, :, 0, 0])
+        yield Activations(first, attended, second, inner, stream, np.stack([key, value])[:, :, 0, 0])
 
 
 def rms_norm(stream: Floats, model: Architecture) -> Floats:

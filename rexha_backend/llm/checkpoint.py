@@ -71,6 +71,6 @@ class Architecture:
             )
             gain = rope.get("attention_factor") or 1 + 0.1 * np.log(max(factor, 1))
         else:
-            raise InvalidInput(f"The ONNX engine lacks {kind} rope scaling. Set engine to transformers.")
+            raise InvalidInput(f"The numba engine lacks {kind} rope scaling. Set engine to transformers.")
         angles = np.outer(np.arange(self.context_length), frequencies * (1 - slowed + slowed / factor))
         return (gain * np.cos(angles)).astype(np.float32), (gain * np.sin(angles)).astype(np.float32)

@@ -36,6 +36,8 @@ class Engine(ABC):
     """Positions that the key/value cache may hold, over all its slots."""
     mixes_steps: bool
     """Whether a prompt is best read in the same step as other requests' new tokens."""
+    prompt_chunk = 512
+    """The most tokens of a prompt to read in one step."""
     causal_prompts = True
     """Whether the prompt is read as the start of the text. If not, it is neither shared nor drafted from."""
 

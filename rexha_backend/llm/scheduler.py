@@ -19,8 +19,6 @@ from rexha_backend.llm.drafts import draft
 from rexha_backend.llm.engine import Chunk, Engine
 from rexha_backend.llm.slots import Slots
 
-PROMPT_CHUNK = 512
-
 
 class Generation:
     """A request's progress."""
@@ -43,7 +41,7 @@ class Generation:
     def next_chunk(self, engine: Engine) -> Chunk:
         if self.reading:
             rest = self.text[self.cached :]
-            ids = rest if len(rest) <= PROMPT_CHUNK + 1 else rest[:PROMPT_CHUNK]
+            ids = rest if len(rest) <= engine.prompt_chunk + 1 else rest[: engine.prompt_chunk]
             outputs = int(len(ids) == len(rest))
             return Chunk(
                 self.slot, self.cached, ids, outputs, self.request.prompt_table, self._biases()[:outputs]

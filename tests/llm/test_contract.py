@@ -20,7 +20,7 @@ from tests.llm.tiny import write_llama
 
 VOCAB, HIDDEN = 49152, 64
 # How far below the best float32 logit a chosen token may lie. The logits spread over about 7.
-TOLERANCE = {"onnx": 0.1, "transformers": 0.1 if torch.cuda.is_available() else 1e-4}
+TOLERANCE = {"numba": 0.1, "transformers": 0.1 if torch.cuda.is_available() else 1e-4}
 
 
 @pytest.fixture(scope="module", params=TOLERANCE)
@@ -66,7 +66,17 @@ def assert_follows(reference: Any, generator: Generator, requests: list[Request]
 
 
 def test_follows_the_reference(generator: Generator, reference: Any, engine: str) -> None:
-    lengths = (1, 2, 3, 17, 513, 514, 1100)  # around the size of a prompt chunk, and past the cache's
+    lengths = (
+        1,
+        2,
+        3,
+        17,
+        129,
+        130,
+        513,
+        514,
+        1100,
+    )  # around a prompt chunk, and past the cache
     assert_follows(reference, generator, [Request(words(n, n), 5) for n in lengths], engine)
 
 
@@ -84,7 +94,7 @@ def test_soft_tokens_take_effect(generator: Generator, reference: Any, engine: s
     outputs = assert_follows(reference, generator, requests, engine)
     # The ids are all equal, so reusing a neighbour's cache would give a neighbour's text.
     for request, neighbours in zip(requests[1:], outputs, strict=False):
-        assert shortfalls(reference, request, neighbours).max() > 3 * TOLERANCE["onnx"]
+        assert shortfalls(reference, request, neighbours).max() > 3 * TOLERANCE["numba"]
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU's rounding depends on the batch's shape")
@@ -94,7 +104,7 @@ def test_text_does_not_depend_on_batch_mates(generator: Generator, tiny_llama: P
         soft(seed, np.concatenate([shared[: 2 * seed + 1], words(seed, 6), shared[3:9]]), 4 + seed % 7)
         for seed in range(20)
     ]
-    with opened(tiny_llama, engine, threads=2 if engine == "onnx" else 1) as other:  # in two lanes
+    with opened(tiny_llama, engine, threads=2 if engine == "numba" else 1) as other:  # in two lanes
         together = other.generate(requests)
     alone = [generator.submit(request).result() for request in reversed(requests)]
     assert [ids.tolist() for ids in together] == [ids.tolist() for ids in reversed(alone)]

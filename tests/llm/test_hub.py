@@ -44,7 +44,7 @@ def test_an_export_is_whole_made_once_and_goes_with_its_model(tmp_path: Path) ->
     assert not first.exists()
 
 
-def test_the_onnx_engine_needs_no_torch() -> None:
-    modules = ", ".join(f"rexha_backend.llm.{name}" for name in ("onnx_engine", "onnx_export", "scheduler"))
+def test_the_numba_engine_needs_no_torch() -> None:
+    modules = ", ".join(f"rexha_backend.llm.{name}" for name in ("numba_engine", "numba_export", "scheduler"))
     check = f"import sys, {modules}; sys.exit('torch' in sys.modules or 'transformers' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

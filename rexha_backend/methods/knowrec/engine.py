@@ -16,9 +16,9 @@ from rexha_backend.hub import cached_export
 from rexha_backend.llm.contract import Generator, Ids, Request
 from rexha_backend.llm.engine import Chunk, Engine, Layout, best_tokens
 from rexha_backend.llm.scheduler import Scheduler
-from rexha_backend.llm.sessions import Sessions
 from rexha_backend.methods.knowrec.card import load_model
 from rexha_backend.methods.knowrec.inputs import MAX_TEXT_TOKENS, MAX_TOKENS, Marker, mean_over
+from rexha_backend.methods.knowrec.sessions import Sessions
 from rexha_backend.methods.knowrec.steering import Steering
 from rexha_backend.settings import RuntimeSettings
 

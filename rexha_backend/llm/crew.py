@@ -1,0 +1,42 @@
+"""The threads that an engine's lanes share."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from rexha_backend.llm.kernels.team import team
+
+MAX_TEAM = 8
+"""A small model's narrowest product has about this many strips to share out."""
+
+
+class Crew:
+    """A lane that runs alone gets all the threads, and lanes that run together split them.
+
+    Threads that share a step meet 300 times in it, and all wait if one is preempted in mid-task.
+    Lanes never wait for each other.
+    """
+
+    def __init__(self, threads: int | None) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self._threads = threads or cores or 1
+        self.team_size = min(self._threads, MAX_TEAM)
+        self.num_lanes = max(min(self._threads, 2), self._threads // MAX_TEAM)
+        self._helpers = ThreadPoolExecutor(self._threads, "generator-helper")
+        self._busy, self._lock = 0, threading.Lock()
+
+    def run(self, kernel: Callable[..., None], scratches: Sequence[object], *shared: object) -> None:
+        """Call `kernel(member, scratch, *shared)` on each thread of a team."""
+        with self._lock:
+            self._busy += 1
+            leader, *helpers = team(min(max(self._threads // self._busy, 1), self.team_size))
+        try:
+            with suppress(RuntimeError):  # Python is exiting, and the leader can do without help
+                for helper, scratch in zip(helpers, scratches[1:], strict=False):
+                    self._helpers.submit(kernel, helper, scratch, *shared)
+            kernel(leader, scratches[0], *shared)
+        finally:
+            with self._lock:
+                self._busy -= 1

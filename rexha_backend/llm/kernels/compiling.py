@@ -1,0 +1,45 @@
+"""How kernels are compiled, and what they need to generate instructions."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import njit
+from numba.core import cgutils
+
+Pointer: TypeAlias = ir.Value
+
+# No reference counts: kernels never allocate, and threads would fight over the counts of their views.
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A function that only compiled code calls. It does not check its indices."""
+    return njit(no_cpython_wrapper=True, **OPTIONS)(function)
+
+
+def call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
+    """An LLVM intrinsic or a C function."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def shuffle(builder: ir.IRBuilder, vector: ir.Value, lanes: list[int]) -> ir.Value:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
+
+
+def repeat(builder: ir.IRBuilder, value: ir.Value, count: int) -> ir.Value:
+    single = builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, ir.IntType(32)(0))
+    return shuffle(builder, single, [0] * count)
+
+
+def read(builder: ir.IRBuilder, pointer: Pointer, kind: ir.Type) -> ir.Value:
+    return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=1)
+
+
+def write(builder: ir.IRBuilder, pointer: Pointer, value: ir.Value) -> None:
+    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=1)
+
+
+def multiply_add(builder: ir.IRBuilder, left: ir.Value, right: ir.Value, addend: ir.Value) -> ir.Value:
+    return call(builder, f"llvm.fmuladd.v{left.type.count}f32", left.type, left, right, addend)

@@ -1,0 +1,89 @@
+"""A whole step of a LLaMA-family model, in one compiled call that does not hold the GIL."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from rexha_backend.digest import digest
+from rexha_backend.llm.kernels.attention import Cache, Places, append, attend
+from rexha_backend.llm.kernels.compiling import OPTIONS
+from rexha_backend.llm.kernels.linear import ADD, GATE, WRITE, Floats, Matrices, Rounded, product, quantise
+from rexha_backend.llm.kernels.team import Member
+
+MATRICES = ("qkv", "attended", "gate_up", "down", "head")
+
+
+class Model(NamedTuple):
+    qkv: Matrices
+    attended: Matrices
+    gate_up: Matrices
+    down: Matrices
+    head: Matrices
+    rotary: Floats
+    """[positions, 2, head_size]: cosines, and signed sines. Channels that turn together are adjacent."""
+    norm: tuple[int, float]
+
+
+class Step(NamedTuple):
+    """T tokens, of which the first predict their successors. Rows are as wide as the matrices, or wider."""
+
+    places: Places
+    num_output_tiles: int
+    stream: Floats
+    qkv: Floats
+    queries: Floats
+    attended: Floats
+    inner: Floats
+    rounded: Rounded
+    logits: Floats
+    """[outputs, vocabulary]"""
+
+
+class Scratch(NamedTuple):
+    """One thread's."""
+
+    rows: Floats
+    """[6, more than any width or position]"""
+    tile: Floats
+    """[6, more than 64]"""
+    turned: np.ndarray
+
+
+@cache
+def compiled() -> Callable[[Member, Scratch, Model, Cache, Step], None]:
+    """It compiles on its first call, and Numba keeps the result on disk."""
+    sources = digest(*(file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.py"))))
+
+    def run(member: Member, scratch: Scratch, model: Model, cache: Cache, step: Step) -> None:
+        # Numba would notice only a change to this file, but it keys its cache on a closure's values too.
+        _ = sources
+        rows, tile, turned = scratch
+        places, rounded, plain = step.places, step.rounded, (0, 0.0)
+        num_layers, count, num_tiles = len(model.qkv.weights), len(step.stream), len(places.tiles) - 1
+        for layer in range(num_layers):
+            quantise(member, step.stream, model.qkv.gains[layer], model.norm, rounded, rows)
+            product(member, rounded, model.qkv, layer, WRITE, step.qkv, tile)
+            append(member, step.qkv, model.rotary, places, cache, layer, step.queries, turned)
+            if layer == num_layers - 1:  # from here on, only the tokens that predict one matter
+                count, num_tiles = len(step.logits), step.num_output_tiles
+                if not count:
+                    return
+            stream, inner = step.stream[:count], step.inner[:count]
+            attend(member, step.queries, places, num_tiles, cache, layer, step.attended, rows, tile)
+            quantise(member, step.attended[:count], model.attended.gains[layer], plain, rounded, rows)
+            product(member, rounded, model.attended, layer, ADD, stream, tile)
+            quantise(member, stream, model.gate_up.gains[layer], model.norm, rounded, rows)
+            product(member, rounded, model.gate_up, layer, GATE, inner, tile)
+            quantise(member, inner, model.down.gains[layer], plain, rounded, rows)
+            product(member, rounded, model.down, layer, ADD, stream, tile)
+        quantise(member, step.stream[:count], model.head.gains[0], model.norm, rounded, rows)
+        product(member, rounded, model.head, np.intp(0), WRITE, step.logits, tile)
+
+    try:
+        return njit(cache=True, **OPTIONS)(run)
+    except RuntimeError:  # Numba has nowhere to write
+        return njit(**OPTIONS)(run)

@@ -1,0 +1,115 @@
+"""Linear layers with 8-bit weights and activations, and the steps that are fused into them.
+
+Before rounding, the input channels are mixed in blocks by a Hadamard matrix, which spreads a token's few
+huge values. Each token has its own scale, and so has each output channel.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rexha_backend.llm.kernels.compiling import kernel
+from rexha_backend.llm.kernels.processor import BYTE_PRODUCT
+from rexha_backend.llm.kernels.team import Member, tasks
+from rexha_backend.llm.kernels.tiles import COLUMNS, GROUP, ROWS, multiply
+from rexha_backend.llm.kernels.vectors import (
+    LANES,
+    exp2,
+    fma,
+    hadamard,
+    larger,
+    largest,
+    load,
+    splat,
+    store,
+    total,
+)
+
+Floats = NDArray[np.float32]
+BLOCK = 4 * LANES
+ZERO = BYTE_PRODUCT.zero
+LOG2_E = math.log2(math.e)
+WRITE, ADD, GATE = np.arange(3)
+"""What becomes of a product. With GATE, each strip holds 32 gates, then the 32 channels that they gate."""
+
+
+class Matrices(NamedTuple):
+    """One kind of matrix, for each of L layers. K inputs and N outputs, both padded to a multiple of 64."""
+
+    weights: NDArray[np.int8]
+    """[L, N / 64, K / 4, 64 * 4]: strips of 64 outputs, as `tiles.multiply` reads them."""
+    columns: Floats
+    """[L, 3, N]: the sum of each output's weights, their scale, and its bias."""
+    gains: Floats
+    """[L, K]: what each input is multiplied by before it is mixed."""
+
+
+class Rounded(NamedTuple):
+    """Room for a layer's input."""
+
+    levels: NDArray[np.uint8]
+    """[T, K]"""
+    steps: Floats
+    """[T]: the worth of one level."""
+
+
+@kernel
+def quantise(
+    member: Member, rows: Floats, gains: Floats, norm: tuple[int, float], rounded: Rounded, scratch: Floats
+) -> None:
+    """`norm` is the width and epsilon of an RMS normalisation, or has a width of 0 for none."""
+    for row in tasks(member, len(rows)):
+        squares, peaks = splat(0), splat(1e-20)
+        for at in range(0, len(gains), BLOCK):
+            a, b = load(rows, (row, at)), load(rows, (row, at + LANES))
+            c, d = load(rows, (row, at + 2 * LANES)), load(rows, (row, at + 3 * LANES))
+            squares = squares + (fma(a, a, b * b) + fma(c, c, d * d))
+            a, b = hadamard(a * load(gains, at)), hadamard(b * load(gains, at + LANES))
+            c, d = hadamard(c * load(gains, at + 2 * LANES)), hadamard(d * load(gains, at + 3 * LANES))
+            a, b, c, d = a + b, a - b, c + d, c - d
+            a, b, c, d = a + c, b + d, a - c, b - d
+            peaks = larger(peaks, larger(larger(abs(a), abs(b)), larger(abs(c), abs(d))))
+            store(scratch, (0, at), a)
+            store(scratch, (0, at + LANES), b)
+            store(scratch, (0, at + 2 * LANES), c)
+            store(scratch, (0, at + 3 * LANES), d)
+        step = largest(peaks) / 127
+        per_step = splat(1 / step)
+        for at in range(0, len(gains), LANES):
+            store(rounded.levels, (row, at), fma(load(scratch, (0, at)), per_step, splat(ZERO)))
+        width, epsilon = norm
+        rounded.steps[row] = step / math.sqrt(total(squares) / width + epsilon) if width else step
+
+
+@kernel
+def product(
+    member: Member, rounded: Rounded, matrices: Matrices, layer: int, use: int, out: Floats, tile: Floats
+) -> None:
+    """For as many rows as `out` has."""
+    columns, num_tiles = matrices.columns[layer], -(-len(out) // ROWS)
+    for strip in tasks(member, matrices.weights.shape[1]):
+        weights, first_column = matrices.weights[layer, strip], strip * COLUMNS
+        # Each tile fetches its share of the next strip, so that arithmetic hides the wait for memory.
+        ahead, pace = np.intp(weights.ctypes.data) + weights.size, COLUMNS * GROUP // num_tiles
+        for number in range(num_tiles):
+            first, last = number * len(out) // num_tiles, (number + 1) * len(out) // num_tiles
+            multiply(rounded.levels[first:last], weights, tile, ahead + number * pace * len(weights), pace)
+            for lane in range(0, COLUMNS, LANES):
+                column = first_column + lane
+                offsets = load(columns, (0, column)) * splat(ZERO)
+                scales, biases = load(columns, (1, column)), load(columns, (2, column))
+                for row in range(first, last):
+                    sums = load(tile, (row - first, lane)) - offsets
+                    values = fma(sums * scales, splat(rounded.steps[row]), biases)
+                    if use == WRITE:
+                        store(out, (row, column), values)
+                    elif use == ADD:
+                        store(out, (row, column), load(out, (row, column)) + values)
+                    elif lane < COLUMNS // 2:
+                        silu = values / (splat(1) + exp2(values * splat(-LOG2_E)))
+                        store(tile, (row - first, lane), silu)
+                    else:
+                        gate = lane - COLUMNS // 2
+                        store(out, (row, first_column // 2 + gate), load(tile, (row - first, gate)) * values)

@@ -1,0 +1,108 @@
+"""The innermost loop of every product: a few rows times 64 columns, summed in registers.
+
+It is written as LLVM instructions, because its shape follows the processor's registers.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from rexha_backend.llm.kernels.compiling import Pointer, call, multiply_add, read, repeat, write
+from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, BYTES, REGISTER_LANES, SUM_REGISTERS, SUMS
+from rexha_backend.llm.kernels.vectors import read_floats
+
+ROWS, COLUMNS = 6, 64
+GROUP = 4
+"""Bytes of a row that one instruction multiplies by as many of a column, and sums."""
+FLOATS = ir.VectorType(ir.FloatType(), REGISTER_LANES)
+INDEX, WORD = ir.IntType(64), ir.IntType(32)
+
+
+@intrinsic
+def multiply(_typing: Any, left: Any, right: Any, out: Any, ahead: Any, pace: Any) -> Any:
+    """`out[:rows, :64] = left @ right` in float32, for 1 to 6 rows.
+
+    Either `left` is float32 [rows, depth] and `right` is [depth, 64], as `vectors.load` reads it; or
+    `left` is bytes [rows, depth] and `right` is int8 [depth / 4, 64 * 4]. `right` sets the depth.
+    Meanwhile, memory is prefetched from the address `ahead` on, `pace` bytes for each row of `right`.
+    """
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        arrays = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:3], values, strict=False)
+        )
+        tile = _Tile(builder, right.dtype, *arrays, *values[3:])
+        done = builder.append_basic_block("done")
+        cases = builder.switch(builder.extract_value(tile.left.shape, 0), done)
+        for rows in range(1, ROWS + 1):
+            cases.add_case(INDEX(rows), block := builder.append_basic_block(f"rows{rows}"))
+            builder.position_at_end(block)
+            tile.generate(rows)
+            builder.branch(done)
+        builder.position_at_end(done)
+
+    return types.void(left, right, out, types.intp, types.intp), generate
+
+
+class _Tile:
+    def __init__(
+        self, builder: ir.IRBuilder, dtype: Any, left: Any, right: Any, out: Any, ahead: Any, pace: Any
+    ) -> None:
+        self.builder, self.dtype, self.is_bytes = builder, dtype, dtype == types.int8
+        self.left, self.right, self.out, self.ahead, self.pace = left, right, out, ahead, pace
+        self.depth = builder.extract_value(right.shape, 0)
+
+    def generate(self, rows: int) -> None:
+        """As many columns at a time as there are registers for."""
+        builder, registers = self.builder, COLUMNS // REGISTER_LANES
+        while rows * registers > SUM_REGISTERS:
+            registers //= 2
+        passes = COLUMNS // (registers * REGISTER_LANES)
+        with cgutils.for_range(builder, INDEX(passes)) as loop:
+            first = builder.mul(loop.index, INDEX(COLUMNS // passes))
+            columns = [builder.add(first, INDEX(n * REGISTER_LANES)) for n in range(registers)]
+            zero = (SUMS if self.is_bytes else FLOATS)(None)
+            sums = [[cgutils.alloca_once_value(builder, zero) for _ in columns] for _ in range(rows)]
+            with cgutils.for_range(builder, self.depth) as step:
+                self._prefetch(builder.add(builder.mul(loop.index, self.depth), step.index), passes)
+                self._accumulate(sums, columns, step.index)
+            for row, own in enumerate(sums):
+                for column, cell in zip(columns, own, strict=True):
+                    value = (
+                        builder.sitofp(builder.load(cell), FLOATS) if self.is_bytes else builder.load(cell)
+                    )
+                    write(builder, self._at(self.out, INDEX(row), column, 4), value)
+
+    def _accumulate(self, sums: list[list[Pointer]], columns: list[ir.Value], step: ir.Value) -> None:
+        builder = self.builder
+        if self.is_bytes:
+            rights = [read(builder, self._at(self.right, step, column, GROUP), BYTES) for column in columns]
+        else:
+            places = (self._at(self.right, step, column, self.dtype.bitwidth // 8) for column in columns)
+            rights = [read_floats(builder, place, self.dtype, REGISTER_LANES) for place in places]
+        for row, own in enumerate(sums):
+            word = repeat(builder, read(builder, self._at(self.left, INDEX(row), step, 4), WORD), SUMS.count)
+            for right, cell in zip(rights, own, strict=True):
+                if self.is_bytes:
+                    value = BYTE_PRODUCT.add(builder, builder.load(cell), builder.bitcast(word, BYTES), right)
+                else:
+                    value = multiply_add(builder, builder.bitcast(word, FLOATS), right, builder.load(cell))
+                builder.store(value, cell)
+
+    def _prefetch(self, step: ir.Value, passes: int) -> None:
+        builder = self.builder
+        offset = builder.mul(step, builder.udiv(self.pace, INDEX(passes)))
+        place = builder.inttoptr(builder.add(self.ahead, offset), cgutils.voidptr_t)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), place, WORD(0), WORD(2), WORD(1))  # to level 2
+
+    def _at(self, array: Any, row: ir.Value, column: ir.Value, column_bytes: int) -> Pointer:
+        builder = self.builder
+        offset = builder.add(
+            builder.mul(row, builder.extract_value(array.strides, 0)),
+            builder.mul(column, INDEX(column_bytes)),
+        )
+        return builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])

@@ -1,0 +1,182 @@
+"""The CPU engine: the kernels, on the arrays that numba_export writes."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from rexha_backend.errors import InvalidInput
+from rexha_backend.hub import cached_export, model_folder
+from rexha_backend.llm.checkpoint import Architecture
+from rexha_backend.llm.contract import Ids
+from rexha_backend.llm.crew import Crew
+from rexha_backend.llm.engine import Chunk, Engine, best_tokens
+from rexha_backend.llm.kernels.attention import Cache, Places
+from rexha_backend.llm.kernels.decoder import MATRICES, Model, Scratch, Step, compiled
+from rexha_backend.llm.kernels.linear import Floats, Matrices, Rounded
+from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, CACHE_TYPE
+from rexha_backend.llm.kernels.tiles import COLUMNS, ROWS
+from rexha_backend.llm.kernels.vectors import LANES
+from rexha_backend.settings import RuntimeSettings
+
+RECIPE = f"llama-strips-1 saturates={BYTE_PRODUCT.saturates}"
+GIB = 1 << 30
+CACHE_LINE = 64
+
+
+class NumbaEngine(Engine):
+    max_slots = 32
+    mixes_steps = True
+    prompt_chunk = 128  # the activations of more would not stay in a core's own cache
+
+    def __init__(self, model: str | Path, settings: RuntimeSettings) -> None:
+        source = model_folder(model)
+        self._shape = shape = Architecture.read(source)
+        if shape.head_size % LANES:
+            raise InvalidInput(
+                f"The numba engine needs a head size divisible by {LANES}. Set engine to transformers."
+            )
+        self.vocab_size, self.hidden_size = shape.vocab_size, shape.hidden_size
+        self.context_length = shape.context_length
+
+        def write(target: Path) -> None:
+            from rexha_backend.llm.numba_export import export
+
+            export(source, target)
+
+        folder = cached_export(settings, source, RECIPE, write)
+
+        def mapped(name: str) -> np.ndarray:
+            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+
+        matrices = {
+            name: Matrices(*(mapped(f"{name}.{field}") for field in Matrices._fields)) for name in MATRICES
+        }
+        self._model = Model(
+            **matrices, rotary=mapped("rotary"), norm=(shape.hidden_size, float(shape.epsilon))
+        )
+        self._widest = max(each.gains.shape[1] for each in matrices.values())
+        self._embeddings = mapped("embeddings")
+        self._head = self._embeddings if shape.tied else mapped("head")
+        with np.load(folder / "tables.npz") as tables:
+            self._tables = dict(tables)
+        self._weight_bytes = sum(each.weights.nbytes for each in matrices.values())
+        position_bytes = np.dtype(CACHE_TYPE).itemsize * shape.cache_values
+        self.cache_tokens = max(GIB // 2, self._weight_bytes) // position_bytes
+        self._crew = Crew(settings.threads)
+        # Compile now, and page in the weights, so that no request waits for either.
+        self.allocate(1, COLUMNS)
+        self.step(Chunk(0, 0, np.zeros(1, np.int32), 1, biases=[{}]), [])
+
+    def lanes(self) -> list["NumbaEngine"]:
+        """This engine, and others that share its weights if there are cores for them and it is small."""
+        count = self._crew.num_lanes if self._weight_bytes < GIB else 1
+        return [self, *(copy.copy(self) for _ in range(count - 1))]
+
+    def allocate(self, slots: int, capacity: int) -> None:
+        shape = self._shape
+        heads = (slots, shape.layers, shape.kv_heads)
+        self._cache = Cache(
+            _zeros((*heads, capacity // COLUMNS, shape.head_size, COLUMNS), CACHE_TYPE),
+            _zeros((*heads, -(-shape.head_size // COLUMNS), capacity, COLUMNS), CACHE_TYPE),
+        )
+        widest = max(capacity, self._widest) + LANES
+        self._scratches = [
+            Scratch(_zeros((ROWS, widest)), _zeros((ROWS, COLUMNS + LANES)), _zeros((LANES,), CACHE_TYPE))
+            for _ in range(self._crew.team_size)
+        ]
+        self._rooms: dict[str, np.ndarray] = {}
+
+    def copy(self, source: int, target: int, start: int, stop: int) -> None:
+        # Keys go in whole strips: the slots agree before `start`, and nothing reads past `stop`.
+        keys, values = self._cache
+        strips = slice(start // COLUMNS, -(-stop // COLUMNS))
+        keys[target, :, :, strips] = keys[source, :, :, strips]
+        values[target, ..., start:stop, :] = values[source, ..., start:stop, :]
+
+    def step(self, prompt: Chunk | None, decodes: Sequence[Chunk]) -> Ids:
+        if prompt and prompt.start == 0 and prompt.ids[0] == self._tables["first_id"] and len(prompt.ids) > 2:
+            prompt = self._skip_first(prompt)
+        chunks = [prompt, *decodes] if prompt else list(decodes)
+        biases = [bias for chunk in chunks for bias in chunk.biases]
+        step = self._lay_out(chunks)
+        self._crew.run(compiled(), self._scratches, self._model, self._cache, step)
+        stream = step.stream[: len(biases), : self.hidden_size]
+        size = np.sqrt(np.square(stream).mean(axis=1, keepdims=True) + self._shape.epsilon)
+        return best_tokens(
+            step.logits[:, : self.vocab_size], stream / size * self._tables["norm"], self._head, biases
+        )
+
+    def _skip_first(self, prompt: Chunk) -> Chunk:
+        """Every head attends to the first token, whose huge activations 8 bits cannot hold.
+
+        Chat prompts all start with the same one, so the export computed it in float32.
+        """
+        keys, values = (
+            array[prompt.slot].view(np.float16 if np.uint16 == CACHE_TYPE else CACHE_TYPE)
+            for array in self._cache
+        )
+        keys[:, :, 0, :, 0] = self._tables["keys"]
+        for strip in range(values.shape[2]):
+            part = self._tables["values"][..., strip * COLUMNS : (strip + 1) * COLUMNS]
+            values[:, :, strip, 0, : part.shape[-1]] = part
+        return replace(prompt, start=1, ids=prompt.ids[1:])
+
+    def _lay_out(self, chunks: Sequence[Chunk]) -> Step:
+        """The tokens that predict one come first, so that the last layer can leave out the others."""
+        shape, model = self._shape, self._model
+        group = shape.heads // shape.kv_heads
+        cuts = [(chunk, len(chunk.ids) - chunk.outputs) for chunk in chunks]
+        runs = [(chunk, cut, len(chunk.ids)) for chunk, cut in cuts] + [
+            (chunk, 0, cut) for chunk, cut in cuts
+        ]
+        ids, slots, positions, tiles = (list[int]() for _ in range(4))
+        for chunk, first, last in runs:
+            tiles += range(len(ids) * group, (len(ids) + last - first) * group, ROWS)
+            ids += chunk.ids[first:last].tolist()
+            slots += [chunk.slot] * (last - first)
+            positions += range(chunk.start + first, chunk.start + last)
+        count, outputs = len(ids), sum(chunk.outputs for chunk in chunks)
+        places = Places(np.array(slots), np.array(positions), np.array([*tiles, count * group]))
+
+        stream = self._room("stream", (count, model.qkv.gains.shape[1]))
+        stream[:, : self.hidden_size] = self._embed(np.array(ids), chunks[0].table)
+        return Step(
+            places,
+            int(places.tiles.searchsorted(outputs * group)),
+            stream,
+            self._room("qkv", (count, model.qkv.columns.shape[2])),
+            self._room("queries", (shape.kv_heads, count * group, shape.head_size)),
+            self._room("attended", (count, model.attended.gains.shape[1])),
+            self._room("inner", (count, model.down.gains.shape[1])),
+            Rounded(
+                self._room("levels", (count, self._widest + CACHE_LINE), np.uint8),
+                self._room("steps", (count,)),
+            ),
+            self._room("logits", (outputs, model.head.columns.shape[2])),
+        )
+
+    def _embed(self, ids: np.ndarray, table: Floats | None) -> Floats:
+        rows = self._embeddings[np.minimum(ids, self.vocab_size - 1)].astype(np.float32)
+        if table is not None:
+            soft = ids >= self.vocab_size
+            rows[soft] = table[ids[soft] - self.vocab_size]
+        return rows
+
+    def _room(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
+        """An array that is kept between steps, because fresh memory costs a fault for each page."""
+        size = math.prod(shape)
+        if name not in self._rooms or len(self._rooms[name]) < size:
+            self._rooms[name] = _zeros((2 * size,), dtype)
+        return self._rooms[name][:size].reshape(shape)
+
+
+def _zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
+    """Starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    return raw[-raw.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
