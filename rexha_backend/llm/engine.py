@@ -38,6 +38,8 @@ class Engine(ABC):
     """Whether a prompt is best read in the same step as other requests' new tokens."""
     prompt_chunk = 512
     """The most tokens of a prompt to read in one step."""
+    prompt_quota = 1
+    """A waiting prompt joins a step that has fewer tokens of prompts than this. So with 1, a step has one."""
     causal_prompts = True
     """Whether the prompt is read as the start of the text. If not, it is neither shared nor drafted from."""
 
@@ -53,8 +55,8 @@ class Engine(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def step(self, prompt: Chunk | None, decodes: Sequence[Chunk]) -> Ids:
-        """The likeliest successors that the chunks ask for, concatenated, the prompt's first."""
+    def step(self, prompts: Sequence[Chunk], decodes: Sequence[Chunk]) -> Ids:
+        """The likeliest successors that the chunks ask for, concatenated, the prompts' first."""
 
 
 class Layout:
@@ -83,21 +85,3 @@ class Layout:
         self.counts[slots - self.span.start] = counts
         self.lengths = np.ones(len(self.pad), np.int32)  # [B], after this step
         self.lengths[slots - self.span.start] = starts + counts
-
-
-def best_tokens(
-    logits: NDArray[np.float32],
-    hidden: NDArray[np.float32],
-    head: np.ndarray,
-    biases: Sequence[Mapping[int, float]],
-) -> Ids:
-    """A token for each of `biases`. The 8-bit `logits` approximate `hidden @ head.T`, up to a shift."""
-    best = []
-    for scores, state, bias in zip(logits, hidden, biases, strict=False):
-        scores[list(bias)] += np.array(list(bias.values()), np.float32)
-        rivals = np.flatnonzero(scores >= scores.max() - RIVAL_MARGIN)
-        if len(rivals) > 1:
-            exact = np.einsum("rh,h->r", head[rivals], state) + [bias.get(id_, 0) for id_ in rivals.tolist()]
-            rivals = rivals[[exact.argmax()]]
-        best.append(rivals[0])
-    return np.array(best, np.int32)

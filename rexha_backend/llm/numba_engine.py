@@ -2,7 +2,9 @@
 
 import copy
 import math
+import mmap
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,16 +16,17 @@ from rexha_backend.hub import cached_export, model_folder
 from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.contract import Ids
 from rexha_backend.llm.crew import Crew
-from rexha_backend.llm.engine import Chunk, Engine, best_tokens
-from rexha_backend.llm.kernels.attention import Cache, Places
+from rexha_backend.llm.engine import RIVAL_MARGIN, Chunk, Engine
+from rexha_backend.llm.kernels.attention import KEY_STRIP, Cache, Places
 from rexha_backend.llm.kernels.decoder import MATRICES, Model, Scratch, Step, compiled
-from rexha_backend.llm.kernels.linear import Floats, Matrices, Rounded
-from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, CACHE_TYPE
+from rexha_backend.llm.kernels.linear import Matrices, Rounded
+from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, HALF, HALF_VIEW
 from rexha_backend.llm.kernels.tiles import COLUMNS, ROWS
 from rexha_backend.llm.kernels.vectors import LANES
+from rexha_backend.llm.kernels.vocabulary import Biases, Words
 from rexha_backend.settings import RuntimeSettings
 
-RECIPE = f"llama-strips-1 saturates={BYTE_PRODUCT.saturates}"
+RECIPE = f"llama-strips-2 {BYTE_PRODUCT.saturates} {HALF.__name__}"
 GIB = 1 << 30
 CACHE_LINE = 64
 
@@ -32,6 +35,7 @@ class NumbaEngine(Engine):
     max_slots = 32
     mixes_steps = True
     prompt_chunk = 128  # the activations of more would not stay in a core's own cache
+    prompt_quota = 80  # a step of fewer tokens waits for the weights to arrive
 
     def __init__(self, model: str | Path, settings: RuntimeSettings) -> None:
         source = model_folder(model)
@@ -56,21 +60,20 @@ class NumbaEngine(Engine):
         matrices = {
             name: Matrices(*(mapped(f"{name}.{field}") for field in Matrices._fields)) for name in MATRICES
         }
-        self._model = Model(
-            **matrices, rotary=mapped("rotary"), norm=(shape.hidden_size, float(shape.epsilon))
-        )
+        head = mapped("embeddings" if shape.tied else "head")
+        words = Words(mapped("embeddings"), head, mapped("norm"), RIVAL_MARGIN)
+        norm = shape.hidden_size, float(shape.epsilon)
+        self._model = Model(**matrices, words=words, rotary=mapped("rotary"), norm=norm)
+        with np.load(folder / "first.npz") as first:
+            self._first = dict(first)
         self._widest = max(each.gains.shape[1] for each in matrices.values())
-        self._embeddings = mapped("embeddings")
-        self._head = self._embeddings if shape.tied else mapped("head")
-        with np.load(folder / "tables.npz") as tables:
-            self._tables = dict(tables)
         self._weight_bytes = sum(each.weights.nbytes for each in matrices.values())
-        position_bytes = np.dtype(CACHE_TYPE).itemsize * shape.cache_values
+        position_bytes = np.dtype(HALF).itemsize * shape.cache_values
         self.cache_tokens = max(GIB // 2, self._weight_bytes) // position_bytes
         self._crew = Crew(settings.threads)
         # Compile now, and page in the weights, so that no request waits for either.
         self.allocate(1, COLUMNS)
-        self.step(Chunk(0, 0, np.zeros(1, np.int32), 1, biases=[{}]), [])
+        self.step([Chunk(0, 0, np.zeros(1, np.int32), 1, biases=[{}])], [])
 
     def lanes(self) -> list["NumbaEngine"]:
         """This engine, and others that share its weights if there are cores for them and it is small."""
@@ -81,12 +84,12 @@ class NumbaEngine(Engine):
         shape = self._shape
         heads = (slots, shape.layers, shape.kv_heads)
         self._cache = Cache(
-            _zeros((*heads, capacity // COLUMNS, shape.head_size, COLUMNS), CACHE_TYPE),
-            _zeros((*heads, -(-shape.head_size // COLUMNS), capacity, COLUMNS), CACHE_TYPE),
+            _zeros((*heads, capacity // KEY_STRIP, shape.head_size, KEY_STRIP), HALF),
+            _zeros((*heads, -(-shape.head_size // COLUMNS), capacity, COLUMNS), HALF),
         )
         widest = max(capacity, self._widest) + LANES
         self._scratches = [
-            Scratch(_zeros((ROWS, widest)), _zeros((ROWS, COLUMNS + LANES)), _zeros((LANES,), CACHE_TYPE))
+            Scratch(_zeros((ROWS, widest)), _zeros((ROWS, COLUMNS + LANES)), _zeros((LANES,), HALF))
             for _ in range(self._crew.team_size)
         ]
         self._rooms: dict[str, np.ndarray] = {}
@@ -94,35 +97,26 @@ class NumbaEngine(Engine):
     def copy(self, source: int, target: int, start: int, stop: int) -> None:
         # Keys go in whole strips: the slots agree before `start`, and nothing reads past `stop`.
         keys, values = self._cache
-        strips = slice(start // COLUMNS, -(-stop // COLUMNS))
+        strips = slice(start // KEY_STRIP, -(-stop // KEY_STRIP))
         keys[target, :, :, strips] = keys[source, :, :, strips]
         values[target, ..., start:stop, :] = values[source, ..., start:stop, :]
 
-    def step(self, prompt: Chunk | None, decodes: Sequence[Chunk]) -> Ids:
-        if prompt and prompt.start == 0 and prompt.ids[0] == self._tables["first_id"] and len(prompt.ids) > 2:
-            prompt = self._skip_first(prompt)
-        chunks = [prompt, *decodes] if prompt else list(decodes)
-        biases = [bias for chunk in chunks for bias in chunk.biases]
-        step = self._lay_out(chunks)
+    def step(self, prompts: Sequence[Chunk], decodes: Sequence[Chunk]) -> Ids:
+        step = self._lay_out([*map(self._skip_first, prompts), *decodes])
         self._crew.run(compiled(), self._scratches, self._model, self._cache, step)
-        stream = step.stream[: len(biases), : self.hidden_size]
-        size = np.sqrt(np.square(stream).mean(axis=1, keepdims=True) + self._shape.epsilon)
-        return best_tokens(
-            step.logits[:, : self.vocab_size], stream / size * self._tables["norm"], self._head, biases
-        )
+        return step.best
 
     def _skip_first(self, prompt: Chunk) -> Chunk:
         """Every head attends to the first token, whose huge activations 8 bits cannot hold.
 
         Chat prompts all start with the same one, so the export computed it in float32.
         """
-        keys, values = (
-            array[prompt.slot].view(np.float16 if np.uint16 == CACHE_TYPE else CACHE_TYPE)
-            for array in self._cache
-        )
-        keys[:, :, 0, :, 0] = self._tables["keys"]
+        if prompt.start or prompt.ids[0] != self._first["id"] or len(prompt.ids) <= 2:
+            return prompt
+        keys, values = (array[prompt.slot].view(HALF_VIEW) for array in self._cache)
+        keys[:, :, 0, :, 0] = self._first["keys"]
         for strip in range(values.shape[2]):
-            part = self._tables["values"][..., strip * COLUMNS : (strip + 1) * COLUMNS]
+            part = self._first["values"][..., strip * COLUMNS : (strip + 1) * COLUMNS]
             values[:, :, strip, 0, : part.shape[-1]] = part
         return replace(prompt, start=1, ids=prompt.ids[1:])
 
@@ -134,18 +128,22 @@ class NumbaEngine(Engine):
         runs = [(chunk, cut, len(chunk.ids)) for chunk, cut in cuts] + [
             (chunk, 0, cut) for chunk, cut in cuts
         ]
+        stream = self._room("stream", (sum(len(chunk.ids) for chunk in chunks), model.qkv.gains.shape[1]))
         ids, slots, positions, tiles = (list[int]() for _ in range(4))
         for chunk, first, last in runs:
+            if chunk.table is not None:
+                rows = chunk.ids[first:last] - self.vocab_size
+                soft = np.flatnonzero(rows >= 0)
+                stream[len(ids) + soft, : self.hidden_size] = chunk.table[rows[soft]]
             tiles += range(len(ids) * group, (len(ids) + last - first) * group, ROWS)
             ids += chunk.ids[first:last].tolist()
             slots += [chunk.slot] * (last - first)
             positions += range(chunk.start + first, chunk.start + last)
-        count, outputs = len(ids), sum(chunk.outputs for chunk in chunks)
+        biases = [bias for chunk in chunks for bias in chunk.biases]
+        count, outputs = len(ids), len(biases)
         places = Places(np.array(slots), np.array(positions), np.array([*tiles, count * group]))
-
-        stream = self._room("stream", (count, model.qkv.gains.shape[1]))
-        stream[:, : self.hidden_size] = self._embed(np.array(ids), chunks[0].table)
         return Step(
+            np.array(ids),
             places,
             int(places.tiles.searchsorted(outputs * group)),
             stream,
@@ -158,25 +156,25 @@ class NumbaEngine(Engine):
                 self._room("steps", (count,)),
             ),
             self._room("logits", (outputs, model.head.columns.shape[2])),
+            Biases(
+                np.cumsum([0, *map(len, biases)]),
+                np.array([id_ for bias in biases for id_ in bias], np.int64),
+                np.array([amount for bias in biases for amount in bias.values()], np.float32),
+            ),
+            np.empty(outputs, np.int32),
         )
-
-    def _embed(self, ids: np.ndarray, table: Floats | None) -> Floats:
-        rows = self._embeddings[np.minimum(ids, self.vocab_size - 1)].astype(np.float32)
-        if table is not None:
-            soft = ids >= self.vocab_size
-            rows[soft] = table[ids[soft] - self.vocab_size]
-        return rows
 
     def _room(self, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
         """An array that is kept between steps, because fresh memory costs a fault for each page."""
         size = math.prod(shape)
         if name not in self._rooms or len(self._rooms[name]) < size:
-            self._rooms[name] = _zeros((2 * size,), dtype)
+            self._rooms[name] = _zeros((2 * size + 1,), dtype)
         return self._rooms[name][:size].reshape(shape)
 
 
 def _zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
-    """Starts on a cache line, so that no vector straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + CACHE_LINE, np.uint8)
-    return raw[-raw.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
+    """Aligned, so that no vector straddles two cache lines, and in huge pages where Linux has them."""
+    memory = mmap.mmap(-1, math.prod(shape) * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE)
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, dtype).reshape(shape)

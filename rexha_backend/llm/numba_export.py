@@ -11,7 +11,7 @@ from numpy.lib.format import open_memmap
 from rexha_backend.llm.calibration import CONVERSATION, Activations, Floats, balance, rms_norm, trace
 from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.kernels.linear import BLOCK, LOG2_E, Matrices
-from rexha_backend.llm.kernels.processor import BYTE_PRODUCT
+from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, HALF, HALF_VIEW
 from rexha_backend.llm.kernels.tiles import COLUMNS, GROUP
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.progress import progress
@@ -26,9 +26,9 @@ def export(source: Path, target: Path) -> None:
     np.save(target / "rotary.npy", _paired(np.stack([np.hstack([cos, cos]), np.hstack([-sin, sin])], 1), 2))
     embeddings = weights["model.embed_tokens.weight"]
     head = embeddings if model.tied else weights["lm_head.weight"]
-    np.save(target / "embeddings.npy", embeddings.astype(np.float16))
+    np.save(target / "embeddings.npy", _padded(embeddings.astype(HALF_VIEW), 1).view(HALF))
     if not model.tied:
-        np.save(target / "head.npy", head.astype(np.float16))
+        np.save(target / "head.npy", _padded(head.astype(HALF_VIEW), 1).view(HALF))
     ids = Tokens(source).chat([(role, [text]) for role, text in CONVERSATION])[: model.context_length]
 
     first_cache = []
@@ -43,21 +43,22 @@ def export(source: Path, target: Path) -> None:
         packed = pack(head, np.zeros(len(head)), rms_norm(seen.stream, model) * norm, norm)
         _save(target, "head", packed, 0, 1)
     keys, values = np.stack(first_cache, 1)  # each [L, kv_heads, head_size]
-    np.savez(target / "tables.npz", first_id=ids[0], keys=_paired(keys, 2), values=values, norm=norm)
+    np.savez(target / "first.npz", id=ids[0], keys=_paired(keys, 2), values=values)
+    np.save(target / "norm.npy", _padded(norm, 0))
 
 
 def pack(matrix: Floats, bias: np.ndarray, inputs: Floats, gains: Floats | float = 1.0) -> Matrices:
     """One layer's `matrix` [out, in]. `inputs` [tokens, in] is a sample of its input, times `gains`."""
     scales = balance(inputs, matrix)
-    matrix = _padded(matrix * scales)
+    matrix = _padded(matrix * scales, 0, 1)
     # The kernel's Hadamard matrix is not normalised, so this one is normalised twice.
     mixed = (matrix.reshape(-1, BLOCK) @ (mixing_matrix(BLOCK) / BLOCK**0.5)).reshape(matrix.shape)
     levels, steps = round_weights(mixed, BYTE_PRODUCT.saturates)
     strips = levels.reshape(len(levels) // COLUMNS, COLUMNS, -1, GROUP).swapaxes(1, 2)
     return Matrices(
         strips.reshape(1, len(strips), -1, COLUMNS * GROUP),
-        np.array([[levels.sum(axis=1), steps, _padded(bias)]], np.float32),
-        _padded(gains / scales)[None],
+        np.array([[levels.sum(axis=1), steps, _padded(bias, 0)]], np.float32),
+        _padded(gains / scales, 0)[None],
     )
 
 
@@ -75,7 +76,7 @@ def _layer(model: Architecture, weights: Weights, prefix: str, seen: Activations
 
     query = turning("q") * (LOG2_E * model.head_size**-0.5)
     qkv = np.vstack([query, turning("k"), linear("self_attn.v_proj")])
-    halves = [_padded(linear(f"mlp.{name}_proj"), axes=1) for name in ("gate", "up")]
+    halves = [_padded(linear(f"mlp.{name}_proj"), 0) for name in ("gate", "up")]
     gate_up = np.stack([half.reshape(-1, COLUMNS // 2, half.shape[1]) for half in halves], 1)
     return {
         "qkv": packed(qkv, seen.attention_input, "input_layernorm"),
@@ -92,9 +93,9 @@ def _paired(heads: Floats, axis: int) -> Floats:
     return heads.take(np.arange(heads.shape[axis]).reshape(2, -1).T.ravel(), axis)
 
 
-def _padded(array: np.ndarray, axes: int = 2) -> np.ndarray:
-    """With zeros, to a multiple of 64 on its first axes."""
-    return np.pad(array, [(0, -size % COLUMNS * (axis < axes)) for axis, size in enumerate(array.shape)])
+def _padded(array: np.ndarray, *axes: int) -> np.ndarray:
+    """With zeros, to a multiple of 64 on each of `axes`."""
+    return np.pad(array, [(0, -size % COLUMNS * (axis in axes)) for axis, size in enumerate(array.shape)])
 
 
 def _save(target: Path, name: str, matrices: Matrices, layer: int, num_layers: int) -> None:

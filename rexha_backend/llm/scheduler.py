@@ -1,7 +1,6 @@
 """Continuous batching over any engine: requests join and leave the batch between steps.
 
-How a request is cut into steps never depends on the others in a way that changes its rounding:
-prompt chunks have two tokens or more, and drafts come from the request's own text.
+A prompt's chunks have two tokens or more, because an engine may round a single one differently.
 """
 
 import heapq
@@ -15,9 +14,14 @@ import numpy as np
 
 from rexha_backend.errors import Overloaded, Unavailable
 from rexha_backend.llm.contract import MAX_WAITING, Generator, Ids, Request
-from rexha_backend.llm.drafts import draft
+from rexha_backend.llm.drafts import BOLD, CAUTIOUS, draft
 from rexha_backend.llm.engine import Chunk, Engine
-from rexha_backend.llm.slots import Slots
+from rexha_backend.llm.slots import Slots, common_length
+
+SMALL_BATCH = 2
+"""With no more requests than this, drafts are bold."""
+WORTH_WAITING = 8
+"""Tokens that a prompt could copy from one that is being read, for which it waits a step."""
 
 
 class Generation:
@@ -38,7 +42,7 @@ class Generation:
     def reading(self) -> bool:
         return self.cached < len(self.keys)
 
-    def next_chunk(self, engine: Engine) -> Chunk:
+    def next_chunk(self, engine: Engine, draft_lengths: tuple[int, ...]) -> Chunk:
         if self.reading:
             rest = self.text[self.cached :]
             ids = rest if len(rest) <= engine.prompt_chunk + 1 else rest[: engine.prompt_chunk]
@@ -46,10 +50,10 @@ class Generation:
             return Chunk(
                 self.slot, self.cached, ids, outputs, self.request.prompt_table, self._biases()[:outputs]
             )
-        guess = draft(self.text, engine.vocab_size) if engine.causal_prompts else self.text[:0]
+        guess = draft(self.text, engine.vocab_size, draft_lengths) if engine.causal_prompts else []
         guess = guess[: self.limit - len(self.text) - 1]
-        ids = np.concatenate([self.text[-1:], guess])
-        return Chunk(self.slot, self.cached, ids, len(ids), biases=self._biases(guess.tolist()))
+        ids = np.array([self.text[-1], *guess], np.int32)
+        return Chunk(self.slot, self.cached, ids, len(ids), biases=self._biases(guess))
 
     def _biases(self, guess: Sequence[int] = ()) -> list[dict[int, float]]:
         """For the next token, and for the one after each guessed token."""
@@ -58,10 +62,10 @@ class Generation:
             dict.fromkeys(unused.difference(guess[:n]), self.request.favour) for n in range(len(guess) + 1)
         ]
 
-    def advance(self, chunk: Chunk, predicted: Ids) -> None:
+    def advance(self, chunk: Chunk, predicted: list[int]) -> None:
         """Keep predictions up to and including the first that contradicts the draft."""
-        guessed = chunk.ids[len(chunk.ids) - len(predicted) + 1 :]
-        right = int(np.logical_and.accumulate(guessed == predicted[:-1]).sum())
+        guessed = chunk.ids[len(chunk.ids) - len(predicted) + 1 :].tolist()
+        right = next((n for n, id_ in enumerate(guessed) if id_ != predicted[n]), len(guessed))
         self.cached += len(chunk.ids) - len(guessed) + right
         kept = list(itertools.takewhile(lambda id_: id_ != self.request.end_id, predicted[: right + 1]))
         self.text = np.concatenate([self.text, np.array(kept, np.int32)])
@@ -127,9 +131,7 @@ class Scheduler(Generator):
             self._drop_cancelled(running)
             running = _release(running, slots)
             try:
-                if not any(generation.reading for generation in running) and (
-                    generation := self._next_waiting(slots)
-                ):
+                while generation := self._next_waiting(engine, slots, running):
                     running.append(generation)
                     generation.slot, generation.cached = slots.take(generation.keys, generation.limit)
                 if running:
@@ -155,25 +157,27 @@ class Scheduler(Generator):
         for generation in gone.union(generation for generation in running if generation.future.cancelled()):
             generation.finish()
 
-    def _next_waiting(self, slots: Slots) -> Generation | None:
-        """One a step, so that each can reuse the prefix of the one before."""
+    def _next_waiting(self, engine: Engine, slots: Slots, running: list[Generation]) -> Generation | None:
+        readers = [generation for generation in running if generation.reading]
+        if sum(len(reader.keys) - reader.cached for reader in readers) >= engine.prompt_quota:
+            return None
         with self._changed:
-            if self._waiting and slots.has_room(self._waiting[0][-1].limit):
-                return heapq.heappop(self._waiting)[-1]
-        return None
+            if not self._waiting or not slots.has_room((first := self._waiting[0][-1]).limit):
+                return None
+            if any(common_length(each.keys, first.keys) >= each.cached + WORTH_WAITING for each in readers):
+                return None
+            return heapq.heappop(self._waiting)[-1]
 
 
 def _step(engine: Engine, slots: Slots, running: list[Generation]) -> None:
-    reader = running[-1] if running[-1].reading else None
-    stepping = running
-    if reader:
-        stepping = [reader, *running[:-1]] if engine.mixes_steps else [reader]
-    chunks = [generation.next_chunk(engine) for generation in stepping]
-    predicted = engine.step(chunks[0], chunks[1:]) if reader else engine.step(None, chunks)
-    ends = np.cumsum([chunk.outputs for chunk in chunks])
-    for generation, chunk, own in zip(stepping, chunks, np.split(predicted, ends[:-1]), strict=True):
-        generation.advance(chunk, own)
-    if reader:
+    readers = [generation for generation in running if generation.reading]
+    writers = [each for each in running if not each.reading] if engine.mixes_steps or not readers else []
+    draft_lengths = BOLD if len(running) <= SMALL_BATCH else CAUTIOUS
+    chunks = [generation.next_chunk(engine, draft_lengths) for generation in readers + writers]
+    predicted = iter(engine.step(chunks[: len(readers)], chunks[len(readers) :]).tolist())
+    for generation, chunk in zip(readers + writers, chunks, strict=True):
+        generation.advance(chunk, list(itertools.islice(predicted, chunk.outputs)))
+    for reader in readers:
         slots.record(reader.slot, reader.keys[: reader.cached])
 
 

@@ -24,8 +24,8 @@ class Slots:
         """A slot for `length` positions, and how many of the prompt's it already holds."""
         if self._is_idle():
             self._fit(length)
-        # Two tokens are left to compute: attention rounds differently for a single one.
-        shared = [_common_length(held, prompt[:-2]) for held in self._prompts]
+        # Two tokens are left to compute: an engine may round a single one differently.
+        shared = [common_length(held, prompt[:-2]) for held in self._prompts]
         source = max(range(len(shared)), key=lambda slot: (shared[slot], slot in self._free))
         # Work in place only if little would be lost; what the source holds may be wanted again.
         in_place = source in self._free and 2 * shared[source] > len(self._prompts[source])
@@ -56,7 +56,7 @@ class Slots:
             self._capacity, self._prompts, self._free = capacity, [NOTHING] * count, list(range(count))
 
 
-def _common_length(left: Keys, right: Keys) -> int:
+def common_length(left: Keys, right: Keys) -> int:
     length = min(len(left), len(right))
     differs = left[:length] != right[:length]
     return int(differs.argmax()) if differs.any() else length

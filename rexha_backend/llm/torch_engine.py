@@ -59,9 +59,9 @@ class TorchEngine(Engine):
         self._cache[:, :, target, :, start:stop] = self._cache[:, :, source, :, start:stop]
 
     @torch.inference_mode()
-    def step(self, prompt: Chunk | None, decodes: Sequence[Chunk]) -> Ids:
+    def step(self, prompts: Sequence[Chunk], decodes: Sequence[Chunk]) -> Ids:
         model = self._model
-        parts = [part for part in ([prompt] if prompt else [], decodes) if part]
+        parts = [part for part in (prompts, decodes) if part]
         groups = [Group(Layout(part), self._cache, self._shape) for part in parts]
         chunks = [chunk for part in parts for chunk in part]
         layout = Layout(chunks)
@@ -69,9 +69,9 @@ class TorchEngine(Engine):
         rows = model.get_input_embeddings()(
             torch.as_tensor(ids.clip(max=self.vocab_size - 1), device=model.device)
         )
-        if prompt and prompt.table is not None:
+        if prompts and (table := prompts[0].table) is not None:
             soft = np.flatnonzero(ids >= self.vocab_size)
-            rows[soft] = torch.as_tensor(prompt.table[ids[soft] - self.vocab_size]).to(rows)
+            rows[soft] = torch.as_tensor(table[ids[soft] - self.vocab_size]).to(rows)
         hidden = model.model(
             inputs_embeds=rows[None],
             position_ids=torch.as_tensor(layout.positions, device=model.device)[None],

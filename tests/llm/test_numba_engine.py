@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,11 +10,10 @@ import pytest
 
 from rexha_backend.llm.calibration import rms_norm, trace
 from rexha_backend.llm.checkpoint import Architecture
-from rexha_backend.llm.contract import Request
 from rexha_backend.llm.engine import Chunk
+from rexha_backend.llm.kernels.decoder import Step
 from rexha_backend.llm.kernels.processor import FEATURES
 from rexha_backend.llm.numba_engine import NumbaEngine
-from rexha_backend.llm.scheduler import Scheduler
 from rexha_backend.settings import load_settings
 from rexha_backend.weights import Weights
 from tests.llm.tiny import write_llama
@@ -27,6 +27,17 @@ LESSER_PROCESSORS = {
 }
 
 
+class Observed(NumbaEngine):
+    def _lay_out(self, chunks: Sequence[Chunk]) -> Step:
+        self.last_step = super()._lay_out(chunks)
+        return self.last_step
+
+    def read(self, parts: list[tuple[int, int, np.ndarray]]) -> np.ndarray:
+        """The logits of every token, in one step. Each part is a slot, a start and ids."""
+        self.step([Chunk(*part, len(part[2]), biases=[{}] * len(part[2])) for part in parts], [])
+        return self.last_step.logits[:, : self.vocab_size].copy()
+
+
 @pytest.mark.parametrize(
     "changes",
     [
@@ -35,21 +46,17 @@ LESSER_PROCESSORS = {
     ],
     ids=["widths-to-pad", "group-wider-than-a-tile"],
 )
-def test_logits_are_near_those_of_float32(
-    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, changes: dict[str, int]
-) -> None:
+def test_logits_are_near_those_of_float32(tmp_path: Path, changes: dict[str, int]) -> None:
     folder = write_llama(tmp_path / "model", **changes)
     shape, weights = Architecture.read(folder), Weights(folder)
     ids, embeddings = np.random.default_rng(0).integers(3, 9999, 90), weights["model.embed_tokens.weight"]
     *_, last = trace(shape, weights, embeddings[ids])
     exact = rms_norm(last.stream, shape) * weights["model.norm.weight"] @ (embeddings - embeddings.mean(0)).T
 
-    engine = NumbaEngine(folder, load_settings(threads=1, cache=tmp_path / "exports"))
-    monkeypatch.setattr("rexha_backend.llm.numba_engine.best_tokens", lambda logits, *_: logits.copy())
+    engine = Observed(folder, load_settings(threads=1, cache=tmp_path / "exports"))
     engine.allocate(2, 128)
     cuts = np.cumsum([0, *range(1, 8), 62])  # every height of a tile
-    chunks = [Chunk(1, a, ids[a:b], b - a, biases=[{}] * (b - a)) for a, b in pairwise(cuts)]
-    logits = np.concatenate([engine.step(chunk, []) for chunk in chunks])
+    logits = np.concatenate([engine.read([(1, a, ids[a:b])]) for a, b in pairwise(cuts)])
     errors = np.linalg.norm(logits - exact, axis=1) / np.linalg.norm(exact, axis=1)
     assert errors.mean() < 0.06 and errors.max() < 0.15  # each of nine products adds about 0.01
 
@@ -66,29 +73,22 @@ def test_the_kernels_are_right_for_a_lesser_processor(name: str) -> None:
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_hidden_states_are_equal_to_the_bit_alone_and_in_a_batch(
-    tiny_llama: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_logits_are_equal_to_the_bit_however_a_prompt_is_cut_batched_and_shared_out(tiny_llama: Path) -> None:
     """Equal texts prove too little: a last-bit difference changes one only now and then."""
-    seen: set[bytes] = set()
-
-    def record(logits, hidden, _head, biases):
-        seen.update(row.tobytes() for row in hidden[: len(biases)])
-        # Texts of few words repeat themselves, so some steps carry drafts and others do not.
-        return logits[: len(biases), :3].argmax(axis=1).astype(np.int32)
-
-    monkeypatch.setattr("rexha_backend.llm.numba_engine.best_tokens", record)
     random = np.random.default_rng(0)
-    prefix = np.append(1, random.integers(3, 99, 600))
-    prompts = [np.append(prefix[:n], random.integers(0, 3, n % 9)) for n in (1, 2, 40, 300, 305, 513, 601)]
-    prompts.append(prefix[:1])
-    requests = [Request(ids.astype(np.int32), 12) for ids in prompts]
+    texts = random.integers(3, 9999, (3, 200))
 
-    for request in requests:
-        with Scheduler(NumbaEngine(tiny_llama, load_settings(threads=1))) as scheduler:
-            scheduler.submit(request).result()
-    alone = seen.copy()
-    seen.clear()
-    with Scheduler(*NumbaEngine(tiny_llama, load_settings(threads=2)).lanes()) as scheduler:
-        scheduler.generate(requests * 2)
-    assert len(alone) > 70 and seen == alone
+    def logits(threads: int, cuts: list[int], slots: list[int]) -> bytes:
+        """Of the first text, which is in the first of `slots`."""
+        engine = Observed(tiny_llama, load_settings(threads=threads))
+        engine.allocate(3, 256)
+        engine.read([(slots[0], 0, random.integers(3, 9999, 256))])  # a slot's earlier use leaves no trace
+        steps = [
+            [(slot, a, text[a:b]) for slot, text in zip(slots, texts, strict=False)]
+            for a, b in pairwise(cuts)
+        ]
+        return np.concatenate([engine.read(parts)[: len(parts[0][2])] for parts in steps]).tobytes()
+
+    whole = logits(1, [0, 200], [0])
+    assert logits(1, list(range(201)), [1]) == whole
+    assert logits(3, [0, *sorted(random.choice(range(1, 200), 20, replace=False)), 200], [2, 0, 1]) == whole

@@ -35,8 +35,8 @@ def expected(request: Request) -> list[int]:
 class Toy(Engine):
     vocab_size, hidden_size, context_length, cache_tokens = VOCAB, 1, 4096, 2048
 
-    def __init__(self, slots: int = 3, mixes_steps: bool = False) -> None:
-        self.max_slots, self.mixes_steps = slots, mixes_steps
+    def __init__(self, slots: int = 3, mixes_steps: bool = False, prompt_quota: int = 1) -> None:
+        self.max_slots, self.mixes_steps, self.prompt_quota = slots, mixes_steps, prompt_quota
         self.steps: list[list[Chunk]] = []
         self.entered, self.gate = threading.Event(), threading.Event()
         self.gate.set()
@@ -47,10 +47,10 @@ class Toy(Engine):
     def copy(self, source: int, target: int, start: int, stop: int) -> None:
         self.cache[target, start:stop] = self.cache[source, start:stop]
 
-    def step(self, prompt: Chunk | None, decodes: Sequence[Chunk]) -> Ids:
+    def step(self, prompts: Sequence[Chunk], decodes: Sequence[Chunk]) -> Ids:
         self.entered.set()
         self.gate.wait()
-        self.steps.append([prompt, *decodes] if prompt else list(decodes))
+        self.steps.append([*prompts, *decodes])
         predicted = []
         for chunk in self.steps[-1]:
             row, stop = self.cache[chunk.slot], chunk.start + len(chunk.ids)
@@ -83,16 +83,23 @@ def requests(draw: st.DrawFn) -> Request:
 
 
 @settings(max_examples=60)
-@given(st.lists(requests(), max_size=10), st.integers(1, 4), st.booleans(), st.integers(1, 2))
+@given(
+    st.lists(requests(), max_size=10),
+    st.integers(1, 4),
+    st.booleans(),
+    st.sampled_from([1, 999]),
+    st.integers(1, 2),
+)
 def test_batching_reuse_and_drafts_never_change_a_text(
-    batch: list[Request], slots: int, mixes: bool, lanes: int
+    batch: list[Request], slots: int, mixes: bool, quota: int, lanes: int
 ) -> None:
-    with Scheduler(*(Toy(slots, mixes) for _ in range(lanes))) as scheduler:
+    with Scheduler(*(Toy(slots, mixes, quota) for _ in range(lanes))) as scheduler:
         assert [ids.tolist() for ids in scheduler.generate(batch)] == list(map(expected, batch))
 
 
-def test_requests_that_arrive_together_compute_their_prefix_once_and_share_steps() -> None:
-    engine = Toy(slots=4)
+@pytest.mark.parametrize("quota", [1, 999])
+def test_requests_that_arrive_together_compute_their_prefix_once_and_share_steps(quota: int) -> None:
+    engine = Toy(slots=4, prompt_quota=quota)
     with held(engine) as scheduler:
         futures = [scheduler.submit(plain(length)) for length in (100, 110, 120)]
         engine.gate.set()
@@ -100,6 +107,15 @@ def test_requests_that_arrive_together_compute_their_prefix_once_and_share_steps
             future.result()
     assert [len(step[0].ids) for step in engine.steps[:4]] == [5, 95, 10, 10]
     assert len(engine.steps[4]) == 4
+
+
+def test_short_prompts_share_a_step_up_to_the_quota() -> None:
+    engine = Toy(slots=5, prompt_quota=10)
+    with held(engine) as scheduler:
+        futures = [scheduler.submit(Request(np.full(4, 1 + n % 2, np.int32), 1)) for n in range(4)]
+        engine.gate.set()
+        futures[-1].result()
+    assert [len(step) for step in engine.steps[1:3]] == [3, 1]
 
 
 def test_copying_from_the_prompt_takes_several_tokens_a_step() -> None:

@@ -25,12 +25,15 @@ from rexha_backend.llm.kernels.vectors import (
     total,
 )
 
+KEY_STRIP = 32
+"""Positions. A strip is read whole, and appending a key touches all of it."""
+
 
 class Cache(NamedTuple):
-    """Both are in strips of 64 columns, as `tiles.multiply` reads them."""
+    """Both are in strips of columns, as `tiles.multiply` reads them."""
 
     keys: np.ndarray
-    """[slots, L, kv_heads, capacity / 64, head_size, 64]"""
+    """[slots, L, kv_heads, capacity / 32, head_size, 32]"""
     values: np.ndarray
     """[slots, L, kv_heads, head_size / 64, capacity, 64], with the head size rounded up."""
 
@@ -64,7 +67,7 @@ def append(
     for token in tasks(member, len(qkv)):
         slot, position = places.slots[token], places.positions[token]
         for head in range(kv_heads):
-            keys = cache.keys[slot, layer, head, position // COLUMNS]
+            keys = cache.keys[slot, layer, head, position // KEY_STRIP]
             for at in range(0, size, LANES):
                 cos, sin = load(rotary, (position, 0, at)), load(rotary, (position, 1, at))
                 for query in range(group):
@@ -75,7 +78,7 @@ def append(
                 plain = load(qkv, (token, (kv_heads * group + head) * size + at))
                 store(turned, 0, fma(plain, cos, swap_pairs(plain) * sin))
                 for lane in range(LANES):
-                    keys[np.uintp(at + lane), np.uintp(position % COLUMNS)] = turned[lane]
+                    keys[np.uintp(at + lane), np.uintp(position % KEY_STRIP)] = turned[lane]
                 value = load(qkv, (token, (kv_heads * (group + 1) + head) * size + at))
                 store(cache.values, (slot, layer, head, at // COLUMNS, position, at % COLUMNS), value)
 
@@ -95,25 +98,29 @@ def attend(
     """`out` is [T, heads * head_size]. The queries are scaled so that their scores are powers of 2."""
     kv_heads, size = len(queries), queries.shape[2]
     group = queries.shape[1] // len(places.slots)
+    row_bytes = COLUMNS * cache.values.itemsize
     for task in tasks(member, kv_heads * num_tiles):
         head, number = divmod(task, num_tiles)
         first, last = places.tiles[number], places.tiles[number + 1]
         slot, length = places.slots[first // group], places.positions[(last - 1) // group] + 1
         keys, values = cache.keys[slot, layer, head], cache.values[slot, layer, head]
-        pace = COLUMNS * keys.itemsize
-        for strip in range(-(-length // COLUMNS)):
-            ahead = np.intp(values.ctypes.data) + strip * size * pace
-            multiply(queries[head, first:last], keys[strip], scores[:, strip * COLUMNS :], ahead, pace)
+
+        # Scoring fetches the values, and summing the values fetches the next task's keys.
+        ahead, pace = np.intp(values.ctypes.data), KEY_STRIP * row_bytes // size
+        for strip in range(-(-length // KEY_STRIP)):
+            own = scores[:, strip * KEY_STRIP :]
+            multiply(queries[head, first:last], keys[strip], own, KEY_STRIP, ahead, pace)
+            ahead += pace * size
         for row in range(first, last):
-            tile[row - first, COLUMNS] = _weigh(
-                scores[row - first], places.positions[row // group] + 1, length
-            )
-        following, number = divmod(min(task + 1, kv_heads * num_tiles - 1), num_tiles)
-        ahead = np.intp(cache.keys[places.slots[places.tiles[number] // group], layer, following].ctypes.data)
+            visible = places.positions[row // group] + 1
+            tile[row - first, COLUMNS] = _weigh(scores[row - first], visible, length)
+
+        next_head, number = divmod(min(task + 1, kv_heads * num_tiles - 1), num_tiles)
+        next_slot = places.slots[places.tiles[number] // group]
+        ahead = np.intp(cache.keys[next_slot, layer, next_head].ctypes.data)
         for strip in range(len(values)):
-            multiply(
-                scores[: last - first], values[strip, :length], tile, ahead + strip * length * pace, pace
-            )
+            multiply(scores[: last - first], values[strip, :length], tile, COLUMNS, ahead, row_bytes)
+            ahead += row_bytes * length
             for row in range(first, last):
                 token, query = divmod(row, group)
                 start = (head * group + query) * size + strip * COLUMNS

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from rexha_backend.digest import digest
 from rexha_backend.llm.kernels.attention import Cache, Places, append, attend
 from rexha_backend.llm.kernels.compiling import OPTIONS
 from rexha_backend.llm.kernels.linear import ADD, GATE, WRITE, Floats, Matrices, Rounded, product, quantise
 from rexha_backend.llm.kernels.team import Member
+from rexha_backend.llm.kernels.vocabulary import Biases, Words, choose, embed
 
 MATRICES = ("qkv", "attended", "gate_up", "down", "head")
 
@@ -23,14 +25,16 @@ class Model(NamedTuple):
     gate_up: Matrices
     down: Matrices
     head: Matrices
+    words: Words
     rotary: Floats
     """[positions, 2, head_size]: cosines, and signed sines. Channels that turn together are adjacent."""
     norm: tuple[int, float]
 
 
 class Step(NamedTuple):
-    """T tokens, of which the first predict their successors. Rows are as wide as the matrices, or wider."""
+    """T tokens, of which the first predict their successors. Rows are padded as the matrices are."""
 
+    ids: NDArray[np.int64]
     places: Places
     num_output_tiles: int
     stream: Floats
@@ -41,6 +45,9 @@ class Step(NamedTuple):
     rounded: Rounded
     logits: Floats
     """[outputs, vocabulary]"""
+    biases: Biases
+    best: NDArray[np.int32]
+    """[outputs]: the result"""
 
 
 class Scratch(NamedTuple):
@@ -64,6 +71,7 @@ def compiled() -> Callable[[Member, Scratch, Model, Cache, Step], None]:
         rows, tile, turned = scratch
         places, rounded, plain = step.places, step.rounded, (0, 0.0)
         num_layers, count, num_tiles = len(model.qkv.weights), len(step.stream), len(places.tiles) - 1
+        embed(member, model.words, step.ids, step.stream)
         for layer in range(num_layers):
             quantise(member, step.stream, model.qkv.gains[layer], model.norm, rounded, rows)
             product(member, rounded, model.qkv, layer, WRITE, step.qkv, tile)
@@ -82,6 +90,7 @@ def compiled() -> Callable[[Member, Scratch, Model, Cache, Step], None]:
             product(member, rounded, model.down, layer, ADD, stream, tile)
         quantise(member, step.stream[:count], model.head.gains[0], model.norm, rounded, rows)
         product(member, rounded, model.head, np.intp(0), WRITE, step.logits, tile)
+        choose(member, model.words, step.stream, model.norm, step.logits, step.biases, step.best)
 
     try:
         return njit(cache=True, **OPTIONS)(run)

@@ -95,7 +95,8 @@ def product(
         ahead, pace = np.intp(weights.ctypes.data) + weights.size, COLUMNS * GROUP // num_tiles
         for number in range(num_tiles):
             first, last = number * len(out) // num_tiles, (number + 1) * len(out) // num_tiles
-            multiply(rounded.levels[first:last], weights, tile, ahead + number * pace * len(weights), pace)
+            multiply(rounded.levels[first:last], weights, tile, COLUMNS, ahead, pace)
+            ahead += pace * len(weights)
             for lane in range(0, COLUMNS, LANES):
                 column = first_column + lane
                 offsets = load(columns, (0, column)) * splat(ZERO)

@@ -19,8 +19,10 @@ REGISTER_LANES = 16 if "avx512bw" in FEATURES else 8 if "avx2" in FEATURES else 
 """Numbers of 32 bits in a vector register."""
 SUM_REGISTERS = 24 if IS_ARM or REGISTER_LANES == 16 else 12
 """Registers that a product can spare for its sums."""
-CACHE_TYPE = np.uint16 if IS_ARM or "f16c" in FEATURES else np.float32
-"""Of keys and values. Numba has no arrays of float16, so those are passed as their bits."""
+HALF = np.uint16 if IS_ARM or "f16c" in FEATURES else np.float32
+"""Float16, as its bits, since Numba has no such arrays. Float32 where no instruction converts it."""
+HALF_VIEW = np.float16 if np.uint16 == HALF else np.float32
+"""The same, as numpy can compute with it."""
 
 SUMS = ir.VectorType(ir.IntType(32), REGISTER_LANES)
 SHORTS = ir.VectorType(ir.IntType(16), 2 * REGISTER_LANES)

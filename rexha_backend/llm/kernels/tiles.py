@@ -1,8 +1,9 @@
-"""The innermost loop of every product: a few rows times 64 columns, summed in registers.
+"""The innermost loop of every product: a few rows times a strip of columns, summed in registers.
 
 It is written as LLVM instructions, because its shape follows the processor's registers.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
@@ -21,12 +22,12 @@ FLOATS = ir.VectorType(ir.FloatType(), REGISTER_LANES)
 INDEX, WORD = ir.IntType(64), ir.IntType(32)
 
 
-@intrinsic
-def multiply(_typing: Any, left: Any, right: Any, out: Any, ahead: Any, pace: Any) -> Any:
-    """`out[:rows, :64] = left @ right` in float32, for 1 to 6 rows.
+@intrinsic(prefer_literal=True)
+def multiply(_typing: Any, left: Any, right: Any, out: Any, width: Any, ahead: Any, pace: Any) -> Any:
+    """`out[:rows, :width] = left @ right` in float32, for 1 to 6 rows and a constant `width`.
 
-    Either `left` is float32 [rows, depth] and `right` is [depth, 64], as `vectors.load` reads it; or
-    `left` is bytes [rows, depth] and `right` is int8 [depth / 4, 64 * 4]. `right` sets the depth.
+    Either `left` is float32 [rows, depth] and `right` is [depth, width], as `vectors.load` reads it; or
+    `left` is bytes [rows, depth] and `right` is int8 [depth / 4, width * 4]. `right` sets the depth.
     Meanwhile, memory is prefetched from the address `ahead` on, `pace` bytes for each row of `right`.
     """
 
@@ -35,7 +36,7 @@ def multiply(_typing: Any, left: Any, right: Any, out: Any, ahead: Any, pace: An
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args[:3], values, strict=False)
         )
-        tile = _Tile(builder, right.dtype, *arrays, *values[3:])
+        tile = _Tile(builder, right.dtype, width.literal_value, *arrays, *values[4:])
         done = builder.append_basic_block("done")
         cases = builder.switch(builder.extract_value(tile.left.shape, 0), done)
         for rows in range(1, ROWS + 1):
@@ -45,25 +46,32 @@ def multiply(_typing: Any, left: Any, right: Any, out: Any, ahead: Any, pace: An
             builder.branch(done)
         builder.position_at_end(done)
 
-    return types.void(left, right, out, types.intp, types.intp), generate
+    return types.void(left, right, out, width, types.intp, types.intp), generate
 
 
+@dataclass
 class _Tile:
-    def __init__(
-        self, builder: ir.IRBuilder, dtype: Any, left: Any, right: Any, out: Any, ahead: Any, pace: Any
-    ) -> None:
-        self.builder, self.dtype, self.is_bytes = builder, dtype, dtype == types.int8
-        self.left, self.right, self.out, self.ahead, self.pace = left, right, out, ahead, pace
-        self.depth = builder.extract_value(right.shape, 0)
+    builder: ir.IRBuilder
+    dtype: Any
+    width: int
+    left: Any
+    right: Any
+    out: Any
+    ahead: ir.Value
+    pace: ir.Value
+
+    def __post_init__(self) -> None:
+        self.is_bytes = self.dtype == types.int8
+        self.depth = self.builder.extract_value(self.right.shape, 0)
 
     def generate(self, rows: int) -> None:
         """As many columns at a time as there are registers for."""
-        builder, registers = self.builder, COLUMNS // REGISTER_LANES
+        builder, registers = self.builder, self.width // REGISTER_LANES
         while rows * registers > SUM_REGISTERS:
             registers //= 2
-        passes = COLUMNS // (registers * REGISTER_LANES)
+        passes = self.width // (registers * REGISTER_LANES)
         with cgutils.for_range(builder, INDEX(passes)) as loop:
-            first = builder.mul(loop.index, INDEX(COLUMNS // passes))
+            first = builder.mul(loop.index, INDEX(self.width // passes))
             columns = [builder.add(first, INDEX(n * REGISTER_LANES)) for n in range(registers)]
             zero = (SUMS if self.is_bytes else FLOATS)(None)
             sums = [[cgutils.alloca_once_value(builder, zero) for _ in columns] for _ in range(rows)]
@@ -95,9 +103,12 @@ class _Tile:
 
     def _prefetch(self, step: ir.Value, passes: int) -> None:
         builder = self.builder
-        offset = builder.mul(step, builder.udiv(self.pace, INDEX(passes)))
-        place = builder.inttoptr(builder.add(self.ahead, offset), cgutils.voidptr_t)
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), place, WORD(0), WORD(2), WORD(1))  # to level 2
+        stride = builder.udiv(self.pace, INDEX(passes))
+        first = builder.add(self.ahead, builder.mul(step, stride))
+        # A step may have to cover more than one cache line.
+        for offset in (INDEX(0), builder.lshr(stride, INDEX(1)))[: 2 if passes == 1 else 1]:
+            place = builder.inttoptr(builder.add(first, offset), cgutils.voidptr_t)
+            call(builder, "llvm.prefetch.p0", ir.VoidType(), place, WORD(0), WORD(2), WORD(1))  # to level 2
 
     def _at(self, array: Any, row: ir.Value, column: ir.Value, column_bytes: int) -> Pointer:
         builder = self.builder

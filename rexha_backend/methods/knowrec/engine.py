@@ -5,16 +5,17 @@ A request's prompt is the encoder's input. Its first output id is the rating, an
 
 import copy
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import cached_export
 from rexha_backend.llm.contract import Generator, Ids, Request
-from rexha_backend.llm.engine import Chunk, Engine, Layout, best_tokens
+from rexha_backend.llm.engine import RIVAL_MARGIN, Chunk, Engine, Layout
 from rexha_backend.llm.scheduler import Scheduler
 from rexha_backend.methods.knowrec.card import load_model
 from rexha_backend.methods.knowrec.inputs import MAX_TEXT_TOKENS, MAX_TOKENS, Marker, mean_over
@@ -69,8 +70,8 @@ class KnowRecEngine(Engine):
         self._prompt_lengths = np.ones(slots, np.int32)
         self._steering: dict[int, Steering] = {}
 
-    def step(self, prompt: Chunk | None, decodes: Sequence[Chunk]) -> Ids:
-        return self._encode(prompt) if prompt else self._decode(decodes)
+    def step(self, prompts: Sequence[Chunk], decodes: Sequence[Chunk]) -> Ids:
+        return self._encode(*prompts) if prompts else self._decode(decodes)
 
     def _encode(self, prompt: Chunk) -> Ids:
         graph, tables, length = self._inputs.graph(prompt.ids), self._tables, len(prompt.ids)
@@ -116,10 +117,28 @@ class KnowRecEngine(Engine):
         }
         logits, hidden = self._decoder.run(inputs, ["logits", "hidden"], caches)
         steering = [self._steering[chunk.slot] for chunk in chunks]
-        best = best_tokens(logits, hidden, self._words, [each.biases() for each in steering])
+        best = _best_tokens(logits, hidden, self._words, [each.biases() for each in steering])
         for each, token in zip(steering, best.tolist(), strict=True):
             each.advance(token)
         return best
 
     def _embed(self, ids: np.ndarray) -> np.ndarray:
         return self._words[ids].astype(np.float32) * np.float32(self._word_scale)
+
+
+def _best_tokens(
+    logits: NDArray[np.float32],
+    hidden: NDArray[np.float32],
+    head: np.ndarray,
+    biases: Sequence[Mapping[int, float]],
+) -> Ids:
+    """A token for each of `biases`. The 8-bit `logits` approximate `hidden @ head.T`, up to a shift."""
+    best = []
+    for scores, state, bias in zip(logits, hidden, biases, strict=False):
+        scores[list(bias)] += np.array(list(bias.values()), np.float32)
+        rivals = np.flatnonzero(scores >= scores.max() - RIVAL_MARGIN)
+        if len(rivals) > 1:
+            exact = np.einsum("rh,h->r", head[rivals], state) + [bias.get(id_, 0) for id_ in rivals.tolist()]
+            rivals = rivals[[exact.argmax()]]
+        best.append(rivals[0])
+    return np.array(best, np.int32)
