@@ -22,7 +22,8 @@ from rexha_backend.cli import describe
 from rexha_backend.highlights.checker import Checker, Question
 from rexha_backend.highlights.writer import Commission, Excerpt, ShippedWriter
 from rexha_backend.reading.opinions import Opinion
-from rexha_backend.reading.reader import Reader, _sentences
+from rexha_backend.reading.reader import Reader
+from rexha_backend.reading.sentences import split_review
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import Settings
 from rexha_backend.store.contents import all_reviews, all_rows, keep_every_nth_item
@@ -83,7 +84,7 @@ def peer(workspace: Workspace) -> dict[str, Any]:
         rows = [(row.title, row.text) for row in all_reviews(conn)]
     # The library batches by length, so the sample is of whole batches, one from each band of lengths:
     # it pads as the full job would.
-    ordered = sorted((sentence for row in rows for sentence in _sentences(*row)), key=len)
+    ordered = sorted((sentence for row in rows for sentence in split_review(*row)), key=len)
     bands = batched(batched(ordered, PEER_BATCH), max(1, len(ordered) // SAMPLE_SENTENCES))
     rng = random.Random(0)
     sample = [sentence for band in bands for sentence in rng.choice(band)]

@@ -104,7 +104,7 @@ def recased(reviews):
 
 
 def examples(reviews, tokenizer, dmaste_spans):
-    marks = tokenizer.token_to_id("[CLS]"), tokenizer.token_to_id("[SEP]")
+    marks = tokenizer.encode("").ids
     for review in reviews:
         encodings = tokenizer.encode_batch([each.text for each in review], add_special_tokens=False)
         for window in windows([encoding.ids for encoding in encodings], *marks):

@@ -28,12 +28,14 @@ def span_tokens(encoding: Encoding, start: int, end: int) -> range:
 class Matcher:
     """Loads its model on first use."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, adapter: str = "matcher") -> None:
+        self._settings, self.adapter = settings, shipped(adapter)
+        self._head = ("projection",) if "teacher" in self.adapter.metadata else ()
 
     @cached_property
     def _bert(self) -> Bert:
-        return Bert(shipped("matcher").merged(self._settings), self._settings, LONGEST, first_token=False)
+        folder = self.adapter.merged(self._settings)
+        return Bert(folder, self._settings, LONGEST, first_token=False, head=self._head)
 
     def of_spans(self, spans: Sequence[Span]) -> np.ndarray:
         """float32 [len(spans), dimensions], of unit length."""
@@ -44,6 +46,10 @@ class Matcher:
         inputs = [(encoding.ids, encoding.type_ids) for encoding in encoded.values()]
         states = dict(zip(encoded, bert.run_tokens(inputs, lambda each: each), strict=True))
         pooled = [states[text][span_tokens(encoded[text], *place)].mean(0) for text, *place in spans]
+        if self._head:  # into its teacher's space, where the thresholds and the levels of detail hold
+            pooled = [
+                bert.tables["projection_weight"] @ row + bert.tables["projection_bias"] for row in pooled
+            ]
         return unit(np.array(pooled, np.float32).reshape(-1, bert.width))
 
     def of_texts(self, texts: Sequence[str]) -> np.ndarray:

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rexha_backend.languages import ENGLISH
+
 
 class Opinion(NamedTuple):
     """A whole sentence of a review, and the span of it that judges the item."""
@@ -17,6 +19,8 @@ class Opinion(NamedTuple):
     health: bool = False  # the sentence makes a health, allergen or "free from" claim
     strength: float = 1.0  # how surely it is a specific judgement of this polarity
     faint: bool = False  # the sentence may be no judgement at all, so it can only second what others say
+    language: str = ENGLISH
+    quotable: float = 0.0  # the multilingual reader's: the sentence is tidy, particular, and clear by itself
 
     @property
     def is_specific(self) -> bool:

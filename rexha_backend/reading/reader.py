@@ -10,9 +10,10 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from rexha_backend.adapters import shipped
+from rexha_backend.languages import ENGLISH
 from rexha_backend.reading.matcher import Matcher
 from rexha_backend.reading.opinions import Opinion, Reading
-from rexha_backend.reading.sentences import has_address_or_code, split
+from rexha_backend.reading.sentences import has_address_or_code, split_review
 from rexha_backend.reading.windows import FORBIDDING, LONGEST, SENTENCE_SCORES, TOKEN_SCORES, windows
 from rexha_backend.retrieval.bert import Bert
 from rexha_backend.settings import Settings
@@ -28,6 +29,7 @@ HARMFUL, HARMFUL_THRESHOLD = ("promo", "abuse", "private", "order", "foreign"), 
 NOT_THIS_ITEM = ("other", "wish", "reply")
 
 _WORD_END = re.compile(r"[\w'\u2019-]*")
+_PUNCTUATION = " ,.;:!-\u00a1\u3001\u3002\uff01\uff0c"
 
 
 class Sentence(NamedTuple):
@@ -36,6 +38,7 @@ class Sentence(NamedTuple):
     tokens: np.ndarray  # [tokens, TOKEN_SCORES]
     offsets: list[tuple[int, int]]
     whole: bool  # none of it was too far out to be read
+    language: str = ENGLISH
 
     def has(self, name: str) -> bool:
         return self.scores[name] >= THRESHOLDS[name]
@@ -57,21 +60,24 @@ class Sentence(NamedTuple):
 class Reader:
     """Loads its models on first use. A review's reading never depends on the reviews that come with it."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self.matcher = Matcher(settings)
-        self.recipe = f"reader-2 {shipped('reader').digest} {shipped('matcher').digest}"
+    def __init__(self, settings: Settings, adapter: str = "reader", matcher: Matcher | None = None) -> None:
+        self._settings, self._adapter = settings, shipped(adapter)
+        self._scores = (*SENTENCE_SCORES, *self._adapter.metadata.get("further_scores", "").split())
+        self.matcher = matcher or Matcher(settings)
+        self.recipe = f"reader-2 {self._adapter.digest} {self.matcher.adapter.digest}"
 
     @cached_property
     def _bert(self) -> Bert:
-        folder = shipped("reader").merged(self._settings)
+        folder = self._adapter.merged(self._settings)
         bert = Bert(folder, self._settings, LONGEST, first_token=False, head=("scores",))
         bert.tokenizer.no_truncation()
         return bert
 
     def read(self, reviews: Sequence[tuple[str, str]]) -> list[Reading]:
         """A review is its title and its text."""
-        judged = self.judge([_sentences(title, text) for title, text in reviews])
+        return self.readings(self.judge([split_review(title, text) for title, text in reviews]))
+
+    def readings(self, judged: Sequence[Sequence[Sentence]]) -> list[Reading]:
         found = [tuple(dict.fromkeys(o for each in review for o in _opinions(each))) for review in judged]
         spans = [opinion[:3] for opinions in found for opinion in opinions]
         vectors = iter(self.matcher.of_spans(spans).astype(np.float16) if spans else ())
@@ -106,7 +112,7 @@ class Reader:
             for number, place in window.sentences:
                 of_tokens, of_sentence = np.split(rows[place], [len(TOKEN_SCORES)], axis=1)
                 pooled = expit(logsumexp(of_sentence, axis=0) - np.log(len(of_sentence)))
-                scores = dict(zip(SENTENCE_SCORES, pooled.tolist(), strict=True))
+                scores = dict(zip(self._scores, pooled.tolist(), strict=True))
                 # Two estimates of the same thing, whose errors partly cancel.
                 scores["forbidden"] = (
                     scores["forbidden"] + min(1, sum(scores[name] for name in FORBIDDING))
@@ -117,11 +123,6 @@ class Reader:
                     Sentence(reviews[review][number], scores, expit(of_tokens), offsets, whole)
                 )
         return judged
-
-
-def _sentences(title: str, text: str) -> list[str]:
-    # Many sites make a title by cutting the text short, which can cut off a "but".
-    return split(text) if text.startswith(title.rstrip(". \u2026")) else [*split(title), *split(text)]
 
 
 def _opinions(sentence: Sentence) -> Iterator[Opinion]:
@@ -147,6 +148,8 @@ def _opinions(sentence: Sentence) -> Iterator[Opinion]:
                     health=sentence.has("health"),
                     strength=round(strength, 2),
                     faint=faint,
+                    language=sentence.language,
+                    quotable=round(sentence.scores.get("quotable", 0.0), 2),
                 )
 
 
@@ -172,8 +175,8 @@ def _whole_words(sentence: Sentence, tokens: list[int]) -> tuple[int, int]:
     if text[end - 1].isalnum() and (rest := _WORD_END.match(text, end)):
         end = rest.end()
     span = text[start:end]
-    start += len(span) - len(span.lstrip(" ,.;:!-"))
-    return start, start + len(span.strip(" ,.;:!-"))
+    start += len(span) - len(span.lstrip(_PUNCTUATION))
+    return start, start + len(span.strip(_PUNCTUATION))
 
 
 def _summary(sentences: Sequence[Sentence], opinions: Sequence[Opinion]) -> str:

@@ -4,6 +4,8 @@ import re
 
 from sentencex import segment
 
+from rexha_backend.languages import ENGLISH
+
 MAX_REVIEW = 20_000  # characters read of one review
 
 _TAG = r"b|i|u|em|strong|h[1-6]|p|br|div|span|list|olist|ul|ol|li|\*|quote|spoiler|url|noparse|code|hr"
@@ -21,12 +23,18 @@ _ADDRESS = re.compile(
 _CODE = re.compile(r"<[/!|a-zA-Z]|[{}`\\]|###|\[/?[A-Z]+\]|\[/[a-z]+\]")
 
 
-def split(text: str) -> list[str]:
+def split(text: str, language: str = ENGLISH) -> list[str]:
     """Sentences in their own words, less markup, and with single spaces."""
     text = _STRUCK.sub("\n", text[:MAX_REVIEW].encode(errors="replace").decode())
     text = _MARKUP.sub("", _BLOCK_MARKUP.sub("\n\n", text))
     lines = (_BULLET.sub("", " ".join(line.split())) for line in _LINE_END.split(text))
-    return [sentence.strip() for line in lines for sentence in segment("en", line) if sentence.strip()]
+    return [sentence.strip() for line in lines for sentence in segment(language, line) if sentence.strip()]
+
+
+def split_review(title: str, text: str, language: str = ENGLISH) -> list[str]:
+    # Many sites make a title by cutting the text short, which can cut off a "but".
+    heading = [] if text.startswith(title.rstrip(". \u2026")) else split(title, language)
+    return [*heading, *split(text, language)]
 
 
 def has_address_or_code(text: str) -> bool:
