@@ -18,6 +18,7 @@ from pydantic_settings import (
 )
 
 from rexha_backend.errors import InvalidInput
+from rexha_backend.languages import Language
 from rexha_backend.types import describe
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -138,6 +139,15 @@ class WriterSettings(EndpointSettings, RuntimeSettings, ModelSettings):
     )
     house_style: str = Field(
         "", max_length=2000, description="How a `local` or `endpoint` writer should word them."
+    )
+    reader: Literal["auto", "english", "multilingual"] = Field(
+        "auto", description="What reads the reviews. `auto` chooses by their languages."
+    )
+    main_language: Language | None = Field(
+        None, description="Of a text whose request names none. Default: that of the most reviews."
+    )
+    languages: tuple[Language, ...] = Field(
+        (), description="Those that a `local` or `endpoint` writer writes in, besides the main one."
     )
     summariser_llm: str | None = Field(None, description="The local summariser model. Default: `llm`.")
     summarise_reviews: bool = Field(False, description="For the paper prompt, the LLM rewrites each review.")

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from rexha_backend.errors import InvalidInput
+from rexha_backend.languages import ENGLISH, code_of
 
 MAX_ID_LENGTH = 256
 
@@ -14,6 +15,7 @@ MethodName = Literal["rexha", "knowrec"]
 EvidenceKind = Literal["review", "fact", "history"]
 Fit = Literal["good", "mixed", "poor", "unknown"]
 ItemId = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
+LanguageTag = Annotated[str, Field(max_length=35), AfterValidator(code_of)]
 
 
 class Record(BaseModel):
@@ -36,6 +38,9 @@ class Query(Record):
     generate: bool = Field(True, description="False asks for the composed text, as final.")
     recent_item_ids: tuple[ItemId, ...] = Field((), max_length=100)
     interests: tuple[Annotated[str, Field(max_length=100)], ...] = Field((), max_length=20)
+    language: LanguageTag = Field(
+        "", description="Such as `es` or `pt-BR`. Default: the catalogue's main one."
+    )
 
     @classmethod
     def of(cls, **fields: object) -> "Query":
@@ -101,3 +106,6 @@ class Explanation(Record):
     label: str = Field("", description="The main reason in at most 40 characters, for a carousel.")
     disclosure: str = Field("", description="How `text` was made, to show beside it.")
     reasons: tuple[Reason, ...] = ()
+    language: str = Field(
+        ENGLISH, description="Of `text`, `label`, `disclosure`, the claims and the caveats."
+    )

@@ -42,9 +42,14 @@ class AsyncClient(Connection):
         return await self._recommend(user_id, count, options, timeout)
 
     async def profile(
-        self, *, user_id: str | None = None, item_id: str | None = None, timeout: float | None = None
+        self,
+        *,
+        user_id: str | None = None,
+        item_id: str | None = None,
+        language: str = "",
+        timeout: float | None = None,
     ) -> pb.GetProfileResponse:
-        return await self._profile(user_id, item_id, timeout)
+        return await self._profile(user_id, item_id, language, timeout)
 
     async def stats(self, timeout: float | None = None) -> pb.GetStatsResponse:
         return await self._stats(timeout)

@@ -87,8 +87,8 @@ class Connection:
         request = pb.RecommendRequest(user_id=user_id, count=count, options=options)
         return self._call(self.stub.Recommend, request, timeout)
 
-    def _profile(self, user_id: str | None, item_id: str | None, timeout: float | None) -> Any:
-        request = pb.GetProfileRequest(user_id=user_id, item_id=item_id)
+    def _profile(self, user_id: str | None, item_id: str | None, language: str, timeout: float | None) -> Any:
+        request = pb.GetProfileRequest(user_id=user_id, item_id=item_id, language=language)
         return self._call(self.stub.GetProfile, request, timeout)
 
     def _stats(self, timeout: float | None) -> Any:

@@ -38,9 +38,14 @@ class Client(Connection):
         return self._recommend(user_id, count, options, timeout)
 
     def profile(
-        self, *, user_id: str | None = None, item_id: str | None = None, timeout: float | None = None
+        self,
+        *,
+        user_id: str | None = None,
+        item_id: str | None = None,
+        language: str = "",
+        timeout: float | None = None,
     ) -> pb.GetProfileResponse:
-        return self._profile(user_id, item_id, timeout)
+        return self._profile(user_id, item_id, language, timeout)
 
     def stats(self, timeout: float | None = None) -> pb.GetStatsResponse:
         return self._stats(timeout)

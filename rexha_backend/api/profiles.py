@@ -7,13 +7,17 @@ from pydantic import Field, model_validator
 
 from rexha_backend.errors import NotFound
 from rexha_backend.highlights.highlight import summary
+from rexha_backend.languages import ENGLISH
+from rexha_backend.lookup.languages import profile_in
 from rexha_backend.lookup.profiles import load_profiles
 from rexha_backend.lookup.stand_ins import StandIns
 from rexha_backend.plugins import Call, Policy
 from rexha_backend.store.database import Store
+from rexha_backend.store.languages import load_languages
 from rexha_backend.store.lookups import ItemRow, find_items, find_user
-from rexha_backend.types import Evidence, EvidenceKind, ItemId, Query, Record, Subject
+from rexha_backend.types import Evidence, EvidenceKind, ItemId, LanguageTag, Query, Record, Subject
 from rexha_backend.wording.notes import OF_REVIEWS, OF_TASTES
+from rexha_backend.wording.translated import disclosure
 
 if TYPE_CHECKING:  # `rexha profile` needs none of a server's libraries
     from rexha_backend.api.service import Service
@@ -22,6 +26,7 @@ if TYPE_CHECKING:  # `rexha profile` needs none of a server's libraries
 class GetProfileRequest(Record):
     user_id: ItemId | None = None
     item_id: ItemId | None = None
+    language: LanguageTag = Field("", description="Of the highlights. Default: the catalogue's main one.")
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
@@ -55,6 +60,7 @@ class GetProfileResponse(Record):
     provisional: bool = Field(description="The highlights are still to be written.")
     safety_review_ids: list[str] = Field(description="For the shop: reviews that report a danger.")
     disclosure: str = Field(description="How the highlights were made, to show beside them.")
+    language: str
 
 
 async def get_profile(service: "Service", call: Call, request: GetProfileRequest) -> GetProfileResponse:
@@ -76,8 +82,10 @@ def read_profile(
         if row is None:
             raise NotFound(f"There is no {kind} {name!r}.")
         [profile] = load_profiles(conn, kind, [row], "", None, policy.approved_only).values()
+        language = request.language or load_languages(conn).main
     if stand_ins and isinstance(row, ItemRow) and not profile.is_built:
         profile = stand_ins.profile(profile, row, None)
+    profile = profile_in(profile, language)
     tally = profile.tally
     cited_as: EvidenceKind = "review" if kind == "item" else "history"
     screened = bool(policy.revision())  # also brings the block list up to date
@@ -87,6 +95,7 @@ def read_profile(
     holds = profile.is_built and not screened and tuple(shown) == tally.highlights
     text = profile.text if holds or profile.is_supplied else summary(shown)
     is_written = shown or (text and not profile.is_supplied)
+    made = (OF_REVIEWS if kind == "item" else OF_TASTES) if language == ENGLISH else disclosure(language)
     return GetProfileResponse(
         id=name,
         title=profile.title,
@@ -111,5 +120,6 @@ def read_profile(
         ],
         provisional=tally.provisional,
         safety_review_ids=list(dict.fromkeys(report.review_id for report in tally.safety_reports)),
-        disclosure=(OF_REVIEWS if kind == "item" else OF_TASTES) if is_written else "",
+        disclosure=made if is_written else "",
+        language=language,
     )

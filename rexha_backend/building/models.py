@@ -14,6 +14,7 @@ from rexha_backend.graph import Embeddings, Interactions, train_graph
 from rexha_backend.graph.supplied import read_embeddings
 from rexha_backend.hub import model_folder
 from rexha_backend.retrieval.index import Index
+from rexha_backend.settings import ModelSettings
 from rexha_backend.store import outbox
 from rexha_backend.store.database import get_meta, set_meta
 from rexha_backend.store.vectors import delete_encoder
@@ -31,17 +32,17 @@ PROJECTOR_DROPPED = "The projector was trained on other embeddings and is left o
 RETRAIN_SHARE = 0.1  # of the interactions; smaller changes are folded in
 
 
-def changed_settings(workspace: Workspace, version: ModelVersion) -> tuple[dict[str, Any], list[str]]:
+def changed_settings(settings: ModelSettings, version: ModelVersion) -> tuple[dict[str, Any], list[str]]:
     """The settings that a new version should adopt, and notes on those that would discard training."""
     changes, notes = {}, []
-    for name, pinned in version.differences(workspace.settings).items():
+    for name, pinned in version.differences(settings).items():
         if version.tuned_encoder if name == "encoder" else version.trained:
             notes.append(
                 f"The `{name}` setting is not in effect: version {version.id} was trained with {pinned}. "
                 "Run `rexha train` again, or switch to an untrained version with `rexha versions`."
             )
         else:
-            changes[name] = getattr(workspace.settings, name)
+            changes[name] = getattr(settings, name)
     if "llm" in changes:
         model_folder(changes["llm"])  # a misspelt name must not replace a version that works
     return changes, notes

@@ -11,6 +11,7 @@ from rexha_backend import rating_norms
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
 from rexha_backend.building.estimate import StandIn, cost_of, estimate, record_speed
+from rexha_backend.building.languages import choose_languages, fitting_encoder
 from rexha_backend.building.profiler import Built, Profiler
 from rexha_backend.building.report import BuildReport
 from rexha_backend.errors import InvalidInput, NotReady, RexhaError
@@ -71,14 +72,17 @@ def _build(
     workspace: Workspace, dry_run: bool, version_id: str | None, embeddings: Path | None, retrain: bool
 ) -> BuildReport:
     started, settings = time.monotonic(), workspace.settings
-    report = BuildReport(dry_run=dry_run)
+    languages, notes = choose_languages(workspace, save=not dry_run)
+    settings = settings.model_copy(update={"encoder": fitting_encoder(settings, languages)})
+    report = BuildReport(dry_run=dry_run, multilingual=languages.multilingual, language=languages.main)
     active = current_version(workspace)
     version = find_version(workspace, version_id) if version_id else active
     changes: dict[str, Any] = {}
     if version is None:
         changes = {"llm": settings.llm, "encoder": settings.encoder, "prompt": settings.prompt}
     elif not version_id:
-        changes, report.notes = models.changed_settings(workspace, version)
+        changes, report.notes = models.changed_settings(settings, version)
+    report.notes += notes
     if embeddings and not dry_run:
         version, changes = models.supplied_version(workspace, version, changes, embeddings, report.notes), {}
     if version and "encoder" not in changes:
@@ -98,7 +102,7 @@ def _build(
         report.graph = "trained"
     if dry_run:
         report.model_version = version.id if version else None
-        with closing(Profiler(workspace, prompt, StandIn())) as profiler:
+        with closing(Profiler(workspace, prompt, StandIn(), languages)) as profiler:
             estimate(workspace, profiler, embedder.encoder_key, report)
         return report
 

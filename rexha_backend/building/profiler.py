@@ -4,23 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rexha_backend.building.languages import open_models
 from rexha_backend.building.readings import Readings
 from rexha_backend.building.trees import Trees
 from rexha_backend.digest import digest
 from rexha_backend.highlights import commonness
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.highlight import Highlight, Tally, summary
-from rexha_backend.highlights.items import Item, ItemHighlighter
+from rexha_backend.highlights.items import Item
+from rexha_backend.highlights.multilingual.highlighter import MultilingualHighlighter
 from rexha_backend.highlights.shoppers import shopper_tally
 from rexha_backend.highlights.strong_writer import open_writer
 from rexha_backend.highlights.voices import ReadReview
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.highlights.writer import Commission
 from rexha_backend.llm.chat import ChatModel, Usage
-from rexha_backend.reading.reader import Reader
 from rexha_backend.reading.sentences import split
 from rexha_backend.store import Connection
 from rexha_backend.store.derived import put_workings, stored_profiles, stored_workings
+from rexha_backend.store.languages import Languages, load_languages
 from rexha_backend.store.owners import Owner, catalogue_texts, still_current
 from rexha_backend.summaries.abstractive import open_summariser
 from rexha_backend.types import Subject
@@ -48,12 +50,17 @@ class Profiler:
     """
 
     def __init__(
-        self, workspace: Workspace, prompt: Literal["grounded", "paper"], stand_in: ChatModel | None = None
+        self,
+        workspace: Workspace,
+        prompt: Literal["grounded", "paper"],
+        stand_in: ChatModel | None = None,
+        languages: Languages | None = None,
     ) -> None:
+        """Without `languages`, it takes those that the workspace has chosen."""
         settings = workspace.settings
+        with workspace.store.read() as conn:
+            languages = languages or load_languages(conn)
         self._store, self._dry_run = workspace.store, stand_in is not None
-        reader, checker = Reader(settings), Checker(settings)
-        self.readings = Readings(workspace.store, reader, save=not self._dry_run)
         # The paper's prompt reads the trees' roots, so there the LLM writes those, and highlights are quotes.
         self._trees = (
             Trees(workspace, open_summariser(settings, stand_in), self._dry_run)
@@ -61,17 +68,23 @@ class Profiler:
             else None
         )
         self.writer = None if self._trees else open_writer(settings, stand_in)
+        checker = Checker(settings)
+        reader, self._highlighter = open_models(settings, languages, checker, self.writer)
+        self.readings = Readings(workspace.store, reader, save=not self._dry_run)
         if self._trees and settings.summarise_reviews and settings.has_strong_writer:
             self.readings.rewrite_summaries(self._trees.rewrite, self._trees.summariser.recipe)
-        self._highlighter = ItemHighlighter(reader, checker, self.writer)
         self._user_recipe = digest(RECIPE, self.readings.recipe, self._trees and self._trees.recipe)
         self._item_recipe = digest(self._user_recipe, checker.recipe, self.writer and self.writer.recipe)
+        self._written = ""  # a further language is paid for, as a new writer is
+        if isinstance(self._highlighter, MultilingualHighlighter):
+            self._item_recipe = digest(self._item_recipe, self._highlighter.recipe)
+            self._written = "".join(f" {language}" for language in self._highlighter.written)
         self._author = self._trees.summariser if self._trees else self.writer
 
     @property
     def author_recipe(self) -> str:
         """That of whatever writes: the writer, or the trees' summariser."""
-        return self._author.recipe if self._author else ""
+        return self._author.recipe + self._written if self._author else ""
 
     @property
     def has_trees(self) -> bool:

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
+from rexha_backend.building.languages import fitting_encoder
 from rexha_backend.building.pipeline import is_allowed_author, protect_summaries
 from rexha_backend.building.profiler import Profiler
 from rexha_backend.errors import NotReady
@@ -17,6 +18,7 @@ from rexha_backend.retrieval.index import Index
 from rexha_backend.retrieval.milvus import Milvus
 from rexha_backend.store.database import get_meta
 from rexha_backend.store.derived import forget_all
+from rexha_backend.store.languages import load_languages
 from rexha_backend.store.outbox import BACKFILL, Outbox
 from rexha_backend.store.owners import (
     CHUNK_REVIEWS,
@@ -55,7 +57,9 @@ class Refresher:
         self._resources = ExitStack()
         self.milvus = self._resources.enter_context(closing(Milvus(workspace)))
         self._profilers = cache(
-            lambda prompt: self._resources.enter_context(closing(Profiler(workspace, prompt)))
+            lambda prompt, languages: self._resources.enter_context(
+                closing(Profiler(workspace, prompt, languages=languages))
+            )
         )
         self._embedders = lru_cache(maxsize=1)(lambda model, key: Embedder(workspace, model, key))
         self._next_fold = 0.0
@@ -63,11 +67,15 @@ class Refresher:
     @property
     def profiler(self) -> Profiler:
         version = current_version(self.workspace)
-        return self._profilers(version.prompt if version else self.workspace.settings.prompt)
+        with self._store.read() as conn:
+            languages = load_languages(conn)
+        return self._profilers(version.prompt if version else self.workspace.settings.prompt, languages)
 
     def embedder(self, version: ModelVersion | None) -> Embedder:
         if version is None:
-            return self._embedders(self.workspace.settings.encoder, self.workspace.settings.encoder)
+            with self._store.read() as conn:
+                encoder = fitting_encoder(self.workspace.settings, load_languages(conn))
+            return self._embedders(encoder, encoder)
         return self._embedders(version.encoder, version.encoder_key)
 
     def index(self, version: ModelVersion) -> Index:

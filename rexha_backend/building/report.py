@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from rexha_backend.languages import ENGLISH
 from rexha_backend.llm.chat import Usage
 
 
@@ -12,6 +13,8 @@ class BuildReport(BaseModel):
 
     dry_run: bool = False
     model_version: str | None = None
+    multilingual: bool = False
+    language: str = Field(ENGLISH, description="The catalogue's main one.")
     users: int = 0
     items: int = 0
     reviews_read: int = 0

@@ -23,6 +23,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--recent", action="append", metavar="ITEM", help="an item just viewed; repeatable")
     parser.add_argument("--interest", action="append", metavar="TEXT", help="a stated interest; repeatable")
+    add_language(parser)
+
+
+def add_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--language",
+        default="",
+        metavar="CODE",
+        help="such as es or pt-BR (default: the catalogue's main one)",
+    )
 
 
 def read_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -33,6 +43,7 @@ def read_options(args: argparse.Namespace) -> dict[str, Any]:
         "generate": not args.no_generate,
         "recent_item_ids": args.recent or (),
         "interests": args.interest or (),
+        "language": args.language,
     }
     Query.of(item_id="any", **options)  # a bad option is refused before any model loads
     return options

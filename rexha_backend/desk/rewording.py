@@ -6,6 +6,7 @@ from rexha_backend.errors import InvalidInput, Unavailable
 from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
 from rexha_backend.highlights.gate import MAX_STATEMENT
 from rexha_backend.highlights.highlight import MAX_LABEL, Highlight
+from rexha_backend.languages import ENGLISH
 from rexha_backend.plugins import Policy
 from rexha_backend.reading.sentences import has_address_or_code
 from rexha_backend.store import Connection
@@ -36,7 +37,7 @@ def as_label(text: str) -> str:
 
 
 def _one_line(text: str, name: str, most: int) -> str:
-    line = " ".join(text.split()).rstrip(".!? ")
+    line = " ".join(text.split()).rstrip(".!?\u3002 ")
     if len(line) > most:
         raise InvalidInput(f"A highlight's {name} has at most {most} characters, and this has {len(line):,}.")
     if not (line.isprintable() and any(map(str.isalpha, line))) or has_address_or_code(line):
@@ -48,8 +49,10 @@ def doubts(highlight: Highlight, checker: Checker, policy: Policy) -> list[str]:
     """What the editor should know of a highlight that they have reworded."""
     found = []
     quotes = " ".join(source.quote for source in highlight.sources)
-    if not highlight.quoted:
+    if not highlight.quoted and highlight.language == ENGLISH == highlight.sources[0].language:
         found += _unsupported(highlight, checker)
+    elif not highlight.quoted:
+        found.append("The checker reads only English, so this wording has not been compared with its quotes.")
     if strange := numbers(f"{highlight.text} {highlight.label}") - numbers(quotes):
         found.append(f"No quote has the number {min(strange)}.")
     if stems(highlight.label, 3).isdisjoint(stems(f"{highlight.text} {quotes}", 3)):
@@ -60,7 +63,8 @@ def doubts(highlight: Highlight, checker: Checker, policy: Policy) -> list[str]:
 
 
 def _unsupported(highlight: Highlight, checker: Checker) -> list[str]:
-    asked = [Question.supports(each.quote, highlight.statement) for each in highlight.sources[:MOST_CHECKED]]
+    english = [each for each in highlight.sources if each.language == ENGLISH][:MOST_CHECKED]
+    asked = [Question.supports(each.quote, highlight.statement) for each in english]
     try:
         answers = checker.probabilities(set(asked))
     except Unavailable:

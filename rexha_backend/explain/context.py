@@ -7,6 +7,7 @@ from cachetools import TTLCache
 
 from rexha_backend.errors import RexhaError
 from rexha_backend.explain.screening import screened
+from rexha_backend.languages import ENGLISH
 from rexha_backend.llm.contract import Request
 from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.lookup.pair import Pair
@@ -14,6 +15,7 @@ from rexha_backend.methods import DEFAULT, OTHERS, method_class, open_method
 from rexha_backend.methods.base import Draft, Method
 from rexha_backend.planning.plan import Plan
 from rexha_backend.planning.planners import Planners
+from rexha_backend.planning.translated import translated_plan
 from rexha_backend.plugins import load_policy
 from rexha_backend.types import Explanation, MethodName, Query
 from rexha_backend.versions import ModelVersion
@@ -72,6 +74,8 @@ class ContextStage:
         # Nobody could have approved what a model is still to write.
         if not pair.query.generate or self._workspace.settings.approved_only:
             return Prepared(None, draft)
+        if plan.language != ENGLISH:  # nothing could check a model's text
+            return Prepared(None, draft)
         readable = pair if self._workspace.settings.verify else screened(pair, self.policy)
         return Prepared(self._method(plan.method, pair.version).request(readable, draft), draft)
 
@@ -80,6 +84,8 @@ class ContextStage:
 
     def _plan_by(self, name: MethodName, pair: Pair) -> Plan:
         plan = self._method(name, pair.version).plan(pair, self._planners).model_copy(update={"method": name})
+        if plan.language != ENGLISH:
+            plan = translated_plan(plan, pair)
         if pair.item.overlay.withholds_facts:
             notice = "" if plan.highlights else UNAPPROVED
             return plan.model_copy(update={"facts": (), "fact_link": None, "notice": notice})

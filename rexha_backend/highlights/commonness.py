@@ -9,6 +9,7 @@ import numpy as np
 
 from rexha_backend.digest import digest
 from rexha_backend.highlights.groups import merge
+from rexha_backend.highlights.lexicon import Lexicon, measure_lexicon
 from rexha_backend.reading.opinions import Reading
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store import Connection
@@ -16,7 +17,7 @@ from rexha_backend.store.database import Store, get_meta, set_meta
 from rexha_backend.store.readings import count_readings, sample_readings
 from rexha_backend.store.tombstones import last_erasure
 
-META, STAMP = "commonness", "commonness_stamp"
+META, STAMP, LEXICON = "commonness", "commonness_stamp", "commonness_lexicon"
 SAMPLE = 3000  # reviews
 FEWEST_ITEMS = 5  # behind a topic, so that it describes the catalogue and holds no one review's words
 SAME_TOPIC = 0.72
@@ -25,6 +26,7 @@ SAME_TOPIC = 0.72
 class Commonness(NamedTuple):
     topics: np.ndarray  # [topics, dimensions], of unit length
     shares: np.ndarray  # [topics], of all opinions
+    lexicon: Lexicon | None = None
 
     def of(self, vector: np.ndarray) -> float:
         return (
@@ -42,9 +44,15 @@ def stamp(conn: Connection) -> str:
 @lru_cache(maxsize=2)
 def load_commonness(store: Store, _stamp: str) -> Commonness:
     with store.read() as conn:
-        topics = get_meta(conn, META, [])
+        topics, lexicon = get_meta(conn, META, []), get_meta(conn, LEXICON, {})
     vectors = [np.frombuffer(base64.b64decode(vector), np.float16) for vector, _ in topics]
-    return Commonness(np.array(vectors, np.float32), np.array([share for _, share in topics]))
+    known = {section: frozenset(terms) for section, terms in lexicon.items()}
+    return Commonness(np.array(vectors, np.float32), np.array([share for _, share in topics]), known)
+
+
+def forget_commonness(conn: Connection) -> None:
+    """Has the next build measure it afresh."""
+    set_meta(conn, STAMP, {})
 
 
 def update_commonness(store: Store) -> bool:
@@ -71,9 +79,11 @@ def update_commonness(store: Store) -> bool:
         if opinion.is_specific
     ]
     topics = _topics(sample) if sample else []
-    mark = digest(topics) if topics else ""
+    lexicon = measure_lexicon((row.family, Reading.of_row(row)) for row in rows)
+    mark = (digest(topics) if topics else "") + (digest(lexicon) if lexicon else "")
     with store.write() as conn:
         set_meta(conn, META, topics)
+        set_meta(conn, LEXICON, lexicon)
         set_meta(conn, STAMP, {"reviews": count, "newest": newest, "erasure": erasure, "digest": mark})
     return mark != last.get("digest", "")
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from rexha_backend.languages import ENGLISH, UNSPACED
 from rexha_backend.rating_norms import Ratings, mean_rating
 from rexha_backend.types import Evidence, EvidenceKind, Record
 from rexha_backend.words import capitalised, sentence
@@ -31,6 +32,7 @@ class Source(NamedTuple):
     end: int
     typical: bool = True  # other authors use the words of its span too
     sure: bool = True  # it supports the statement so plainly that a text may count on it
+    language: str = ENGLISH
 
     def evidence(self, kind: EvidenceKind = "review") -> Evidence:
         return Evidence(
@@ -71,11 +73,14 @@ class Highlight(Record):
     merit: float = 0.0  # how concrete and how surely sound it is, on the scale of `importance`
     broad: bool = False  # it would fit most items of its kind
     disputed_by: int = 0
+    language: str = ENGLISH  # of its words; its sources may be in any
     sources: tuple[Source, ...]  # by different authors, the most typical first
 
     @property
     def text(self) -> str:
-        return self.sources[0].quote if self.quoted else sentence(self.statement)
+        if self.quoted:
+            return self.sources[0].quote
+        return f"{self.statement}\u3002" if self.language in UNSPACED else sentence(self.statement)
 
     @property
     def reviewers(self) -> int:
@@ -109,7 +114,8 @@ class Highlight(Record):
         if not sources:
             return None
         if self.quoted and sources[0] != self.sources[0]:
-            return self._requoted(sources).admitted(admits, kind) if self.safety else None
+            may_requote = self.safety and sources[0].language == self.language
+            return self._requoted(sources).admitted(admits, kind) if may_requote else None
         if not all(
             admits(sources[0]._replace(quote=text).evidence(kind)) for text in (self.text, self.label)
         ):
@@ -148,11 +154,12 @@ class Tally(Record):
 
 
 def summary(highlights: Sequence[Highlight]) -> str:
-    """A profile's text: what is praised, then what is not."""
+    """A profile's text: what is praised, then what is not. It keeps to the first highlight's language."""
+    highlights = [each for each in highlights if each.language == highlights[0].language]
     praise = [each for each in highlights if each.polarity > 0][:SUMMARISED_PRAISE]
     complaints = [each for each in highlights if each.polarity < 0][:SUMMARISED_COMPLAINTS]
     texts = [f"\u201c{each.text}\u201d" if each.quoted else each.text for each in (*praise, *complaints)]
-    if praise and complaints and not complaints[0].quoted:
+    if praise and complaints and not complaints[0].quoted and complaints[0].language == ENGLISH:
         who = "some say" if complaints[0].reviewers > 1 else "one reviewer says"
         texts[len(praise)] = sentence(f"however, {who} {complaints[0].statement}")
     return " ".join(dict.fromkeys(texts))

@@ -36,6 +36,7 @@ def shopper_tally(user_key: int, reviews: Sequence[ReadReview], previous: Sequen
                 statement=span,
                 polarity=each.polarity,
                 quoted=True,
+                language=sources[0].language,
                 sources=sources,
             )
         )

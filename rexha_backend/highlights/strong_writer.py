@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from rexha_backend.digest import digest
 from rexha_backend.highlights.writer import NONE, Commission, ShippedWriter, Worded, Writer, marked
+from rexha_backend.languages import NAMES
 from rexha_backend.llm.chat import ChatModel, open_chat_model
 from rexha_backend.llm.endpoint import Reply, Turns
 from rexha_backend.settings import Settings
@@ -32,6 +33,11 @@ Answer each group on one line, in order, as `NUMBER | statement | Label` or `NUM
 For example:
 1 | the clip grips thick poles without slipping | Strong clip
 2 | none"""
+IN_LANGUAGE = """
+
+Write every statement and label in {0}, whatever the sentences' languages, and use no other language.
+A statement follows a colon, so it is a main clause that names its subject, and has a capital only where
+{0} needs one. `none` stays `none`."""
 _LINE = re.compile(r"^\W*(\d{1,3}) *\|([^|\n]*)(?:\|([^|\n]*))?", re.MULTILINE)
 
 
@@ -47,7 +53,10 @@ class StrongWriter(Writer):
 
     def write(self, commissions: Sequence[Commission]) -> list[list[Worded | None]]:
         started = time.monotonic()
-        most_tokens = TOKENS_A_GROUP * max(len(each.groups) for each in commissions)
+        # Other languages take more tokens.
+        most_tokens = TOKENS_A_GROUP * max(
+            len(each.groups) * (2 if each.language else 1) for each in commissions
+        )
         replies = self._model.complete_many(
             [self._prompt(each, most_tokens) for each in commissions], most_tokens
         )
@@ -61,6 +70,7 @@ class StrongWriter(Writer):
 
     def _prompt(self, commission: Commission, reply_tokens: int) -> Turns:
         """With as many quotes of each group as there is room for."""
+        language = IN_LANGUAGE.format(NAMES[commission.language]) if commission.language else ""
         for num_quotes in range(self.num_quotes, 0, -1):
             groups = [
                 {
@@ -71,7 +81,10 @@ class StrongWriter(Writer):
                 for number, (opinions, _) in enumerate(commission.groups, 1)
             ]
             request = {"title": clip(commission.title, TITLE_CHARS), "groups": groups}
-            turns = [("system", self._instruction), ("user", json.dumps(request, ensure_ascii=False))]
+            turns = [
+                ("system", self._instruction + language),
+                ("user", json.dumps(request, ensure_ascii=False)),
+            ]
             if self._context is None or self._model.count(turns) + reply_tokens <= self._context:
                 break
         return turns

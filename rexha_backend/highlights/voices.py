@@ -36,7 +36,7 @@ class Voice(NamedTuple):
     def source(self, typical: bool = True, sure: bool = True) -> Source:
         review, opinion = self.review, self.opinion
         signature = review.id, review.item_id, review.user_key, review.rating, review.time
-        return Source(*signature, opinion.quote, opinion.start, opinion.end, typical, sure)
+        return Source(*signature, opinion.quote, opinion.start, opinion.end, typical, sure, opinion.language)
 
 
 def voices_of(reviews: Iterable[ReadReview]) -> list[Voice]:

@@ -36,6 +36,7 @@ class Excerpt(NamedTuple):
 class Commission(NamedTuple):
     title: str
     groups: Sequence[Excerpt]
+    language: str = ""  # for a strong writer, if it is to write in one from quotes in any
 
 
 class Writer(ABC):

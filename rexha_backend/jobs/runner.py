@@ -1,6 +1,7 @@
 """Carrying out the outbox's tasks, in a Celery worker or in the command that wrote them."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Self
 
+from rexha_backend.building.languages import choose_languages
 from rexha_backend.building.pipeline import allow_author, protect_summaries
 from rexha_backend.building.refresh import Refresher, shared_version
 from rexha_backend.errors import RexhaError, Unavailable
@@ -158,6 +160,8 @@ def finish(workspace: Workspace, job: int | None = None) -> None:
 
 def spread_build(workspace: Workspace) -> None:
     """Have the workers build every stale profile, which leaves `build` the graph and the index."""
+    for note in choose_languages(workspace).notes:
+        print(note, file=sys.stderr)
     with closing(Refresher(workspace)) as refresher:
         profiler, encoder_key = refresher.profiler, refresher.embedder(shared_version(workspace)).encoder_key
         protect_summaries(workspace)

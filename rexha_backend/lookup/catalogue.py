@@ -10,6 +10,7 @@ import numpy as np
 from rexha_backend.errors import NotReady, RexhaError
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.lookup.facts import load_facts
+from rexha_backend.lookup.languages import in_language
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.lookup.past import MOST_PAST, PastItem
 from rexha_backend.lookup.profiles import Profile, load_profiles
@@ -20,6 +21,7 @@ from rexha_backend.rating_norms import load_norms
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.database import rating_scale
 from rexha_backend.store.histories import load_history
+from rexha_backend.store.languages import load_languages
 from rexha_backend.store.lookups import find_items
 from rexha_backend.types import Query
 from rexha_backend.versions import ModelVersion, active_version
@@ -102,7 +104,7 @@ class Catalogue:
             [item] = load_profiles(
                 conn, "item", [named.item], version.encoder_key, None, approved_only
             ).values()
-            return Pair(
+            pair = Pair(
                 query=query,
                 version=version,
                 user=None,
@@ -112,7 +114,9 @@ class Catalogue:
                 embeddings=None,
                 rating_scale=rating_scale(conn, self.workspace.settings),
                 norms=load_norms(conn),
+                main_language=load_languages(conn).main,
             )
+        return in_language(pair)
 
     def _load(
         self, version: ModelVersion, queries: Sequence[Query]
@@ -127,6 +131,7 @@ class Catalogue:
             shown = [one.item for one in known.values()]
             recents = [row for one in known.values() for row in one.recent]
             scale, norms = rating_scale(conn, self.workspace.settings), load_norms(conn)
+            main_language = load_languages(conn).main
             personal = {one.user.key for n, one in known.items() if one.user and queries[n].personalise}
             histories = {key: load_history(conn, key) for key in personal}
             latest = (each.item_id for history in histories.values() for each in history[:MOST_PAST])
@@ -159,8 +164,9 @@ class Catalogue:
                 history=tuple(history),
                 past=tuple(past),
                 norms=norms,
+                main_language=main_language,
             )
-        return named, pairs
+        return named, {n: in_language(pair) for n, pair in pairs.items()}
 
     def _sides(self, version: ModelVersion, pairs: dict[int, Pair]) -> dict[int, list[np.ndarray]]:
         """The user's and the item's half of each query. Where one kind is missing, the other stands in."""

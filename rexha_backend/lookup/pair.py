@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.past import PastItem
 from rexha_backend.lookup.profiles import Profile
@@ -30,6 +31,11 @@ class Pair:
     history: tuple[Purchase, ...] = ()  # the latest first
     past: tuple[PastItem, ...] = ()  # the recent items and the latest of `history`, with their profiles
     degraded: bool = False  # Milvus was down, so `retrieved` is empty
+    main_language: str = ENGLISH  # the catalogue's
+
+    @property
+    def language(self) -> str:
+        return self.query.language or self.main_language
 
     def without_shopper(self) -> "Pair":
         return replace(

@@ -9,9 +9,11 @@ from cachetools.func import ttl_cache
 
 from rexha_backend.edits.overlay import NO_EDITS, Overlay
 from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, Tally, summary
+from rexha_backend.reading.multilingual import split_as_written
 from rexha_backend.reading.sentences import split
 from rexha_backend.store import Connection
 from rexha_backend.store.edits import edits_of
+from rexha_backend.store.languages import load_languages
 from rexha_backend.store.lookups import (
     BuiltProfile,
     ItemRow,
@@ -155,10 +157,10 @@ def _still_standing(conn: Connection, kind: Subject, owner: int, content: _Conte
     cited = {source.review_id for each in tally.highlights for source in each.sources}
     cited |= {report.review_id for report in tally.safety_reports}
     # Whole sentences, since an edit may only have put a "never" before one. A report may have no quote.
-    quotable = {
-        review_id: {"", *split(title), *split(text)}
-        for review_id, (title, text) in own_reviews(conn, kind, owner, cited).items()
-    }
+    texts = own_reviews(conn, kind, owner, cited)
+    quotable = {id_: {"", *split(title), *split(text)} for id_, (title, text) in texts.items()}
+    if load_languages(conn).multilingual:
+        quotable = {id_: own.union(split_as_written(*texts[id_])) for id_, own in quotable.items()}
 
     def stands(source: Source | SafetyReport) -> bool:
         return source.quote in quotable.get(source.review_id, ())

@@ -2,20 +2,22 @@
 
 import threading
 from dataclasses import replace
+from functools import lru_cache
 
 from cachetools import TTLCache
 
+from rexha_backend.building.languages import open_models
 from rexha_backend.building.readings import Readings
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.commonness import UNMEASURED
 from rexha_backend.highlights.highlight import Tally
-from rexha_backend.highlights.items import Item, ItemHighlighter
+from rexha_backend.highlights.items import Item
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.lookup.profiles import Profile
 from rexha_backend.reading.opinions import UNREAD
-from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.derived import stored_workings
+from rexha_backend.store.languages import load_languages
 from rexha_backend.store.lookups import ItemRow
 from rexha_backend.store.owners import load_owners
 from rexha_backend.workspace import Workspace
@@ -26,9 +28,8 @@ MOST_GROUPED = 300
 
 class StandIns:
     def __init__(self, workspace: Workspace, checker: Checker) -> None:
-        self._store, reader = workspace.store, Reader(workspace.settings)
-        self._readings = Readings(workspace.store, reader, save=False)
-        self._highlighter = ItemHighlighter(reader, checker, writer=None)
+        self._store, settings = workspace.store, workspace.settings
+        self._models = lru_cache(maxsize=1)(lambda languages: open_models(settings, languages, checker, None))
         self._tallies: TTLCache[ItemRow, Tally] = TTLCache(1000, 60)
         self._lock = threading.Lock()
 
@@ -46,11 +47,12 @@ class StandIns:
     def _tally(self, key: int) -> Tally:
         with self._store.read() as conn:
             owners = load_owners(conn, "item", [key])
+            reader, highlighter = self._models(load_languages(conn))
             # With the ids of its withdrawn highlights, so that what was hidden stays so.
             members = Workings.model_validate_json(stored_workings(conn, [key]).get(key, "{}")).members
         if not owners:
             return Tally(provisional=True)
-        reviews = self._readings.of_owners(owners, MOST_READ)[key]
+        reviews = Readings(self._store, reader, save=False).of_owners(owners, MOST_READ)[key]
         # Every rating counts, but only dangers and the latest opinions are grouped.
         older = [
             review if any(o.safety for o in review.reading.opinions) else review._replace(reading=UNREAD)
@@ -58,5 +60,5 @@ class StandIns:
         ]
         grouped = [*older, *reviews[-MOST_GROUPED:]]
         item = Item(owners[0].id, owners[0].title, (), grouped, Workings(members=members), ())
-        ((tally, _),) = self._highlighter.tallies([item], UNMEASURED, write=False)
+        ((tally, _),) = highlighter.tallies([item], UNMEASURED, write=False)
         return tally.model_copy(update={"provisional": True})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from rexha_backend.languages import ENGLISH
 from rexha_backend.llm import open_generator
 from rexha_backend.llm.contract import Generator, Ids, Request
 from rexha_backend.llm.example import Example
@@ -15,6 +16,7 @@ from rexha_backend.types import Explanation, MethodName, Record
 from rexha_backend.versions import ModelVersion
 from rexha_backend.wording.compose import Wording
 from rexha_backend.wording.explanation import composed_explanation
+from rexha_backend.wording.translated import translated_explanation
 from rexha_backend.workspace import Workspace
 
 Entails = Callable[[Sequence[tuple[str, str]]], Sequence[bool]]  # of (premise, claim) pairs
@@ -60,7 +62,7 @@ class Method:
 
     def compose(self, plan: Plan) -> Explanation:
         """The answer that needs no model. For a text of your own, pass a `Wording` to `explanation_of`."""
-        return composed_explanation(plan)
+        return composed_explanation(plan) if plan.language == ENGLISH else translated_explanation(plan)
 
     def request(self, pair: Pair, draft: Draft) -> Request | None:
         """None if there is nothing for a model to word."""

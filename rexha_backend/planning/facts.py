@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from rexha_backend.languages import NAMES
 from rexha_backend.lookup.facts import EMPTY_VALUES, MAX_FACTS, Fact, in_rounds
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.fact_links import find_fact_link
@@ -16,7 +17,7 @@ from rexha_backend.words import sentence, stems
 
 MAX_LISTED = 2
 NO_REVIEWS = "This item has no reviews or catalogue facts to cite."
-NO_POINTS = "No review of this item makes a specific point that may be shown. Rexha reads English only."
+NO_POINTS = "No review of this item makes a specific point that may be shown in {}."
 
 
 class FactPlanner:
@@ -33,7 +34,8 @@ class FactPlanner:
     def complete(self, plan: Plan) -> Plan:
         """Add facts to what the reviews gave."""
         if not plan.highlights:
-            return self.alone(plan, NO_POINTS if self._pair.item.tally.reviews else NO_REVIEWS)
+            no_points = NO_POINTS.format(NAMES[plan.language])
+            return self.alone(plan, no_points if self._pair.item.tally.reviews else NO_REVIEWS)
         if len(plan.highlights) == 1 or self._pair.query.interests:
             return self._beside_highlights(plan)
         return plan

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from rexha_backend.highlights.highlight import label_of
+from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.types import Evidence, Fit, MethodName, Query, Record, Subject
 
@@ -71,6 +72,7 @@ class Plan(Record):
     query: Query
     model_version: str
     method: MethodName = "rexha"
+    language: str = ENGLISH
     provisional: bool = False
     personalised: bool = False  # its composed text differs from a stranger's
     fit: Fit = "unknown"
@@ -88,4 +90,5 @@ class Plan(Record):
     @classmethod
     def of(cls, pair: Pair, **fields: Any) -> "Plan":
         provisional = pair.degraded or pair.item.tally.provisional
+        fields |= {"language": pair.language}
         return cls(query=pair.query, model_version=pair.version.id, provisional=provisional, **fields)

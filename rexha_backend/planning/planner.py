@@ -262,4 +262,4 @@ class Planner:
 
 def _is_shaky(highlight: Highlight) -> bool:
     """It has several authors, but only one of them may really make it."""
-    return highlight.reviewers > 1 and highlight.sure_reviewers < 2
+    return highlight.reviewers > 1 and highlight.sure_reviewers < 2 and not highlight.quoted

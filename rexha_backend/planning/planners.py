@@ -3,6 +3,7 @@
 from cachetools import TTLCache
 
 from rexha_backend.highlights.checker import THRESHOLDS, Question
+from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.facts import FactPlanner
@@ -12,6 +13,7 @@ from rexha_backend.plugins import Policy
 
 REMEMBERED_SECONDS = 600  # that a check's answer, with its texts, is kept in memory
 SURE_LINK = 0.9  # a link rests on one sentence, so the checker must be surer than for a count
+NEAR_INTEREST = 0.5  # a cosine, which stands in for the checker in other languages
 
 
 class Planners:
@@ -27,10 +29,20 @@ class Planners:
         query = pair.query
         stated = query.personalise and query.interests
         interests = self.catalogue.encoder.encode(list(query.interests)) if stated else None
-        return Planner(pair, self.policy, self._holds, interests)
+        holds = self._holds if pair.language == ENGLISH else self._holds_unchecked
+        return Planner(pair, self.policy, holds, interests)
 
     def of_facts(self, pair: Pair) -> FactPlanner:
         return FactPlanner(pair, self.policy, self.catalogue.workspace.store)
+
+    def _holds_unchecked(self, question: Question) -> bool:
+        """The checker reads only English. An interest only reorders, but a link would be a claim."""
+        if question.topic != "meets":
+            return False
+        highlight, interest = self.catalogue.encoder.encode(
+            [question.premise, question.claim.partition(": ")[2]]
+        )
+        return bool(highlight @ interest >= NEAR_INTEREST)
 
     def _holds(self, question: Question) -> bool:
         if (answer := self._answers.get(question)) is None:

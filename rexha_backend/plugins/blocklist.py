@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from rexha_backend.errors import Forbidden, InvalidInput, NotFound
+from rexha_backend.languages.terms import spaced
 from rexha_backend.plugins.base import Plugin, withheld
 from rexha_backend.store import Connection
 from rexha_backend.store.blocks import (
@@ -36,7 +37,7 @@ class _Blocked:
     quotes: frozenset[str] = frozenset()
 
     def occurs_in(self, text: str) -> bool:
-        words = _words(text) if self.phrases else ()
+        words = _words(spaced(text)) if self.phrases else ()
         return any(words[at : at + n] in self.phrases for n in self.lengths for at in range(len(words)))
 
 
@@ -104,7 +105,7 @@ def update_blocks(store: Store, add: Entries, remove: Entries, caller: str = "")
 
 def _load(conn: Connection, revision: str) -> _Blocked:
     listed = block_list(conn)
-    phrases = frozenset(map(_words, listed["word"]))
+    phrases = frozenset(_words(spaced(phrase)) for phrase in listed["word"])
     lengths = frozenset(map(len, phrases))
     ids = frozenset(listed["item"]), frozenset(listed["review"]), frozenset(listed["quote"])
     return _Blocked(revision, phrases, lengths, *ids)

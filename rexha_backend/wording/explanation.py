@@ -49,6 +49,7 @@ def explanation_of(
         label=wording.label,
         source=source,
         method=plan.method,
+        language=plan.language,
         fit=plan.fit,
         predicted_rating=plan.predicted_rating,
         personalised=personalised,

@@ -65,7 +65,7 @@ HOSTILE = {
 
 @pytest.mark.parametrize("word", HOSTILE)
 def test_a_hostile_reply_stays_out(unbuilt, endpoint, word, monkeypatch, reader):
-    monkeypatch.setattr("rexha_backend.building.profiler.Reader", lambda _: reader)
+    monkeypatch.setattr("rexha_backend.building.languages.Reader", lambda _: reader)
     endpoint.line = lambda sentence: HOSTILE[word] if "handle" in sentence else "none"
     with unbuilt.store.read() as conn:
         owners = load_owners(conn, "item", [1, 2, 3])

@@ -6,23 +6,25 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Options(_message.Message):
-    __slots__ = ("method", "personalise", "max_length", "recent_item_ids", "interests", "generate")
+    __slots__ = ("method", "personalise", "max_length", "recent_item_ids", "interests", "generate", "language")
     METHOD_FIELD_NUMBER: _ClassVar[int]
     PERSONALISE_FIELD_NUMBER: _ClassVar[int]
     MAX_LENGTH_FIELD_NUMBER: _ClassVar[int]
     RECENT_ITEM_IDS_FIELD_NUMBER: _ClassVar[int]
     INTERESTS_FIELD_NUMBER: _ClassVar[int]
     GENERATE_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     method: str
     personalise: bool
     max_length: int
     recent_item_ids: _containers.RepeatedScalarFieldContainer[str]
     interests: _containers.RepeatedScalarFieldContainer[str]
     generate: bool
-    def __init__(self, method: _Optional[str] = ..., personalise: bool = ..., max_length: _Optional[int] = ..., recent_item_ids: _Optional[_Iterable[str]] = ..., interests: _Optional[_Iterable[str]] = ..., generate: bool = ...) -> None: ...
+    language: str
+    def __init__(self, method: _Optional[str] = ..., personalise: bool = ..., max_length: _Optional[int] = ..., recent_item_ids: _Optional[_Iterable[str]] = ..., interests: _Optional[_Iterable[str]] = ..., generate: bool = ..., language: _Optional[str] = ...) -> None: ...
 
 class Explanation(_message.Message):
-    __slots__ = ("explanation_id", "user_id", "item_id", "text", "source", "method", "fit", "predicted_rating", "personalised", "claims", "evidence", "caveats", "model_version", "provisional", "notice", "label", "disclosure", "reasons")
+    __slots__ = ("explanation_id", "user_id", "item_id", "text", "source", "method", "fit", "predicted_rating", "personalised", "claims", "evidence", "caveats", "model_version", "provisional", "notice", "label", "disclosure", "reasons", "language")
     EXPLANATION_ID_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     ITEM_ID_FIELD_NUMBER: _ClassVar[int]
@@ -41,6 +43,7 @@ class Explanation(_message.Message):
     LABEL_FIELD_NUMBER: _ClassVar[int]
     DISCLOSURE_FIELD_NUMBER: _ClassVar[int]
     REASONS_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     explanation_id: str
     user_id: str
     item_id: str
@@ -59,7 +62,8 @@ class Explanation(_message.Message):
     label: str
     disclosure: str
     reasons: _containers.RepeatedCompositeFieldContainer[Reason]
-    def __init__(self, explanation_id: _Optional[str] = ..., user_id: _Optional[str] = ..., item_id: _Optional[str] = ..., text: _Optional[str] = ..., source: _Optional[str] = ..., method: _Optional[str] = ..., fit: _Optional[str] = ..., predicted_rating: _Optional[float] = ..., personalised: bool = ..., claims: _Optional[_Iterable[_Union[Claim, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., caveats: _Optional[_Iterable[_Union[Caveat, _Mapping]]] = ..., model_version: _Optional[str] = ..., provisional: bool = ..., notice: _Optional[str] = ..., label: _Optional[str] = ..., disclosure: _Optional[str] = ..., reasons: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ...) -> None: ...
+    language: str
+    def __init__(self, explanation_id: _Optional[str] = ..., user_id: _Optional[str] = ..., item_id: _Optional[str] = ..., text: _Optional[str] = ..., source: _Optional[str] = ..., method: _Optional[str] = ..., fit: _Optional[str] = ..., predicted_rating: _Optional[float] = ..., personalised: bool = ..., claims: _Optional[_Iterable[_Union[Claim, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., caveats: _Optional[_Iterable[_Union[Caveat, _Mapping]]] = ..., model_version: _Optional[str] = ..., provisional: bool = ..., notice: _Optional[str] = ..., label: _Optional[str] = ..., disclosure: _Optional[str] = ..., reasons: _Optional[_Iterable[_Union[Reason, _Mapping]]] = ..., language: _Optional[str] = ...) -> None: ...
 
 class Reason(_message.Message):
     __slots__ = ("highlight_id", "label", "polarity", "kind", "why")
@@ -206,15 +210,17 @@ class RecommendResponse(_message.Message):
     def __init__(self, explanations: _Optional[_Iterable[_Union[Explanation, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[ItemError, _Mapping]]] = ...) -> None: ...
 
 class GetProfileRequest(_message.Message):
-    __slots__ = ("user_id", "item_id")
+    __slots__ = ("user_id", "item_id", "language")
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     ITEM_ID_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     user_id: str
     item_id: str
-    def __init__(self, user_id: _Optional[str] = ..., item_id: _Optional[str] = ...) -> None: ...
+    language: str
+    def __init__(self, user_id: _Optional[str] = ..., item_id: _Optional[str] = ..., language: _Optional[str] = ...) -> None: ...
 
 class GetProfileResponse(_message.Message):
-    __slots__ = ("id", "title", "text", "reviews", "aspects", "highlights", "provisional", "safety_review_ids", "disclosure")
+    __slots__ = ("id", "title", "text", "reviews", "aspects", "highlights", "provisional", "safety_review_ids", "disclosure", "language")
     ID_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
@@ -224,6 +230,7 @@ class GetProfileResponse(_message.Message):
     PROVISIONAL_FIELD_NUMBER: _ClassVar[int]
     SAFETY_REVIEW_IDS_FIELD_NUMBER: _ClassVar[int]
     DISCLOSURE_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     text: str
@@ -233,7 +240,8 @@ class GetProfileResponse(_message.Message):
     provisional: bool
     safety_review_ids: _containers.RepeatedScalarFieldContainer[str]
     disclosure: str
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., text: _Optional[str] = ..., reviews: _Optional[int] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., highlights: _Optional[_Iterable[_Union[Highlight, _Mapping]]] = ..., provisional: bool = ..., safety_review_ids: _Optional[_Iterable[str]] = ..., disclosure: _Optional[str] = ...) -> None: ...
+    language: str
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., text: _Optional[str] = ..., reviews: _Optional[int] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., highlights: _Optional[_Iterable[_Union[Highlight, _Mapping]]] = ..., provisional: bool = ..., safety_review_ids: _Optional[_Iterable[str]] = ..., disclosure: _Optional[str] = ..., language: _Optional[str] = ...) -> None: ...
 
 class Highlight(_message.Message):
     __slots__ = ("id", "label", "text", "polarity", "reviewers", "evidence")

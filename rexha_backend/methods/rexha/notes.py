@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rexha_backend.languages import ENGLISH
 from rexha_backend.planning.plan import Plan
 from rexha_backend.wording.compose import fitted, speaker, style_of
 from rexha_backend.wording.slots import COUNT, SLOT
@@ -43,6 +44,8 @@ def notes_of(plan: Plan) -> list[Note]:
 
 def plan_to_word(plan: Plan) -> Plan | None:
     """As much as the text has room for. None if a model has nothing to word, since quotes are copied."""
+    if plan.language != ENGLISH:
+        return None
     told = fitted(plan, style_of(plan.query.item_id), plan.query.max_length)
     if not told or any(each and each.quoted for each in (*told.highlights, told.drawback)):
         return None
