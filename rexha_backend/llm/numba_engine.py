@@ -26,7 +26,7 @@ from rexha_backend.llm.kernels.vectors import LANES
 from rexha_backend.llm.kernels.vocabulary import Biases, Words
 from rexha_backend.settings import RuntimeSettings
 
-RECIPE = f"llama-strips-2 {BYTE_PRODUCT.saturates} {HALF.__name__}"
+RECIPE = f"llama-strips-2 {BYTE_PRODUCT.group} {BYTE_PRODUCT.saturates} {HALF.__name__}"
 GIB = 1 << 30
 CACHE_LINE = 64
 

@@ -24,8 +24,9 @@ def call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def shuffle(builder: ir.IRBuilder, vector: ir.Value, lanes: list[int]) -> ir.Value:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
+def shuffle(builder: ir.IRBuilder, vector: ir.Value, lanes: list[int], more: ir.Value = None) -> ir.Value:
+    """The lanes of `more` are numbered on from those of `vector`."""
+    return builder.shuffle_vector(vector, more or vector, ir.VectorType(ir.IntType(32), len(lanes))(lanes))
 
 
 def repeat(builder: ir.IRBuilder, value: ir.Value, count: int) -> ir.Value:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rexha_backend.llm.kernels.compiling import kernel
 from rexha_backend.llm.kernels.processor import BYTE_PRODUCT
 from rexha_backend.llm.kernels.team import Member, tasks
-from rexha_backend.llm.kernels.tiles import COLUMNS, GROUP, ROWS, multiply
+from rexha_backend.llm.kernels.tiles import BYTE_ROWS, COLUMNS, GROUP, multiply
 from rexha_backend.llm.kernels.vectors import (
     LANES,
     exp2,
@@ -39,7 +39,7 @@ class Matrices(NamedTuple):
     """One kind of matrix, for each of L layers. K inputs and N outputs, both padded to a multiple of 64."""
 
     weights: NDArray[np.int8]
-    """[L, N / 64, K / 4, 64 * 4]: strips of 64 outputs, as `tiles.multiply` reads them."""
+    """[L, N / 64, K / GROUP, 64 * GROUP]: strips of 64 outputs, as `tiles.multiply` reads them."""
     columns: Floats
     """[L, 3, N]: the sum of each output's weights, their scale, and its bias."""
     gains: Floats
@@ -88,7 +88,7 @@ def product(
     member: Member, rounded: Rounded, matrices: Matrices, layer: int, use: int, out: Floats, tile: Floats
 ) -> None:
     """For as many rows as `out` has."""
-    columns, num_tiles = matrices.columns[layer], -(-len(out) // ROWS)
+    columns, num_tiles = matrices.columns[layer], -(-len(out) // BYTE_ROWS)
     for strip in tasks(member, matrices.weights.shape[1]):
         weights, first_column = matrices.weights[layer, strip], strip * COLUMNS
         # Each tile fetches its share of the next strip, so that arithmetic hides the wait for memory.

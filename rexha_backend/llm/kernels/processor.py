@@ -17,8 +17,7 @@ FEATURES = frozenset(
 IS_ARM = platform.machine() in ("aarch64", "arm64")
 REGISTER_LANES = 16 if "avx512bw" in FEATURES else 8 if "avx2" in FEATURES else 4
 """Numbers of 32 bits in a vector register."""
-SUM_REGISTERS = 24 if IS_ARM or REGISTER_LANES == 16 else 12
-"""Registers that a product can spare for its sums."""
+NUM_REGISTERS = 32 if IS_ARM or REGISTER_LANES == 16 else 16
 HALF = np.uint16 if IS_ARM or "f16c" in FEATURES else np.float32
 """Float16, as its bits, since Numba has no such arrays. Float32 where no instruction converts it."""
 HALF_VIEW = np.float16 if np.uint16 == HALF else np.float32
@@ -36,6 +35,8 @@ class ByteProduct(NamedTuple):
     """The level of an activation of 0. x86 takes activations unsigned."""
     saturates: bool = False
     """Whether adjacent products are first added in 16 bits."""
+    group: int = 4
+    """With 8, `add` instead takes two rows and two columns of 8 bytes each, and its sums are 2 by 2."""
 
 
 def _vnni(builder: ir.IRBuilder, sums: ir.Value, levels: ir.Value, weights: ir.Value) -> ir.Value:
@@ -58,6 +59,10 @@ def _sdot(builder: ir.IRBuilder, sums: ir.Value, levels: ir.Value, weights: ir.V
     return call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", SUMS, sums, weights, levels)
 
 
+def _smmla(builder: ir.IRBuilder, sums: ir.Value, levels: ir.Value, weights: ir.Value) -> ir.Value:
+    return call(builder, "llvm.aarch64.neon.smmla.v4i32.v16i8", SUMS, sums, levels, weights)
+
+
 def _portable(builder: ir.IRBuilder, sums: ir.Value, levels: ir.Value, weights: ir.Value) -> ir.Value:
     for shift in (0, 8, 16, 24):
         left, right = (
@@ -73,6 +78,8 @@ def _best_product() -> ByteProduct:
         return ByteProduct(_vnni, 128)
     if "ssse3" in FEATURES:
         return ByteProduct(_pairwise, 128, saturates=True)
+    if "i8mm" in FEATURES:
+        return ByteProduct(_smmla, 0, group=8)
     if IS_ARM and ("dotprod" in FEATURES or sys.platform == "darwin"):  # LLVM lists no features on a Mac
         return ByteProduct(_sdot, 0)
     return ByteProduct(_portable, 0)

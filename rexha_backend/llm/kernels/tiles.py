@@ -4,19 +4,21 @@ It is written as LLVM instructions, because its shape follows the processor's re
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from rexha_backend.llm.kernels.compiling import Pointer, call, multiply_add, read, repeat, write
-from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, BYTES, REGISTER_LANES, SUM_REGISTERS, SUMS
+from rexha_backend.llm.kernels.compiling import Pointer, call, multiply_add, read, repeat, shuffle, write
+from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, BYTES, NUM_REGISTERS, REGISTER_LANES, SUMS
 from rexha_backend.llm.kernels.vectors import read_floats
 
 ROWS, COLUMNS = 6, 64
-GROUP = 4
+BYTE_ROWS = 4 if BYTE_PRODUCT.saturates and NUM_REGISTERS == 16 else ROWS
+"""The best height for bytes. The three instructions of AVX2 need more registers to work in."""
+GROUP = BYTE_PRODUCT.group
 """Bytes of a row that one instruction multiplies by as many of a column, and sums."""
 FLOATS = ir.VectorType(ir.FloatType(), REGISTER_LANES)
 INDEX, WORD = ir.IntType(64), ir.IntType(32)
@@ -27,7 +29,7 @@ def multiply(_typing: Any, left: Any, right: Any, out: Any, width: Any, ahead: A
     """`out[:rows, :width] = left @ right` in float32, for 1 to 6 rows and a constant `width`.
 
     Either `left` is float32 [rows, depth] and `right` is [depth, width], as `vectors.load` reads it; or
-    `left` is bytes [rows, depth] and `right` is int8 [depth / 4, width * 4]. `right` sets the depth.
+    `left` is bytes [rows, depth] and `right` is int8 [depth / GROUP, width * GROUP]. `right` sets the depth.
     Meanwhile, memory is prefetched from the address `ahead` on, `pace` bytes for each row of `right`.
     """
 
@@ -36,7 +38,8 @@ def multiply(_typing: Any, left: Any, right: Any, out: Any, width: Any, ahead: A
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args[:3], values, strict=False)
         )
-        tile = _Tile(builder, right.dtype, width.literal_value, *arrays, *values[4:])
+        kind = _PairedTile if right.dtype == types.int8 and GROUP == 8 else _Tile
+        tile = kind(builder, right.dtype, width.literal_value, *arrays, *values[4:])
         done = builder.append_basic_block("done")
         cases = builder.switch(builder.extract_value(tile.left.shape, 0), done)
         for rows in range(1, ROWS + 1):
@@ -51,6 +54,9 @@ def multiply(_typing: Any, left: Any, right: Any, out: Any, width: Any, ahead: A
 
 @dataclass
 class _Tile:
+    """Each register of sums belongs to one row."""
+
+    row_multiple: ClassVar[int] = 1
     builder: ir.IRBuilder
     dtype: Any
     width: int
@@ -67,25 +73,29 @@ class _Tile:
     def generate(self, rows: int) -> None:
         """As many columns at a time as there are registers for."""
         builder, registers = self.builder, self.width // REGISTER_LANES
-        while rows * registers > SUM_REGISTERS:
+        height = rows + -rows % self.row_multiple
+        while (height + 1) * registers + 2 > NUM_REGISTERS:  # the sums, a row of `right`, and two to work in
             registers //= 2
         passes = self.width // (registers * REGISTER_LANES)
         with cgutils.for_range(builder, INDEX(passes)) as loop:
             first = builder.mul(loop.index, INDEX(self.width // passes))
             columns = [builder.add(first, INDEX(n * REGISTER_LANES)) for n in range(registers)]
             zero = (SUMS if self.is_bytes else FLOATS)(None)
-            sums = [[cgutils.alloca_once_value(builder, zero) for _ in columns] for _ in range(rows)]
+            sums = [[cgutils.alloca_once_value(builder, zero) for _ in columns] for _ in range(height)]
             with cgutils.for_range(builder, self.depth) as step:
                 self._prefetch(builder.add(builder.mul(loop.index, self.depth), step.index), passes)
-                self._accumulate(sums, columns, step.index)
-            for row, own in enumerate(sums):
-                for column, cell in zip(columns, own, strict=True):
-                    value = (
-                        builder.sitofp(builder.load(cell), FLOATS) if self.is_bytes else builder.load(cell)
-                    )
-                    write(builder, self._at(self.out, INDEX(row), column, 4), value)
+                self._accumulate(sums, rows, columns, step.index)
+            for row in range(rows):
+                for column, value in zip(columns, self._results(sums, row), strict=True):
+                    floats = builder.sitofp(value, FLOATS) if self.is_bytes else value
+                    write(builder, self._at(self.out, INDEX(row), column, 4), floats)
 
-    def _accumulate(self, sums: list[list[Pointer]], columns: list[ir.Value], step: ir.Value) -> None:
+    def _results(self, sums: list[list[Pointer]], row: int) -> list[ir.Value]:
+        return [self.builder.load(cell) for cell in sums[row]]
+
+    def _accumulate(
+        self, sums: list[list[Pointer]], rows: int, columns: list[ir.Value], step: ir.Value
+    ) -> None:
         builder = self.builder
         if self.is_bytes:
             rights = [read(builder, self._at(self.right, step, column, GROUP), BYTES) for column in columns]
@@ -106,7 +116,7 @@ class _Tile:
         stride = builder.udiv(self.pace, INDEX(passes))
         first = builder.add(self.ahead, builder.mul(step, stride))
         # A step may have to cover more than one cache line.
-        for offset in (INDEX(0), builder.lshr(stride, INDEX(1)))[: 2 if passes == 1 else 1]:
+        for offset in (INDEX(0), builder.lshr(stride, INDEX(1)))[: 2 if passes <= 2 else 1]:
             place = builder.inttoptr(builder.add(first, offset), cgutils.voidptr_t)
             call(builder, "llvm.prefetch.p0", ir.VoidType(), place, WORD(0), WORD(2), WORD(1))  # to level 2
 
@@ -117,3 +127,29 @@ class _Tile:
             builder.mul(column, INDEX(column_bytes)),
         )
         return builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+
+
+class _PairedTile(_Tile):
+    """For Arm's matrix instruction. Of two rows' two registers, each holds half the columns of both rows."""
+
+    row_multiple = 2
+
+    def _accumulate(
+        self, sums: list[list[Pointer]], rows: int, columns: list[ir.Value], step: ir.Value
+    ) -> None:
+        builder, half = self.builder, ir.VectorType(BYTES.element, GROUP)
+        places = (self._at(self.left, INDEX(min(row, rows - 1)), step, GROUP) for row in range(len(sums)))
+        lefts, both = [read(builder, place, half) for place in places], list(range(2 * GROUP))
+        pairs = [shuffle(builder, lefts[row], both, lefts[row + 1]) for row in range(0, len(sums), 2)]
+        for n, column in enumerate(columns):
+            for side in (0, 1):
+                right = read(
+                    builder, self._at(self.right, step, builder.add(column, INDEX(2 * side)), GROUP), BYTES
+                )
+                for pair, own in zip(pairs, sums[side::2], strict=True):
+                    builder.store(BYTE_PRODUCT.add(builder, builder.load(own[n]), pair, right), own[n])
+
+    def _results(self, sums: list[list[Pointer]], row: int) -> list[ir.Value]:
+        builder, lanes = self.builder, [lane + row % 2 * 2 for lane in (0, 1, 4, 5)]
+        halves = zip(sums[row - row % 2], sums[row - row % 2 + 1], strict=True)
+        return [shuffle(builder, builder.load(low), lanes, builder.load(high)) for low, high in halves]
