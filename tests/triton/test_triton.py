@@ -84,13 +84,13 @@ def test_the_ensemble_serves_the_composed_text_in_place_of_noise(triton, client,
 
 def test_a_short_request_overtakes_a_long_one_in_the_running_batch(triton):
     finished = []
-    for tokens in (400, 1):
+    for tokens in (2000, 1):
         triton.async_infer(
             "generator", generation(tokens), lambda result, error: finished.append(result or error)
         )
     eventually(lambda: len(finished) == 2)
-    assert [result.as_numpy("sequence_length").item() for result in finished] == [1, 400]
-    assert finished[1].as_numpy("output_ids").shape == (1, 1, 400)
+    assert [result.as_numpy("sequence_length").item() for result in finished] == [1, 2000]
+    assert finished[1].as_numpy("output_ids").shape == (1, 1, 2000)
 
 
 def test_an_unknown_user_is_not_personalised_and_options_apply(triton, shop):
