@@ -161,7 +161,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         if "transformers" in args.peers:
             runners["transformers"] = reference
         # A whole round, so that every engine has touched its memory. Backwards, it shares no prefix.
-        warm_up = [replace(request, input_ids=request.input_ids[::-1]) for request in requests[:size]]
+        warm_up = [replace(request, input_ids=request.input_ids[::-1].copy()) for request in requests[:size]]
         for name, run in runners.items():
             run(warm_up[: 1 if name in SHARES else PROMPTS])
 
