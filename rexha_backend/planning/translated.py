@@ -23,8 +23,8 @@ def _rating(pair: Pair) -> PlannedFact:
     messages, tally = Messages(pair.language), pair.item.tally
     mean, best = round(tally.mean_rating or 0, 1), pair.rating_scale[1]
     text = messages.ngettext(
-        "{mean} out of {best}, from {count} rating.",
-        "{mean} out of {best}, from {count} ratings.",
+        "Mean rating: {mean} out of {best}, from {count} rating.",
+        "Mean rating: {mean} out of {best}, from {count} ratings.",
         sum(tally.ratings.values()),
         mean=messages.number(mean),
         best=messages.number(best),

@@ -31,14 +31,20 @@ def test_a_catalogue_has_every_frame_with_its_fields_and_plurals(language):
 
 
 def test_plurals_and_numbers_follow_the_language():
-    forms = "{mean} out of {best}, from {count} rating.", "{mean} out of {best}, from {count} ratings."
+    forms = (
+        "Mean rating: {mean} out of {best}, from {count} rating.",
+        "Mean rating: {mean} out of {best}, from {count} ratings.",
+    )
 
     def rated(language, count):
         return Messages(language).ngettext(*forms, count, mean=2, best=5)
 
-    assert [rated("fr", 1), rated("fr", 2)] == ["2 sur 5, pour 1 note.", "2 sur 5, pour 2 notes."]
-    assert rated("de", 1200) == "2 von 5 bei 1.200 Bewertungen."
-    assert rated("ja", 3) == "5点中2点（3件の評価）。"  # noqa: RUF001
+    assert [rated("fr", 1), rated("fr", 2)] == [
+        "Note moyenne\u00a0: 2 sur 5, pour 1 note.",
+        "Note moyenne\u00a0: 2 sur 5, pour 2 notes.",
+    ]
+    assert rated("de", 1200) == "Im Schnitt 2 von 5 bei 1.200 Bewertungen."
+    assert rated("ja", 3) == "平均評価は5点中2点（3件の評価）。"  # noqa: RUF001
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_facts_and_ratings_keep_to_the_language_too(explainer):
     assert texts["es"].text == "Una bandeja de bambú con patas plegables."
     assert texts["en"].text == "A tray for breakfast in bed."
     assert (texts["fr"].text, texts["fr"].source) == ("", "none")
-    assert explainer.explain("", "toaster").text == "1 sobre 5, con 1 valoración."
+    assert explainer.explain("", "toaster").text == "Nota media: 1 sobre 5, con 1 valoración."
     with pytest.raises(InvalidInput, match="give one of en, es"):
         explainer.explain("", "kettle", language="tlh")
 
