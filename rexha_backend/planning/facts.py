@@ -18,6 +18,7 @@ from rexha_backend.words import sentence, stems
 MAX_LISTED = 2
 NO_REVIEWS = "This item has no reviews or catalogue facts to cite."
 NO_POINTS = "No review of this item makes a specific point that may be shown in {}."
+UNBUILT = "This item's highlights are still to be written. Run `rexha build`, or let a running server do it."
 
 
 class FactPlanner:
@@ -34,7 +35,7 @@ class FactPlanner:
     def complete(self, plan: Plan) -> Plan:
         """Add facts to what the reviews gave."""
         if not plan.highlights:
-            no_points = NO_POINTS.format(NAMES[plan.language])
+            no_points = NO_POINTS.format(NAMES[plan.language]) if self._pair.item.is_built else UNBUILT
             return self.alone(plan, no_points if self._pair.item.tally.reviews else NO_REVIEWS)
         if len(plan.highlights) == 1 or self._pair.query.interests:
             return self._beside_highlights(plan)

@@ -98,6 +98,14 @@ def test_blocks_and_deletions_reach_every_language(spanish):
     assert shown == {"ja": "", "fr": "", "zh": f"“{BOILS['zh']}”"}
 
 
+def test_an_unbuilt_item_is_quoted_or_asks_for_a_build(spanish):
+    writes.put(spanish, [{"item_id": "new", "text": "Die Käsespätzle sind herrlich cremig.", "rating": 5}])
+    with Explainer(spanish) as explainer:
+        german, french = (explainer.explain("", "new", language=code) for code in ("de", "fr"))
+    assert german.provisional and "„Die Käsespätzle sind herrlich cremig“" in german.text
+    assert not french.text and "Run `rexha build`" in french.notice
+
+
 def test_no_interface_serves_a_planted_detail(spanish, tmp_path, capsys, monkeypatch):
     served = [row.summary + str(row.opinions) for row in rows(spanish, readings)]
     authors = [each["user_id"] for each in REVIEWS if each["text"] in PLANTED.values()]
