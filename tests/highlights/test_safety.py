@@ -24,7 +24,7 @@ PLANTED = {
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    workspace = workspace_at(tmp_path_factory.mktemp("safety") / "workspace")
+    workspace = workspace_at(tmp_path_factory.mktemp("safety") / "workspace", reader="english")
     rows = [
         *reviews("busy", "busy", HANDLE, 3),
         *bare_ratings("busy", 20),
