@@ -20,7 +20,7 @@ from benchmarks.catalogues import ingest_folder, scratch_workspace
 from benchmarks.commands import rexha
 from rexha_backend.cli import describe
 from rexha_backend.highlights.checker import Checker, Question
-from rexha_backend.highlights.writer import Commission, Excerpt, ShippedWriter
+from rexha_backend.highlights.writer import Commission, ShippedWriter
 from rexha_backend.reading.opinions import Opinion
 from rexha_backend.reading.reader import Reader
 from rexha_backend.reading.sentences import split_review
@@ -52,7 +52,7 @@ def export_models(settings: Settings) -> None:
     Checker(settings).probabilities([Question.supports(text, text)])
     if settings.summariser == "shipped" and settings.prompt != "paper":
         with closing(ShippedWriter(settings)) as writer:
-            writer.write([Commission("", [Excerpt((Opinion(text, 0, len(text), 1),))])])
+            writer.write([Commission("", [(Opinion(text, 0, len(text), 1),)])])
 
 
 def count_item_profiles(workspace: Workspace) -> int:

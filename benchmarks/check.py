@@ -12,7 +12,7 @@ from statistics import fmean
 from recipes.generator import MOST, examples
 from rexha_backend.cli import describe
 from rexha_backend.methods.rexha.check import notes_told
-from rexha_backend.methods.rexha.notes import FACT, LINK, Note
+from rexha_backend.methods.rexha.notes import FACT, Note
 from rexha_backend.methods.rexha.phrasebook import Phrasebook, shipped_phrasebook
 from rexha_backend.retrieval.entailment import Entailment
 from rexha_backend.settings import load_settings
@@ -36,8 +36,8 @@ def corrupted(notes: Sequence[Note], text: str) -> Iterator[tuple[str, str]]:
         (subject, quality), (other_subject, other_quality) = described[:2]
         yield "swapped_subjects", swapped(text, subject, other_subject) if quality != other_quality else text
         yield "moved_adjectives", swapped(text, quality, other_quality) if subject != other_subject else text
-    statements = [note.text for note in notes if note.head not in (LINK, FACT) and note.text in text]
-    if len(statements) > 1 and statements[0] == next(note.text for note in notes if note.head != LINK):
+    statements = [note.text for note in notes if note.head != FACT and note.text in text]
+    if len(statements) > 1 and statements[0] == notes[0].text:
         yield "moved_count", swapped(text, *statements[:2])
 
 

@@ -18,6 +18,7 @@ from rexha_backend.hub import model_folder
 from rexha_backend.reading.matcher import Matcher
 from rexha_backend.retrieval.entailment import LONGEST_PAIR
 from rexha_backend.settings import Settings
+from rexha_backend.training.precision import fastest_dtype, products_in
 
 HELD_OUT = 12  # one graded sample in this many, and of the other examples a run of ten in this many
 
@@ -36,11 +37,15 @@ def support_questions(groups):
 
 def gate_questions(groups):
     for group in groups:
-        pair = [each.quote for each in group.shown], group.worded.statement
-        is_sound = group.grade in ("ship", "generic")
-        yield Question.sound(*pair), is_sound
-        if is_sound:
-            yield Question.telling(*pair), group.grade == "ship"
+        quotes = [each.quote for each in group.shown]
+        yield Question.sound(quotes, group.worded.statement), group.grade in ("ship", "generic")
+
+
+def worth_questions(lines):
+    for level, statement in (line.split("\t") for line in lines):
+        yield Question.natural(statement), level != "0"
+        if level != "0":
+            yield Question.telling(statement), (int(level) - 1) / 3
 
 
 def graded_questions(groups):
@@ -93,6 +98,22 @@ def point_questions(items, matcher, rng):
                     yield Question.disputes(quote, point.worded.statement), quote in disputing
 
 
+def gate_lessons(options, earlier, matcher, rng):
+    """The shipped writer's own work beside its mends, with some of all the rest so that it is kept."""
+    file = DATA / "checker/built.jsonl"
+    graded, mended = (list(labelled_groups(options.public, file, each)) for each in (False, True))
+    own, held_out = [], []
+    for at, (group, mend) in enumerate(zip(graded, mended, strict=True)):
+        both = [group, mend] if mend.worded.statement not in ("", group.worded.statement) else [group]
+        (own if at % HELD_OUT else held_out).extend(gate_questions(both if at % HELD_OUT else [group]))
+    tables = [answered for answered in earlier if answered[0].topic in ("backs", "meets")]
+    points = point_questions(all_items(options.public)[0][::6], matcher, rng)
+    worth = (DATA / "checker/worth.tsv").read_text("utf-8").splitlines()
+    own += worth_questions(line for at, line in enumerate(worth) if at % HELD_OUT)
+    held_out += worth_questions(worth[::HELD_OUT])
+    return [*own, *own, *tables, *points], 4 * held_out
+
+
 class Checker(nn.Module):
     def __init__(self, rank, lowest_layer):
         super().__init__()
@@ -106,7 +127,9 @@ class Checker(nn.Module):
             self.classifier.weight.data[row] = 0.3 * (start - weights["neutral"])
 
     def forward(self, batch):
-        return self.classifier(self.pooler(deberta.states(self.deberta, [each.input_ids for each in batch])))
+        with products_in(fastest_dtype(self.deberta.device), self.deberta.device):
+            states = deberta.states(self.deberta, [each.input_ids for each in batch])
+        return self.classifier(self.pooler(states.float()))
 
 
 def loss(model, batch):
@@ -142,15 +165,7 @@ def main():
     for name, rate in (("points", 8e-4), ("more-points", 6e-4)):  # each draws other sentences
         points, held_points = (list(point_questions(own, matcher, rng)) for own in all_items(options.public))
         teach(points, held_points, stage(options, name, learning_rate=rate))
-    # Last comes the gate, on the shipped writer's own work, with some of all the rest so that it is kept.
-    built = list(labelled_groups(options.public, DATA / "checker/built.jsonl"))
-    own = list(gate_questions(group for at, group in enumerate(built) if at % HELD_OUT))
-    earlier = labelled_groups(options.public, DATA / "checker/graded.jsonl")
-    faulty = list(gate_questions(group for group in earlier if group.grade != "ship"))
-    tables = [answered for answered in training if answered[0].topic in ("backs", "meets")]
-    points = list(point_questions(all_items(options.public)[0][::4], matcher, rng))
-    lessons, last = 2 * own + faulty + tables + points, stage(options, "gate", learning_rate=6e-4)
-    teach(lessons, 4 * list(gate_questions(built[::HELD_OUT])), last)
+    teach(*gate_lessons(options, training, matcher, rng), stage(options, "gate", learning_rate=8e-4))
 
     head = {name: tensor for name, tensor in model.named_parameters() if not name.startswith("deberta.")}
     save_adapter(options.out, deberta.BASE, model.deberta, "deberta.", head)

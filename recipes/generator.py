@@ -1,16 +1,14 @@
 """Trains the generator on model-written explanations of model-written notes, and learns their phrasebook."""
 
-import random
-
 from recipes import language
 from recipes.common import DATA, arguments, save_adapter
 from rexha_backend.llm.tokens import Tokens
-from rexha_backend.methods.rexha.notes import LINK, Note
+from rexha_backend.methods.rexha.notes import Note
 from rexha_backend.methods.rexha.phrasebook import METADATA_KEY, Phrasebook
 from rexha_backend.methods.rexha.prompt import grounded_prompt
 from rexha_backend.words import stems
 
-MOST = {"reviews.tsv": 1150, "facts.tsv": 380}  # examples; the task is learnt from few
+FILES = ("reviews.tsv", "facts.tsv")
 
 
 def examples(name):
@@ -18,19 +16,19 @@ def examples(name):
     for line in (DATA / "generator" / name).read_text("utf-8").splitlines():
         listed, text = line.split("\t")
         notes = [Note.parse(note) for note in listed.split(" | ")]
-        said = " ".join(note.text.rpartition(": ")[2] for note in notes if note.head != LINK)
+        said = " ".join(note.text.rpartition(": ")[2] for note in notes)
         if len(stems(said) - stems(text)) <= 1:
             yield notes, text
 
 
 def main():
-    defaults = {"layers": 14, "rank": 16, "epochs": 1, "batch_size": 8, "learning_rate": 1e-3}
+    defaults = {"layers": 18, "rank": 16, "epochs": 1, "batch_size": 8, "learning_rate": 1e-3}
     options = arguments("generator", __doc__, base=language.BASE, **defaults)
-    tokens, model, rng = Tokens(options.base), language.load_base(options), random.Random(0)
-    chosen = [each for name, most in MOST.items() for each in rng.sample(list(examples(name)), most)]
+    tokens, model = Tokens(options.base), language.load_base(options)
+    chosen = [each for name in FILES for each in examples(name)]
     pairs = [(grounded_prompt(notes, tokens, taught=True), text) for notes, text in chosen]
     language.teach(model, pairs, tokens, options)
-    phrasebook = Phrasebook.learn([each for name in MOST for each in examples(name)])
+    phrasebook = Phrasebook.learn(chosen)
     metadata = {METADATA_KEY: phrasebook.model_dump_json()}
     # The merged weights are float16, because bfloat16 would round away much of what LoRA adds.
     config = {"torch_dtype": "float16"}

@@ -1,13 +1,12 @@
 """Writes sheets of the groups that a build makes, to be labelled, and collects the labels.
 
 For the `writer`, each group is to be worded as guides/writing.md says. For the `checker`, the shipped
-writer's own statement of each is to be graded as guides/checking.md says. Answers go beside each sheet,
+writer's own statement of each is to be graded and mended as guides/checking.md says. Answers go beside each sheet,
 as `*.answers`. The two never share an item.
 """
 
 import argparse
 import json
-import random
 from pathlib import Path
 
 from recipes.catalogue import public_listings, written_listings
@@ -20,13 +19,12 @@ from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import load_settings
 
-SHEET = 450
-LONE_SHARE = 0.15  # of groups, which are shown by one quote as on a second try
+SHEET = 500
 
 
 def excerpts(args, settings, writer):
     """Each group as the writer sees it, with how it is written down."""
-    reader, rng = Reader(settings), random.Random(0)
+    reader = Reader(settings)
     highlighter = ItemHighlighter(reader, Checker(settings), writer)
     encoder, half = Encoder(settings.encoder, settings), int(args.adapter == "checker")
     for listing in (
@@ -35,12 +33,9 @@ def excerpts(args, settings, writer):
     ):
         for commission in highlighter.commissions([listing.read(reader)], UNMEASURED):
             for excerpt in commission.groups:
-                if rng.random() < LONE_SHARE:
-                    excerpt = excerpt._replace(opinions=excerpt.opinions[-1:])
-                places = [listing.place(opinion) for opinion in excerpt.opinions]
-                row = {"polarity": excerpt.opinions[0].polarity, "shared_words": excerpt.shared_words}
+                places = [listing.place(opinion) for opinion in excerpt]
                 if all(places):
-                    yield excerpt, row | {"quotes": places}
+                    yield excerpt, {"polarity": excerpt[0].polarity, "quotes": places}
 
 
 def write(args):
@@ -59,7 +54,7 @@ def write(args):
     for start in range(0, len(samples), SHEET):
         with (args.folder / f"sheet{start // SHEET}.txt").open("w", encoding="utf-8") as sheet:
             for number, (excerpt, row) in enumerate(samples[start : start + SHEET], start):
-                said = [f"Reviewers say {row['statement']}."] if "statement" in row else []
+                said = ["=> {statement} | {label} | {topic}".format(**row)] if "statement" in row else []
                 print(number, "\n  ".join([*prompt_lines(excerpt), *said]), file=sheet)
 
 
@@ -68,10 +63,23 @@ def collect(args):
     with (DATA / args.adapter / "built.jsonl").open("w", encoding="utf-8") as labels:
         for file in sorted(args.folder.glob("*.answers")):
             for line in filter(None, file.read_text("utf-8").splitlines()):
-                number, answer, label = [*line.split("\t"), ""][:3]
-                worded = {"statement": "" if answer == NONE else answer, "label": label}
-                row = samples[int(number)] | (worded if args.adapter == "writer" else {"grade": answer})
+                number, *answer = line.rstrip().split("\t")
+                if args.adapter == "writer":
+                    row = samples[int(number)] | _worded(*answer)
+                else:
+                    grade, *mend = answer
+                    row = samples[int(number)] | {"grade": grade} | ({"mend": _worded(*mend)} if mend else {})
                 print(json.dumps(row, separators=",:", ensure_ascii=False), file=labels)
+
+
+def _worded(statement, label="", topic="", broad=""):
+    grade = "generic" if broad else "ship"
+    return {
+        "statement": "" if statement == NONE else statement,
+        "label": label,
+        "topic": topic,
+        "grade": grade,
+    }
 
 
 def main():
@@ -80,7 +88,7 @@ def main():
     parser.add_argument("adapter", choices=["writer", "checker"])
     parser.add_argument("public", type=Path, help="the folder with opinions/dmaste")
     parser.add_argument("folder", type=Path, help="for the sheets")
-    parser.add_argument("--public-items", type=int, default=75)
+    parser.add_argument("--public-items", type=int, default=150)
     args = parser.parse_args()
     (write if args.step == "write" else collect)(args)
 

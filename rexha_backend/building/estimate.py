@@ -17,9 +17,9 @@ from rexha_backend.workspace import Workspace
 CHARS_PER_TOKEN = 4.2  # English reviews
 TEMPLATE_TOKENS = 16
 REPLY_CHARS = 240
-TOKENS_A_STATEMENT = 17
+TOKENS_A_STATEMENT = 20
 REVIEWS_PER_SECOND = 25  # everything but the LLM, on two CPU cores
-ASSUMED_TOKENS_PER_SECOND = {"shipped": 800, "local": 50, "endpoint": 1000}
+ASSUMED_TOKENS_PER_SECOND = {"shipped": 400, "local": 50, "endpoint": 1000}
 FEWEST_TIMED_CALLS = 8
 
 

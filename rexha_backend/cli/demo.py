@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from rexha_backend.adapters import shipped
 from rexha_backend.api.profiles import GetProfileResponse
 from rexha_backend.cli import explain, profile
 from rexha_backend.errors import InvalidInput, RexhaError
@@ -22,7 +23,8 @@ from rexha_backend.workspace import Workspace
 FOLDER = "rexha-demo"
 MARKER = "demo"  # a file that tells the demo's workspace from a real one
 KEPT_SETTINGS = {"cache", "threads", "llm", "encoder", "verifier"}
-MEGABYTES = {"llm": 270, "encoder": 90, "verifier": 290}  # of each setting's default model
+MEGABYTES = {"llm": 272, "encoder": 92, "verifier": 293}  # of each setting's default model
+WRITER_MEGABYTES = 727
 PROFILED, PRINTED_HIGHLIGHTS = "swift-kettle", 5
 SCENES = {
     ("u07", "hush-grinder"): "A shopper who liked a hand grinder looks at an electric one",
@@ -80,11 +82,12 @@ def download(settings: Settings) -> None:
 
     # The shipped adapters are over the default models, whichever others the settings name.
     sizes = {Settings.model_fields[name].default: size for name, size in MEGABYTES.items()}
+    sizes[shipped("writer").base] = WRITER_MEGABYTES
     named = [getattr(settings, name) for name in MEGABYTES]
     chosen = [model for model in named if not Path(model).expanduser().is_dir()]
     missing = [model for model in sizes if not try_to_load_from_cache(model, "model.safetensors")]
     if missing:
-        number = ("one model", "two models", "three models")[len(missing) - 1]
+        number = ("one model", "two models", "three models", "four models")[len(missing) - 1]
         total = sum(sizes[model] for model in missing)
         _say(f"Downloading {number} from Hugging Face, about {total} MB, once:")
         for model in missing:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from rexha_backend.digest import digest
-from rexha_backend.highlights.highlight import Highlight
+from rexha_backend.highlights.highlight import Highlight, names
 from rexha_backend.store.edits import StoredEdit
 from rexha_backend.store.overviews import Status
 from rexha_backend.types import Evidence, EvidenceKind
@@ -68,6 +68,10 @@ class Overlay(NamedTuple):
             if each.hidden or (self.approved_only and each.status != "approved"):
                 continue
             highlight = each.highlight
+            is_checked = self.approved_only or highlight != each.original
+            if is_checked and not names(f"{highlight.text} {highlight.label}", highlight.topic):
+                # A link would show the topic, which the editor has not seen.
+                highlight = highlight.model_copy(update={"topic": ""})
             if each.pinned:
                 highlight = highlight.model_copy(update={"merit": highlight.merit + PINNED_MERIT})
             if self.approved_only and highlight.quoted:

@@ -1,4 +1,4 @@
-"""The learned checks of a statement: one model, which answers six questions of a pair of texts."""
+"""The learned checks of a statement: one model, which answers seven questions of a pair of texts."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -9,15 +9,16 @@ from scipy.special import expit
 from rexha_backend.adapters import shipped
 from rexha_backend.retrieval.entailment import PairClassifier
 from rexha_backend.settings import Settings
-from rexha_backend.words import sentence
+from rexha_backend.words import sentence, stems
 
 # supports: would the author of this sentence agree that they made this statement?
 # sound: is this statement, written from these quotes, grammatical and true to them?
 # backs: does this catalogue text make the health, allergen or "free from" claim of this sentence?
 # meets: does this highlight bear on what a shopper says that they want?
 # disputes: does this sentence judge the statement's quality the other way?
-# telling: does this statement, written from these quotes, say more than would fit any such item?
-Topic = Literal["supports", "sound", "backs", "meets", "disputes", "telling"]
+# telling: how much more does this statement say than would fit any such item?
+# natural: is this statement, read alone, clear and natural English?
+Topic = Literal["supports", "sound", "backs", "meets", "disputes", "telling", "natural"]
 THRESHOLDS: dict[Topic, float] = {
     "supports": 0.5,
     "sound": 0.4,
@@ -25,7 +26,9 @@ THRESHOLDS: dict[Topic, float] = {
     "meets": 0.6,
     "disputes": 0.5,
     "telling": 0.5,
+    "natural": 0.5,
 }
+SOUND_QUOTES = 3
 
 
 class Question(NamedTuple):
@@ -44,12 +47,18 @@ class Question(NamedTuple):
 
     @classmethod
     def sound(cls, quotes: Sequence[str], statement: str) -> "Question":
-        return cls("sound", " ".join(quotes[:3]), f"Reviewers say {statement}.")
+        """There is room for the quotes that have most of the statement's words."""
+        nearest = sorted(quotes, key=lambda quote: -len(stems(quote) & stems(statement)))[:SOUND_QUOTES]
+        return cls("sound", " ".join(nearest), f"Reviewers say {statement}.")
 
     @classmethod
-    def telling(cls, quotes: Sequence[str], statement: str) -> "Question":
-        """It costs nothing beside `sound`."""
-        return cls.sound(quotes, statement)._replace(topic="telling")
+    def telling(cls, statement: str) -> "Question":
+        return cls("telling", "", f"Reviewers say {statement}.")
+
+    @classmethod
+    def natural(cls, statement: str) -> "Question":
+        """It costs nothing beside `telling`."""
+        return cls.telling(statement)._replace(topic="natural")
 
     @classmethod
     def backs(cls, catalogue: str, claim: str) -> "Question":

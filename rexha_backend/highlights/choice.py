@@ -17,7 +17,7 @@ FEWEST, LEADING = 2, 3
 MOST_BROAD, BROAD_AUTHORS, LATER_BROAD = 2, 4, 0.8
 MAIN_REASON = 0.35  # the share of reviews from which even a broad point may be among the first three
 CONFIDENT = 0.7  # the gate is surer than this mostly of the blandest statements
-SAME_POINT = 0.65  # a cosine between statements
+SAME_POINT, SAME_POINT_OF_TOPIC = 0.65, 0.5  # cosines between statements
 REPEAT_SHARE = 0.5  # of a highlight's sentences, if a better one has them too
 
 
@@ -80,7 +80,7 @@ def _is_contradicted(at: int, highlights: Sequence[Highlight], vectors: np.ndarr
     each = highlights[at]
     enough = (0.7 if each.polarity > 0 else 2.5) * each.reviewers
     return not each.safety and any(
-        other.polarity != each.polarity and other.reviewers >= enough and cosine > SAME_POINT
+        other.polarity != each.polarity and other.reviewers >= enough and _is_same_point(each, other, cosine)
         for other, cosine in zip(highlights, vectors @ vectors[at], strict=True)
     )
 
@@ -102,4 +102,8 @@ def _repeats(highlight: Highlight, better: Highlight, cosine: float) -> bool:
         return False
     spans = {(source.review_id, source.quote, source.start) for source in better.sources}
     shared = sum((source.review_id, source.quote, source.start) in spans for source in highlight.sources)
-    return cosine > SAME_POINT or shared >= REPEAT_SHARE * highlight.reviewers
+    return _is_same_point(highlight, better, cosine) or shared >= REPEAT_SHARE * highlight.reviewers
+
+
+def _is_same_point(one: Highlight, other: Highlight, cosine: float) -> bool:
+    return cosine > (SAME_POINT_OF_TOPIC if one.shared_topic(other) else SAME_POINT)

@@ -1,7 +1,8 @@
 """Decides whether a writer's statement may be shown. Every writer passes through it."""
 
+import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from scipy.special import expit, logit
@@ -15,6 +16,7 @@ from rexha_backend.reading.sentences import has_address_or_code
 from rexha_backend.words import SHORTEST_STEMMED, capitalised, numbers, sentence, stem, stems, words
 
 MAX_STATEMENT = 120  # characters
+TOPIC = re.compile(r"[a-z]{2,15}(?:[ -][a-z]{1,15}){0,2}")
 # The checker learnt from the default writer, whose rich wordings are mostly faults. A large model's are not.
 STRONG_WRITER_ODDS = 2.0
 
@@ -30,10 +32,8 @@ def judge(
     submissions: Sequence[Submission], reader: Reader, checker: Checker, is_strong: bool
 ) -> list[Statement]:
     formed = {at: each.worded for at, each in enumerate(submissions) if each.worded and _is_formed(each)}
-    pairs = {at: (submissions[at].quotes, each.statement) for at, each in formed.items()}
-    answers = checker.probabilities(
-        ask(*pair) for pair in pairs.values() for ask in (Question.sound, Question.telling)
-    )
+    asked = {at: _questions(submissions[at].quotes, each.statement) for at, each in formed.items()}
+    answers = checker.probabilities(chain(*asked.values()))
     # What the writer says is screened as a review is.
     labels = reader.judge([[worded.label] for worded in formed.values()])
     bodies = reader.judge([[sentence(worded.statement)] for worded in formed.values()])
@@ -46,20 +46,26 @@ def judge(
             continue
         *heading, body = screened[at]
         refused = body.is_harmful or _is_reversed(body, polarity, len(quotes))
-        odds = logit(answers[Question.sound(*pairs[at])]) + STRONG_WRITER_ODDS * is_strong
+        sound, natural, telling = (answers[question] for question in asked[at])
+        odds = logit(sound * natural) + STRONG_WRITER_ODDS * is_strong
         confidence = 0.0 if refused else round(float(expit(odds)), 2)
         statements.append(
             Statement(
                 text=worded.statement,
                 label=_label(worded, quotes, any(_misleads(each, worded, polarity) for each in heading)),
+                topic=_topic(worded),
                 passed=confidence >= THRESHOLDS["sound"],
                 confidence=confidence,
-                telling=round(answers[Question.telling(*pairs[at])], 2),
+                telling=round(telling, 2),
                 health=any(each.has("health") for each in screened[at]),
                 sources=sources,
             )
         )
     return statements
+
+
+def _questions(quotes: Sequence[str], statement: str) -> tuple[Question, Question, Question]:
+    return Question.sound(quotes, statement), Question.natural(statement), Question.telling(statement)
 
 
 def _is_reversed(statement: Sentence, polarity: int, num_quotes: int) -> bool:
@@ -88,6 +94,12 @@ def _is_formed(submission: Submission) -> bool:
 def _stutters(text: str) -> bool:
     long = [word for word in words(text) if len(word) >= SHORTEST_STEMMED]
     return any(stem(first) == stem(second) for first, second in pairwise(long))
+
+
+def _topic(worded: Worded) -> str:
+    """A text names a topic only if another item has it too, or the shopper has used the word."""
+    topic = worded.topic.lower()
+    return topic if TOPIC.fullmatch(topic) else ""
 
 
 def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:

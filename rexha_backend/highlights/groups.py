@@ -9,18 +9,17 @@ from itertools import chain
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from rexha_backend.highlights.detail import detail
+from rexha_backend.highlights.detail import BROAD, EMPTY, detail
 from rexha_backend.highlights.highlight import are_several
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store.database import batched
-from rexha_backend.words import stem, stems, words
+from rexha_backend.words import stems
 
-JOINS = 0.62  # the cosine to a group's centre from which a faint opinion joins it
-ALIKE = 0.48  # the mean cosine between two groups' opinions from which they merge
+JOINS = 0.6  # the cosine to a group's centre from which a faint or gushing opinion joins it
+ALIKE = 0.44  # the mean cosine between two groups' opinions from which they merge
 NODE_GROUPS = 256  # that a node hands to its parent, which keeps the time linear in the opinions
 CHILDREN = 4
-SHARED_WORDS = 5
 USUAL_WORDS = 18  # in a quote; each further one makes it a little less suitable
 
 
@@ -80,18 +79,11 @@ class Group:
         """Each author's most typical opinion, the most typical of all first."""
         return one_each(sorted(self.voices, key=self.typicality, reverse=True))
 
-    @cached_property
-    def shared_words(self) -> tuple[str, ...]:
-        """Those that many of its authors use, in alphabetical order. One outside a span counts half."""
-        uses: defaultdict[str, float] = defaultdict(float)
-        spellings: dict[str, str] = {}
-        for opinion in (voice.opinion for voice in self.authors):
-            for each in (*stems(opinion.quote), *stems(opinion.span)):
-                uses[each] += 0.5
-            spellings = {stem(word): word for word in words(f"{opinion.quote} {opinion.span}")} | spellings
-        enough = [each for each in uses if uses[each] >= max(1.5, len(self.authors) / 4)]
-        most_used = sorted(enough, key=lambda each: (-uses[each], each))[:SHARED_WORDS]
-        return tuple(sorted(spellings[each] for each in most_used))
+    def best_quotes(self, most: int) -> list[Voice]:
+        """Without strays, which a writer would mix into the point."""
+        lead, *others = self.authors
+        near = [voice for voice in others if voice.vector @ lead.vector >= ALIKE]
+        return [lead, *(near or others[:1])][:most]
 
     @property
     def is_shared(self) -> bool:
@@ -129,13 +121,22 @@ def group(voices: Sequence[Voice], vocabulary: Vocabulary) -> list[Group]:
 
 
 def _rows_of_groups(voices: Sequence[Voice]) -> list[np.ndarray]:
-    """Faint opinions start no group, but each may join the nearest."""
+    """An opinion that can start no group may still join the nearest, as "excellent tacos!" does."""
     vectors = np.stack([voice.vector for voice in voices])
-    is_faint = np.array([voice.opinion.faint for voice in voices])
-    firm, faint = np.flatnonzero(~is_faint), np.flatnonzero(is_faint)
+    starts = np.array([_can_start_a_group(voice) for voice in voices])
+    firm, others = np.flatnonzero(starts), np.flatnonzero(~starts)
     groups = [firm[rows] for rows in merge(vectors[firm])]
     if not groups:
         return []
-    cosines = vectors[faint] @ unit(np.stack([vectors[rows].mean(0) for rows in groups])).T
+    centres = unit(np.stack([vectors[rows].mean(0) for rows in groups]))
+    # Otherwise all the gush would gather on the vaguest group, and make it look like the main point.
+    cosines = vectors[others] @ centres.T * [detail(centre) >= BROAD for centre in centres]
     nearest = np.where(cosines.max(axis=1) >= JOINS, cosines.argmax(axis=1), -1)
-    return [np.sort(np.append(rows, faint[nearest == at])) for at, rows in enumerate(groups)]
+    return [np.sort(np.append(rows, others[nearest == at])) for at, rows in enumerate(groups)]
+
+
+def _can_start_a_group(voice: Voice) -> bool:
+    """The reader and the matcher each judge whether it has substance, and the matcher can overrule."""
+    opinion = voice.opinion
+    has_substance = opinion.safety or detail(voice.vector) >= (BROAD if opinion.generic else EMPTY)
+    return has_substance and not opinion.faint

@@ -10,7 +10,7 @@ from pydantic import Field
 from rexha_backend.languages import ENGLISH, UNSPACED
 from rexha_backend.rating_norms import Ratings, mean_rating
 from rexha_backend.types import Evidence, EvidenceKind, Record
-from rexha_backend.words import capitalised, sentence
+from rexha_backend.words import capitalised, sentence, stems
 
 WELL_REVIEWED = 20  # reviews, from which one author cannot speak for an item
 MAX_CITED = 3
@@ -51,6 +51,10 @@ def label_of(text: str) -> str:
     return capitalised(shorten(text, MAX_LABEL, placeholder="\u2026"))
 
 
+def names(text: str, topic: str) -> bool:
+    return bool(topic) and stems(topic, 1) <= stems(text, 1)
+
+
 def are_several(user_keys: Sequence[int | None]) -> bool:
     """Whether these authors meet a rule that asks for two. Anonymous texts are easier to multiply."""
     return len(user_keys) >= (3 if all(key is None for key in user_keys) else 2)
@@ -66,6 +70,7 @@ class Highlight(Record):
     label: str
     statement: str  # a clause that reads well after "12 reviewers say", or if `quoted` a source's span
     polarity: int
+    topic: str = ""  # completes "it is praised for its", and is the same for items with the same strength
     quoted: bool = False  # its first source's sentence stands in for a written statement
     safety: bool = False
     health: bool = False
@@ -97,6 +102,11 @@ class Highlight(Record):
     @property
     def is_shared(self) -> bool:
         return are_several([source.user_key for source in self.sources])
+
+    def shared_topic(self, other: "Highlight") -> str:
+        """The wider of the two topics, if it holds the other, as "caramel" does "caramel core"."""
+        wider, narrower = sorted((self.topic, other.topic), key=len)
+        return wider if names(narrower, wider) else ""
 
     def may_be_shown(self, item_reviews: int) -> bool:
         needs_several = item_reviews >= WELL_REVIEWED or self.safety

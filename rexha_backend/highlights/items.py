@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from statistics import fmean
 
 import numpy as np
 
 from rexha_backend.digest import digest
-from rexha_backend.highlights.checker import Checker, Question
+from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.choice import choose_groups
 from rexha_backend.highlights.commonness import Commonness
-from rexha_backend.highlights.detail import BROAD, CONCRETE, EMPTY, detail
 from rexha_backend.highlights.gate import Submission, judge
 from rexha_backend.highlights.groups import Group, Vocabulary, group
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Tally
@@ -20,14 +18,11 @@ from rexha_backend.highlights.support import highlights_of
 from rexha_backend.highlights.voices import Voice, tally, voices_of
 from rexha_backend.highlights.work import Item, Work
 from rexha_backend.highlights.workings import Statement, Workings
-from rexha_backend.highlights.writer import Commission, Excerpt, Writer
+from rexha_backend.highlights.writer import Commission, Writer
 from rexha_backend.reading.reader import Reader
 from rexha_backend.words import sentence
 
 __all__ = ["Item", "ItemHighlighter"]
-
-GOOD_ENOUGH = 1.1  # a statement with less confidence and reach, together, is written again
-PLAIN_WORDS = 4
 
 
 class ItemHighlighter:
@@ -41,8 +36,7 @@ class ItemHighlighter:
         """Without `write`, quotes stand in for statements that are still to be written."""
         batch = self._group(items, common)
         if write and self._writer:
-            orders = [(each, self._unwritten(each)) for each in batch]
-            self._submit(self._writer, orders, retry=not self._writer.is_strong)
+            self._write(self._writer, [each for each in batch if each.unwritten])
         self._drop_unbacked_statements(batch)
         vectors = [self._statement_vectors(each) for each in batch]
         possible = [candidates(each, own) for each, own in zip(batch, vectors, strict=True)]
@@ -63,7 +57,7 @@ class ItemHighlighter:
     def commissions(self, items: Sequence[Item], common: Commonness) -> list[Commission]:
         """What `tallies` would ask of the writer."""
         batch = self._group(items, common)
-        return [self._commission(each, self._unwritten(each)) for each in batch if each.unwritten]
+        return [self._commission(each) for each in batch if each.unwritten]
 
     def _group(self, items: Sequence[Item], common: Commonness) -> list[Work]:
         batch = [Work(item, voices_of(item.reviews)) for item in items]
@@ -78,11 +72,9 @@ class ItemHighlighter:
         for each, backed in zip(batch, self._questions.backed(batch, claims), strict=True):
             each.voices = [v for v in each.voices if not _claims_health(v) or v.opinion.quote in backed]
             well_reviewed = len(each.item.reviews) >= WELL_REVIEWED
-            telling = [voice for voice in each.voices if _has_substance(voice)]
-            groups = group(telling, Vocabulary(each.voices if well_reviewed else ()))
+            groups = group(each.voices, Vocabulary(each.voices if well_reviewed else ()))
             for chosen in choose_groups(groups, common, len(each.item.reviews)):
-                opinions, shared_words = self._excerpt(chosen, self._shown(chosen))
-                shown = [opinion[:4] for opinion in opinions], shared_words
+                shown = [voice.opinion[:4] for voice in self._shown(chosen)]
                 each.groups[digest(self._writer and self._writer.recipe, self._gate_recipe, shown)] = chosen
             known = each.item.workings.within({review.key for review in each.item.reviews}).statements
             each.workings.statements = {key: known[key] for key in each.groups if key in known}
@@ -94,60 +86,28 @@ class ItemHighlighter:
         return "" if self._writer and self._writer.is_strong else self._checker.recipe
 
     def _shown(self, chosen: Group) -> list[Voice]:
-        return chosen.authors[: self._writer.num_quotes if self._writer else 1]
+        return chosen.best_quotes(self._writer.num_quotes if self._writer else 1)
 
-    def _excerpt(self, chosen: Group, voices: list[Voice]) -> Excerpt:
-        # A strong writer needs no hint, and is not paid again when only the hint changes.
-        hinted = self._writer and not self._writer.is_strong
-        return Excerpt(tuple(voice.opinion for voice in voices), chosen.shared_words if hinted else ())
+    def _commission(self, each: Work) -> Commission:
+        shown = (self._shown(each.groups[key]) for key in each.unwritten)
+        return Commission(each.item.title, [tuple(voice.opinion for voice in own) for own in shown])
 
-    def _commission(self, each: Work, shown: dict[str, list[Voice]]) -> Commission:
-        return Commission(each.item.title, [self._excerpt(each.groups[key], shown[key]) for key in shown])
-
-    def _unwritten(self, each: Work) -> dict[str, list[Voice]]:
-        return {key: self._shown(each.groups[key]) for key in each.unwritten}
-
-    def _submit(
-        self, writer: Writer, orders: Sequence[tuple[Work, dict[str, list[Voice]]]], retry: bool
-    ) -> None:
-        """An order is an item, with the quotes to show of each group. A small writer gets a second try."""
-        orders = [(each, shown) for each, shown in orders if shown]
-        if not orders:
+    def _write(self, writer: Writer, batch: Sequence[Work]) -> None:
+        if not batch:
             return
-        answers = writer.write([self._commission(each, shown) for each, shown in orders])
         submissions, places = [], []
-        for (each, shown), replies in zip(orders, answers, strict=True):
+        for each, replies in zip(batch, writer.write(list(map(self._commission, batch))), strict=True):
+            shown = {key: self._shown(each.groups[key]) for key in each.unwritten}
             for (key, voices), worded in zip(shown.items(), replies, strict=True):
-                prompt = [voice for own in shown.values() for voice in own] if writer.is_strong else voices
+                prompt = chain(*shown.values()) if writer.is_strong else voices
                 sources = tuple(sorted({voice.review.key for voice in prompt}))
                 quotes = [voice.opinion.quote for voice in voices]
                 submissions.append(Submission(worded, each.groups[key].polarity, quotes, sources))
                 places.append((each, key))
         statements = judge(submissions, self._reader, self._checker, writer.is_strong)
-        for (each, key), statement in zip(places, self._with_reach(places, statements), strict=True):
-            earlier = each.workings.statements.get(key)
-            if not earlier or statement.promise > earlier.promise:
-                each.workings.statements[key] = statement
-        if retry:
-            self._submit(writer, [(each, _second_tries(each, shown)) for each, shown in orders], retry=False)
-        if retry or writer.is_strong:
-            writer.usage.fallbacks += sum(not each.workings.statements[key].passed for each, key in places)
-
-    def _with_reach(self, places: Sequence[tuple[Work, str]], statements: list[Statement]) -> list[Statement]:
-        asked = [
-            [
-                Question.supports(voice.opinion.quote, statement.text)
-                for voice in self._shown(each.groups[key])
-            ]
-            if _is_usable(statement)
-            else []
-            for (each, key), statement in zip(places, statements, strict=True)
-        ]
-        answers = self._questions.ask([each for each, _ in places], asked)
-        return [
-            statement.model_copy(update={"reach": round(fmean(own.values()), 2)}) if own else statement
-            for statement, own in zip(statements, answers, strict=True)
-        ]
+        for (each, key), statement in zip(places, statements, strict=True):
+            each.workings.statements[key] = statement
+        writer.usage.fallbacks += sum(not statement.passed for statement in statements)
 
     def _drop_unbacked_statements(self, batch: Sequence[Work]) -> None:
         def claims(each: Work) -> dict[str, str]:
@@ -164,26 +124,6 @@ class ItemHighlighter:
         texts = {key: written[key].text for key in each.groups if key in written and _is_usable(written[key])}
         vectors = self._reader.matcher.of_texts(list(texts.values())) if texts else ()
         return dict(zip(texts, vectors, strict=True))
-
-
-def _second_tries(each: Work, shown: dict[str, list[Voice]]) -> dict[str, list[Voice]]:
-    """One quote alone: the plainest after a doubtful statement, and the most concrete after a broad one."""
-    tries = {}
-    for key, voices in shown.items():
-        statement = each.workings.statements[key]
-        if len(voices) < 2 or statement.is_declined:
-            continue
-        concrete = max(voices, key=lambda voice: detail(voice.vector))
-        if statement.confidence + statement.reach < GOOD_ENOUGH:
-            tries[key] = [min(voices, key=lambda voice: abs(voice.opinion.span.count(" ") - PLAIN_WORDS))]
-        elif statement.is_broad and detail(concrete.vector) >= CONCRETE:
-            tries[key] = [concrete]
-    return tries
-
-
-def _has_substance(voice: Voice) -> bool:
-    """The reader and the matcher each judge that, and the matcher can overrule."""
-    return voice.opinion.safety or detail(voice.vector) >= (BROAD if voice.opinion.generic else EMPTY)
 
 
 def _claims_health(voice: Voice) -> bool:

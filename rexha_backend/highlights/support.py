@@ -123,6 +123,7 @@ def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness) -> High
         label=written.label if written else label_of(lead.span),
         statement=written.text if written else lead.span,
         polarity=chosen.polarity,
+        topic=written.topic if written else "",
         quoted=not written,
         safety=chosen.safety,
         health=lead.health or bool(written and written.health),

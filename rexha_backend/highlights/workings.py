@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from pydantic import BaseModel
 
-from rexha_backend.highlights.checker import THRESHOLDS
 from rexha_backend.types import Record
 
 
@@ -13,10 +12,10 @@ class Statement(Record):
 
     text: str  # empty if the group says nothing that a shop should show
     label: str
+    topic: str = ""
     passed: bool  # the gate
     confidence: float = 0.0  # the gate's, if it passed
     telling: float = 0.0  # the probability that it says more than would fit any such item
-    reach: float = 0.0  # the share of its group's best quotes that support it
     health: bool
     sources: tuple[int, ...]  # the keys of all the reviews in its prompt
 
@@ -24,14 +23,6 @@ class Statement(Record):
     def is_declined(self) -> bool:
         """The writer found nothing in the group."""
         return self.passed and not self.text
-
-    @property
-    def is_broad(self) -> bool:
-        return self.telling < THRESHOLDS["telling"]
-
-    @property
-    def promise(self) -> float:
-        return self.confidence + self.reach + 0.7 * self.telling
 
 
 class Workings(BaseModel):

@@ -17,20 +17,17 @@ from rexha_backend.reading.opinions import Opinion
 from rexha_backend.settings import Settings
 
 NONE = "none"
-REPLY_TOKENS = 32
-LEAD_CONTEXT, FURTHER_CONTEXT = 10, 4  # words on each side of a group's first span, and of its others
+REPLY_TOKENS = 40
+CONTEXT_WORDS = 6  # on each side of a span
 
 
 class Worded(NamedTuple):
     statement: str = ""  # empty: the group says nothing that a shop should show
     label: str = ""
+    topic: str = ""  # completes "it is praised for its"
 
 
-class Excerpt(NamedTuple):
-    """What a writer is shown of one group."""
-
-    opinions: tuple[Opinion, ...]  # the most typical first
-    shared_words: tuple[str, ...] = ()  # that many of the whole group's authors use
+Excerpt = tuple[Opinion, ...]  # what a writer is shown of one group, the most typical first
 
 
 class Commission(NamedTuple):
@@ -66,10 +63,8 @@ def marked(opinion: Opinion, context_words: int) -> str:
 
 
 def prompt_lines(excerpt: Excerpt) -> list[str]:
-    lead, *others = excerpt.opinions
-    quotes = [marked(lead, LEAD_CONTEXT), *(marked(each, FURTHER_CONTEXT) for each in others)]
-    shared = [f"Shared: {' '.join(excerpt.shared_words)}"] if excerpt.shared_words else []
-    return ["Praise" if lead.polarity > 0 else "Complaint", *quotes, *shared]
+    quotes = [marked(opinion, CONTEXT_WORDS) for opinion in excerpt]
+    return ["Praise" if excerpt[0].polarity > 0 else "Complaint", *quotes]
 
 
 def prompt_ids(excerpt: Excerpt, tokens: Tokens) -> Ids:
@@ -79,18 +74,18 @@ def prompt_ids(excerpt: Excerpt, tokens: Tokens) -> Ids:
 
 
 def answer_text(worded: Worded) -> str:
-    return f" {worded.statement} | {worded.label}" if worded.statement else f" {NONE}"
+    return " " + (" | ".join(filter(None, worded)) or NONE)
 
 
 class ShippedWriter(Writer):
     """Loads nothing until a group needs it."""
 
-    num_quotes, is_strong = 4, False
+    num_quotes, is_strong = 5, False
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings, self._adapter = settings, shipped("writer")
-        self.recipe = f"writer-2 {self._adapter.digest}"
+        self.recipe = f"writer-3 {self._adapter.digest}"
 
     @cached_property
     def _model(self) -> tuple[Tokens, Generator]:
@@ -110,10 +105,10 @@ class ShippedWriter(Writer):
 
     def _parse(self, reply: str, truncated: bool) -> Worded | None:
         self.usage.truncated += truncated
-        statement, bar, label = map(str.strip, reply.partition("|"))
-        if statement == NONE:
+        parts = [part.strip() for part in reply.split("|")]
+        if parts[0] == NONE:
             return Worded()
-        return Worded(statement, label) if bar and not truncated else None
+        return Worded(*parts) if len(parts) == len(Worded._fields) and not truncated else None
 
     def close(self) -> None:
         if "_model" in vars(self):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from rexha_backend.highlights.checker import Question
-from rexha_backend.highlights.highlight import Highlight
+from rexha_backend.highlights.highlight import Highlight, names
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.lookup.past import PastItem
@@ -13,12 +13,13 @@ from rexha_backend.lookup.profiles import Profile
 from rexha_backend.planning.plan import Link, PlannedClaim
 from rexha_backend.plugins import Policy
 from rexha_backend.types import Evidence
-from rexha_backend.words import sentence, stems
+from rexha_backend.words import sentence
 
-MAY_MATCH = 0.5  # the cosine from which the checker is asked whether two highlights say the same
+MAY_MATCH = 0.45  # the cosine from which two highlights with one topic mean the same by it
 MOST_TRIED = 3
 TRIVIAL = 0.09  # a point that makes up this share of all opinions ties nothing together
 MAX_TITLE = 60
+UNTITLED = "an earlier purchase"
 
 _DEEDS = {"rated": "You rated {} highly.", "bought": "You bought {}.", "viewed": "You looked at {}."}
 
@@ -31,15 +32,19 @@ class Links:
         self._past = [past for past in pair.past if past.profile.family != pair.item.family]
 
     def find(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
-        if highlight.quoted or highlight.health or highlight.safety:
+        """A link is on the topic alone, since two items seldom deserve the very same statement."""
+        if not highlight.topic or highlight.health or highlight.safety:
             return None
-        link = self._own_words(highlight, vector)
-        if link or highlight.polarity < 0 or highlight.broad or highlight.commonness > TRIVIAL:
-            return link
-        return self._shared_highlight(highlight, vector)
+        if not self._policy.admits(highlight.sources[0]._replace(quote=highlight.topic).evidence()):
+            return None
+        if highlight.polarity < 0:
+            return self._own_words(highlight, vector)
+        if highlight.broad or highlight.commonness > TRIVIAL:
+            return None
+        return self._own_words(highlight, vector) or self._shared_topic(highlight, vector)
 
     def _own_words(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
-        user = self._pair.user
+        user, topic, is_praise = self._pair.user, highlight.topic, highlight.polarity > 0
         if not user:
             return None
         this_item = {self._pair.item.id, *(source.item_id for source in highlight.sources)}
@@ -50,44 +55,46 @@ class Links:
             past = next((each for each in self._past if each.profile.id == source.item_id), None)
             if not (past and past.profile.is_built) or past.profile.tally.delicate:
                 continue
-            if self._says(source.quote, highlight.statement):
-                title = self._title(past) if highlight.polarity > 0 else ""
-                text = sentence(f"of {title or 'an earlier purchase'}, you said that {highlight.statement}")
+            if is_praise and names(source.quote[source.start : source.end], topic):
+                title = self._title(past)
                 cited = (evidence, Fact.of_title(title).evidence(source.item_id)) if title else (evidence,)
-                claims = (PlannedClaim(about="user", text=text, evidence=cited),)
-                return Link(
-                    kind="praised" if highlight.polarity > 0 else "minded", title=title, claims=claims
-                )
+                text = f"You praised {title or UNTITLED} for its {topic}."
+                claim = PlannedClaim(about="user", text=text, evidence=cited)
+                return Link(kind="praised", title=title, topic=topic, claims=(claim,))
+            # "Too sweet" and "not sweet" have one topic, so a complaint must be the same one.
+            if not is_praise and names(source.quote, topic) and self._says(source.quote, highlight):
+                text = sentence(f"of {UNTITLED}, you said that {highlight.statement}")
+                claim = PlannedClaim(about="user", text=text, evidence=(evidence,))
+                return Link(kind="minded", title="", topic=topic, claims=(claim,))
         return None
 
-    def _shared_highlight(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
+    def _shared_topic(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         matches = [
-            (cosine, past, theirs)
+            (cosine, past, theirs, topic)
             for past in self._past
             if past.kind and not past.profile.tally.delicate
             for theirs, cosine in _nearest(past.profile.tally.highlights, past.profile.vectors @ vector, 1)
+            if (topic := highlight.shared_topic(theirs)) and not (theirs.health or theirs.broad)
         ]
-        for _, past, theirs in sorted(matches, key=lambda match: -match[0])[:MOST_TRIED]:
+        for _, past, theirs, topic in sorted(matches, key=lambda match: -match[0])[:MOST_TRIED]:
             admitted = theirs.admitted(self._policy.admits, "review")
             if not (past.kind and admitted and admitted.is_shared and (title := self._title(past))):
                 continue
-            if quote := next((e for e in admitted.cited() if self._says(e.quote, highlight.statement)), None):
-                named = Fact.of_title(title).evidence(past.profile.id)
-                deed = PlannedClaim(
-                    about="user", text=_DEEDS[past.kind].format(title), evidence=(_deed(past), named)
-                )
-                alike = PlannedClaim(
-                    about="user",
-                    text=sentence(f"of {title}, reviewers say {highlight.statement}"),
-                    evidence=(quote, named),
-                )
-                if self._policy.admits(deed.evidence[0]):
-                    return Link(kind=past.kind, title=title, claims=(deed, alike))
+            named = Fact.of_title(title).evidence(past.profile.id)
+            deed = PlannedClaim(
+                about="user", text=_DEEDS[past.kind].format(title), evidence=(_deed(past), named)
+            )
+            alike = PlannedClaim(
+                about="user",
+                text=f"Reviewers praise {title} for its {topic}.",
+                evidence=(*admitted.cited(), named),
+            )
+            if self._policy.admits(deed.evidence[0]):
+                return Link(kind=past.kind, title=title, topic=topic, claims=(deed, alike))
         return None
 
-    def _says(self, quote: str, statement: str) -> bool:
-        """A link says this of another item, and the checker alone takes any swirl for a caramel one."""
-        return stems(statement) <= stems(quote) and self._holds(Question.supports(quote, statement))
+    def _says(self, quote: str, highlight: Highlight) -> bool:
+        return self._holds(Question.supports(quote, highlight.statement))
 
     def _title(self, past: PastItem) -> str:
         title = usable_title(past.profile, self._policy)

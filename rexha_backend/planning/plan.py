@@ -26,6 +26,7 @@ class Link(Record):
 
     kind: Literal["rated", "bought", "viewed", "praised", "minded"]
     title: str  # of the earlier item. Only the shopper's own words make a link without one.
+    topic: str
     claims: tuple[PlannedClaim, ...]
 
 

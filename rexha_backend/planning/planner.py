@@ -223,8 +223,12 @@ class Planner:
         return found
 
     def _is_reason(self, at: int, drawback: int | None) -> bool:
-        contradicted = drawback is not None and self._vectors[at] @ self._vectors[drawback] >= SAME_SUBJECT
+        contradicted = drawback is not None and self._nearness(at, drawback) >= SAME_SUBJECT
         return self._highlights[at].polarity > 0 and not contradicted
+
+    def _nearness(self, at: int, other: int) -> float:
+        same_topic = self._highlights[at].shared_topic(self._highlights[other])
+        return 1.0 if same_topic else float(self._vectors[at] @ self._vectors[other])
 
     def _apart(self, ranked: list[int]) -> list[int]:
         """Without those that would read badly after an earlier one."""
@@ -237,10 +241,8 @@ class Planner:
     def _clashes(self, at: int, other: int) -> bool:
         """The two are on one subject, or call the item "it" and "they"."""
         first, second = (self._highlights[each].statement for each in (at, other))
-        cosine = self._vectors[at] @ self._vectors[other] + (
-            SHARED_WORD if stems(first) & stems(second) else 0
-        )
-        return bool(cosine >= SAME_SUBJECT) or {self._pronoun(at), self._pronoun(other)} == {"it", "they"}
+        nearness = self._nearness(at, other) + (SHARED_WORD if stems(first) & stems(second) else 0)
+        return nearness >= SAME_SUBJECT or {self._pronoun(at), self._pronoun(other)} == {"it", "they"}
 
     def _planned(self, at: int, link: Link | None, why: Why) -> PlannedHighlight:
         each = self._highlights[at]

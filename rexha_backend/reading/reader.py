@@ -28,6 +28,7 @@ FAINT = 0.12  # from here, a sentence may still be found to support a statement
 HARMFUL, HARMFUL_THRESHOLD = ("promo", "abuse", "private", "order", "foreign"), 0.2
 NOT_THIS_ITEM = ("other", "wish", "reply")
 
+_WITHIN_WORD = re.compile(r"\w\w|\w['\u2019]\w|(?<=\w)['\u2019]\w")
 _WORD_END = re.compile(r"[\w'\u2019-]*")
 _PUNCTUATION = " ,.;:!-\u00a1\u3001\u3002\uff01\uff0c"
 
@@ -64,7 +65,7 @@ class Reader:
         self._settings, self._adapter = settings, shipped(adapter)
         self._scores = (*SENTENCE_SCORES, *self._adapter.metadata.get("further_scores", "").split())
         self.matcher = matcher or Matcher(settings)
-        self.recipe = f"reader-2 {self._adapter.digest} {self.matcher.adapter.digest}"
+        self.recipe = f"reader-3 {self._adapter.digest} {self.matcher.adapter.digest}"
 
     @cached_property
     def _bert(self) -> Bert:
@@ -170,7 +171,7 @@ def _spans(sentence: Sentence, column: int) -> list[list[int]]:
 
 def _whole_words(sentence: Sentence, tokens: list[int]) -> tuple[int, int]:
     text, start, end = sentence.text, sentence.offsets[tokens[0]][0], sentence.offsets[tokens[-1]][1]
-    while start and text[start - 1 : start + 1].isalnum():
+    while start and _WITHIN_WORD.match(text, start - 1):
         start -= 1
     if text[end - 1].isalnum() and (rest := _WORD_END.match(text, end)):
         end = rest.end()

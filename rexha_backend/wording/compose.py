@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rexha_backend.highlights.highlight import label_of
+from rexha_backend.planning.links import UNTITLED
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedHighlight
 from rexha_backend.wording.slots import (
     COMPLAINTS,
     COUNT,
     QUANTIFIERS,
     REVIEWS,
-    TITLE,
     how_many,
     quantifier,
     slot_values,
@@ -22,7 +22,12 @@ from rexha_backend.words import capitalised, opening_pronoun, sentence
 _OPENINGS = ("{who} {say} {statement}", "{statement}, {say} {who}", "according to {who}, {statement}")
 _VERBS = (("add", "adds"), ("note", "notes"))
 NUM_STYLES = len(_OPENINGS) * len(_VERBS)
-_DEEDS = {"rated": "rated highly", "bought": "bought", "viewed": "looked at"}
+_LINKS = {
+    "rated": "Like {title}, which you rated highly, it is praised for its {topic}.",
+    "bought": "Like {title}, which you bought, it is praised for its {topic}.",
+    "viewed": "Like {title}, which you looked at, it is praised for its {topic}.",
+    "praised": "You praised {title} for its {topic}, a strength of this one too.",
+}
 
 
 class Wording(NamedTuple):
@@ -54,7 +59,13 @@ def word_plan(plan: Plan, style: int) -> Wording:
     claims += plan.fact_link.claims if plan.fact_link else []
     claims += _claims(plan.drawback) if plan.drawback else []
     label = plan.highlights[0].label if plan.highlights else plan.facts[0].label
-    return Wording(text_of(plan, style, slot_values(plan)), label, claims)
+    return Wording(" ".join([*link_words(plan), text_of(plan, style, slot_values(plan))]), label, claims)
+
+
+def link_words(plan: Plan) -> list[str]:
+    """The sentence that opens a text, if its first reason has a link. No model words it."""
+    links = (lead.link for lead in plan.highlights[:1] if lead.link)
+    return [_LINKS[link.kind].format(title=link.title or UNTITLED, topic=link.topic) for link in links]
 
 
 def text_of(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
@@ -135,22 +146,14 @@ def _lead(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
     if lead.quoted:
         opening = "One reviewer writes" if lead.reviewers == 1 else "A typical review says"
         return f"{opening}: {_quotation(lead)}"
-    pronoun = opening_pronoun(lead.statement)
-    if not lead.link:
-        # The title gives "it" or "they" something to refer to.
-        named = f" of {plan.title}" if pronoun and plan.title else ""
-        frame = _OPENINGS[0 if named else style % len(_OPENINGS)]
-        return sentence(_opening(frame, lead, slots[COUNT], lead.statement, named))
-    said = _opening(_OPENINGS[1], lead, slots[COUNT], lead.statement)
-    if lead.link.kind not in _DEEDS:
-        return sentence(f"as you said of {slots[TITLE]}, {said}")
-    return sentence(
-        f"{'like' if pronoun else 'as with'} {slots[TITLE]}, which you {_DEEDS[lead.link.kind]}, {said}"
-    )
+    # The title gives "it" or "they" something to refer to.
+    named = f" of {plan.title}" if opening_pronoun(lead.statement) and plan.title and not lead.link else ""
+    frame = _OPENINGS[0 if named else style % len(_OPENINGS)]
+    return sentence(_opening(frame, lead, slots[COUNT], lead.statement, named))
 
 
 def _opening(frame: str, lead: PlannedHighlight, count: str, statement: str, named: str = "") -> str:
-    who, say = ("one reviewer", "says") if lead.reviewers == 1 else (f"{count} reviewers", "say")
+    who, say = ("one reviewer", "says") if lead.reviewers == 1 else (f"{count} reviewers".strip(), "say")
     return frame.format(who=who + named, say=say, statement=statement)
 
 

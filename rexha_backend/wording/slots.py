@@ -1,13 +1,14 @@
-"""The parts of a text that only code writes: the counts, and the earlier item's title."""
+"""The parts of a text that only code writes: its counts."""
 
 import re
 
 from rexha_backend.planning.plan import Plan, PlannedHighlight
 from rexha_backend.words import capitalised
 
-TITLE, COUNT, COMPLAINTS, REVIEWS = "[item]", "[n]", "[m]", "[all]"
+COUNT, COMPLAINTS, REVIEWS = "[n]", "[m]", "[all]"
 SLOT = re.compile(r"\[\w*\]")
-UNFILLED = {slot: slot for slot in (TITLE, COUNT, COMPLAINTS, REVIEWS)}
+_SLOT_AND_WORD = re.compile(rf"({SLOT.pattern})( ?\w*)")
+UNFILLED = {slot: slot for slot in (COUNT, COMPLAINTS, REVIEWS)}
 QUANTIFIERS = ("one", "some", "several", "many")  # the weakest first
 MANY, SURE_MANY, SEVERAL, SURE_SEVERAL = 10, 6, 4, 3
 MARGIN, WORTH_COUNTING = 0.7, 5
@@ -40,15 +41,19 @@ def how_many(highlight: PlannedHighlight) -> str:
 def out_of(highlight: PlannedHighlight, reviews: int) -> tuple[str, str]:
     """The two sides of "… of … reviewers"."""
     part = how_many(highlight)
-    return part, f"the {count_words(reviews)}" if part in QUANTIFIERS[1:] else count_words(reviews)
+    if part not in QUANTIFIERS[1:]:
+        return part, count_words(reviews)
+    return "a few" if highlight.reviewers < SEVERAL else part, f"the {count_words(reviews)}"
 
 
 def slot_values(plan: Plan) -> dict[str, str]:
     values = {REVIEWS: count_words(plan.reviews)}
-    for lead in plan.highlights[:1]:
-        values[COUNT] = how_many(lead)
-        if lead.link:
-            values[TITLE] = lead.link.title or "an earlier purchase"
+    if plan.highlights:
+        lead, *further = plan.highlights
+        # "Reviewers say … Some add …" reads better than "Some reviewers say … Some add …".
+        count = how_many(lead)
+        is_repeated = lead.reviewers > 1 and further and count in ("some", *map(quantifier, further))
+        values[COUNT] = "" if is_repeated else count
     if plan.drawback:
         values[COMPLAINTS], values[REVIEWS] = out_of(plan.drawback, plan.reviews)
     return values
@@ -58,7 +63,7 @@ def fill(text: str, plan: Plan) -> str:
     values = slot_values(plan)
 
     def value(slot: re.Match[str]) -> str:
-        words = values.get(slot[0], "")
+        words = f"{values.get(slot[1], '')}{slot[2]}".lstrip()
         return capitalised(words) if text.endswith(". ", 0, slot.start()) else words
 
-    return capitalised(SLOT.sub(value, text))
+    return capitalised(_SLOT_AND_WORD.sub(value, text))

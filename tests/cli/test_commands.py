@@ -81,5 +81,5 @@ def test_the_demo_announces_its_downloads_before_any_starts(monkeypatch, capsys,
         assert not said_by_then and not capsys.readouterr().err
     else:
         first, *later = said_by_then
-        assert later == ["", ""] and "three models" in first and "about 650 MB" in first
+        assert later == ["", "", ""] and "four models" in first and "about 1384 MB" in first
         assert all(model in first for model in (settings.llm, settings.encoder, settings.verifier))

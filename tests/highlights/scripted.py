@@ -26,6 +26,8 @@ class WordChecker(Checker):
     def _holds(self, question: Question) -> bool:
         if question.topic == "telling":
             return "great" not in question.claim
+        if question.topic == "natural":
+            return True
         claim = question.claim.removeprefix("Reviewers say")
         words = stems(claim) - {"doe"}
         alike = len(words & stems(question.premise)) > 0.6 * len(words)
@@ -42,8 +44,8 @@ class ScriptedWriter(Writer):
         self.asked: list[str] = []  # each group's first quote
 
     def write(self, commissions: Sequence[Commission]) -> list[list[Worded | None]]:
-        self.asked += [group.opinions[0].quote for each in commissions for group in each.groups]
-        return [[self._word(group.opinions[0].quote) for group in each.groups] for each in commissions]
+        self.asked += [group[0].quote for each in commissions for group in each.groups]
+        return [[self._word(group[0].quote) for group in each.groups] for each in commissions]
 
     def close(self) -> None:
         pass

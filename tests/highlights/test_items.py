@@ -108,11 +108,17 @@ def test_a_faint_opinion_adds_to_a_count_but_is_never_cited_and_starts_nothing(i
     assert [each.id for each in item.tally.highlights[0].cited()] == ["r3"]
 
 
-def test_the_writer_is_told_the_words_that_a_group_shares(item, reader):
-    item.add("The handle stays cool.").add("Its handle was cool enough.").add("Such a cool, smooth handle.")
+def test_gush_about_a_part_joins_its_group(item, reader):
+    item.add(HANDLE, 2).add("The handle is amazing.", generic=True).add(GREAT, 3)
     highlighter = ItemHighlighter(reader, WordChecker(load_settings()), ScriptedWriter())
     (commission,) = highlighter.commissions([Item("i", "", (), item.reviews, Workings(), ())], UNMEASURED)
-    assert [each.shared_words for each in commission.groups] == [("cool", "handle")]
+    assert [len(each) for each in commission.groups] == [3]
+
+
+@pytest.mark.parametrize(("topic", "kept"), [("Cool touch", "cool touch"), ("see x.com", ""), ("a" * 40, "")])
+def test_a_topic_is_a_few_plain_words(item, topic, kept):
+    item.add(HANDLE, 2).build(ScriptedWriter(lambda quote: restated(quote)._replace(topic=topic)))
+    assert item.tally.highlights[0].topic == kept
 
 
 def test_a_few_misread_opinions_do_not_turn_praise_into_a_complaint(item):
@@ -206,7 +212,7 @@ def test_a_quote_stands_in_for_a_rejected_statement_for_good(item, worded):
     for _ in range(2):
         assert item.add(HANDLE, 3).build(writer).keys() == {HANDLE}
     assert (item.tally.highlights[0].quoted, item.tally.provisional) == (True, False)
-    assert (len(writer.asked), writer.usage.fallbacks) == (2, 1)  # a second try, and never a third
+    assert (len(writer.asked), writer.usage.fallbacks) == (1, 1)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from rexha_backend.building import build
 from rexha_backend.building.profiler import Profiler
 from rexha_backend.highlights.strong_writer import StrongWriter
-from rexha_backend.highlights.writer import Commission, Excerpt, Worded
+from rexha_backend.highlights.writer import Commission, Worded
 from rexha_backend.llm.chat import RemoteModel
 from rexha_backend.llm.endpoint import Reply
 from rexha_backend.reading.opinions import Opinion
@@ -14,7 +14,7 @@ from rexha_backend.store.schema import profiles, readings, workings
 from tests.changes import rows, with_settings
 from tests.highlights.shop import BOILS, HANDLE, LID, profile
 
-GROUP = Excerpt((Opinion(HANDLE, 4, 21, 1),) * 5)
+GROUP = (Opinion(HANDLE, 4, 21, 1),) * 5
 
 
 class Replying:

@@ -23,6 +23,7 @@ QUIET, GRIP, QUICK = "the motor is quiet", "the handle is easy to hold", "it boi
 LEAKS, RUSTS, HEAVY = "the lid does not seal", "the base rusts", "it is heavy to lift"
 RATTLES = "the motor rattles"
 SUBJECTS = {QUIET: 0, RATTLES: 0, GRIP: 1, QUICK: 2, LEAKS: 3, RUSTS: 4, HEAVY: 5}
+TOPICS = ("motor", "handle", "speed", "lid", "base", "weight")
 COMPLAINTS = LEAKS, RUSTS, HEAVY, RATTLES
 
 SHOPPER, SCALE = 9999, (1.0, 5.0)
@@ -52,7 +53,10 @@ def planned(statement, reviewers, link=None, quoted=False, review_id=None):
 def link(kind, title="Desk Fan"):
     deed = Evidence(kind="history", id="mine", item_id="fan", quote=kind)
     return Link(
-        kind=kind, title=title, claims=(PlannedClaim(about="user", text="You know it.", evidence=(deed,)),)
+        kind=kind,
+        title=title,
+        topic="motor",
+        claims=(PlannedClaim(about="user", text="You know it.", evidence=(deed,)),),
     )
 
 
@@ -102,6 +106,7 @@ def highlight(statement, authors, item_id="kettle", **fields):
         Source(f"{name}-{at}", item_id, key, 5, None, quote, 0, len(statement)) for at, key in enumerate(keys)
     )
     polarity = -1 if statement in COMPLAINTS else 1
+    fields = {"topic": TOPICS[SUBJECTS[statement]]} | fields
     return Highlight(
         id=name, label=label_of(statement), statement=statement, polarity=polarity, sources=sources, **fields
     )

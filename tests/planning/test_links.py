@@ -1,9 +1,11 @@
 """What ties a highlight to the shopper, and what must not."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from rexha_backend.edits.overlay import Overlay, wording_of
 from rexha_backend.lookup.past import PastItem
 from rexha_backend.planning.links import MAX_TITLE, TRIVIAL
 from rexha_backend.plugins import load_policy
@@ -23,6 +25,8 @@ from tests.planning.made import (
 )
 
 KETTLE = kettle(highlight(GRIP, 30), highlight(QUIET, 20))
+LIKE = "Like Desk Fan, which you {}, it is praised for its motor."
+PRAISED = "You praised {} for its motor, a strength of this one too."
 
 
 def links(plan):
@@ -40,17 +44,17 @@ def praised(earlier, item=KETTLE):
 @pytest.mark.parametrize(
     ("asked", "opening", "deed"),
     [
-        (liked(fan()), "As with Desk Fan, which you rated highly", "rated 5 out of 5"),
-        (pair(KETTLE, shopper(), [bought(fan())]), "As with Desk Fan, which you bought", "purchased"),
-        (pair(KETTLE, None, [PastItem.viewed(fan())]), "As with Desk Fan, which you looked at", "viewed"),
-        (praised(fan()), "As you said of Desk Fan", "The motor is quiet."),
+        (liked(fan()), LIKE.format("rated highly"), "rated 5 out of 5"),
+        (pair(KETTLE, shopper(), [bought(fan())]), LIKE.format("bought"), "purchased"),
+        (pair(KETTLE, None, [PastItem.viewed(fan())]), LIKE.format("looked at"), "viewed"),
+        (praised(fan()), PRAISED.format("Desk Fan"), "The motor is quiet."),
     ],
     ids=["rating", "purchase", "view", "own words"],
 )
 def test_a_link_leads_and_names_the_earlier_item_by_its_title(asked, opening, deed):
     plan = plan_of(asked)
     text, _, claims = word_plan(plan, 0)
-    assert text.startswith(f"{opening}, {QUIET}, say 20 reviewers.")
+    assert text.startswith(f"{opening} 20 reviewers say {QUIET}.")
     assert "sku-77" not in " ".join([text, *(claim.text for claim in claims)])
     cited = {
         (evidence.kind, evidence.item_id, evidence.quote)
@@ -65,14 +69,14 @@ def test_a_link_leads_and_names_the_earlier_item_by_its_title(asked, opening, de
 def test_a_shared_quality_is_cited_from_the_earlier_items_reviews():
     (link,) = links(plan_of(liked(fan())))
     cited = [each for claim in link.claims for each in claim.evidence if each.kind == "review"]
-    assert [(each.item_id, each.quote) for each in cited] == [("sku-77", "The motor is quiet.")]
+    assert {(each.item_id, each.quote) for each in cited} == {("sku-77", "The motor is quiet.")}
 
 
 @pytest.mark.parametrize("title", ["", "x" * (MAX_TITLE + 1), KETTLE.title])
 def test_an_id_never_stands_in_for_a_title(title):
     assert not links(plan_of(liked(fan(title=title))))
     text = word_plan(plan_of(praised(fan(title=title))), 0).text
-    assert text.startswith(f"As you said of an earlier purchase, {QUIET}")
+    assert text.startswith(PRAISED.format("an earlier purchase"))
 
 
 @pytest.mark.parametrize(
@@ -100,8 +104,32 @@ def test_no_link_is_sensitive(history):
 
 
 @pytest.mark.parametrize("history", [liked, praised])
-def test_like_vectors_are_not_enough_without_the_checker(history):
-    assert not links(plan_of(history(fan()), holds=lambda _: False))
+@pytest.mark.parametrize("topic", ["", "silence"])
+def test_like_vectors_are_not_enough_without_the_same_topic(history, topic):
+    assert not links(plan_of(history(fan(), kettle(highlight(QUIET, 20, topic=topic)))))
+
+
+def test_a_link_names_the_wider_of_two_topics():
+    (link,) = links(plan_of(liked(fan(), kettle(highlight(QUIET, 20, topic="copper motor")))))
+    assert link.topic == "motor"
+
+
+def test_a_blocked_word_is_no_topic(workspace):
+    asked = liked(
+        fan(highlight(QUIET, 8, "sku-77", topic="hush")), kettle(highlight(QUIET, 20, topic="hush"))
+    )
+    assert links(plan_of(asked, load_policy(workspace)))
+    update_blocks(workspace.store, {"word": ["hush"]}, {})
+    plan = plan_of(asked, load_policy(workspace))
+    assert plan.highlights and not links(plan)
+
+
+def test_a_topic_that_no_editor_has_seen_is_withheld():
+    seen, unseen = highlight(QUIET, 20), highlight(GRIP, 20, topic="comfort")
+    approves = {each.id: wording_of(each) for each in (seen, unseen)}
+    approval = SimpleNamespace(action="approve_item", target="", approves=approves, has_lost_ground=False)
+    shown = Overlay([approval], approved_only=True).shown([seen, unseen])
+    assert [each.topic for each in shown.values()] == ["motor", ""]
 
 
 @pytest.mark.parametrize(
@@ -129,14 +157,9 @@ def test_a_complaint_links_only_to_the_shoppers_own_and_names_no_item():
     assert text.endswith(f"Since you have minded this before, note that four of 100 reviewers say {LEAKS}.")
 
 
-def test_no_link_says_of_the_earlier_item_what_its_sentence_does_not():
-    narrower = highlight(QUIET, 20).model_copy(update={"statement": QUIET.replace("motor", "copper motor")})
-    item = replace(
-        KETTLE, tally=KETTLE.tally.model_copy(update={"highlights": (highlight(GRIP, 30), narrower)})
-    )
-    for history in (liked, praised):
-        plan = plan_of(history(fan(), item))
-        assert plan.highlights and not links(plan)
+def test_a_complaint_on_the_same_topic_must_be_the_same_complaint():
+    asked = pair(kettle(highlight(GRIP, 30), highlight(LEAKS, 4)), shopper(LEAKS), [bought(fan(), 2)])
+    assert links(plan_of(asked)) and not links(plan_of(asked, holds=lambda _: False))
 
 
 def test_a_broad_point_neither_leads_nor_links():

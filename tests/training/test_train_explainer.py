@@ -95,7 +95,7 @@ def test_a_grounded_target_says_its_prompts_highlights_and_slots(
             each for each in (text.lower().rstrip(".") for text in PRAISE) if stems(each) <= stems(target)
         ]
         assert said and all(each in prompt for each in said)
-        assert SLOT.findall(target) == ["[item]"] * ("Link: " in prompt) + ["[n]"]
+        assert SLOT.findall(target) == ["[n]"]
         assert "Gadget" not in prompt + target
         assert example.target_ids[-1] == tokens.end_id
 

@@ -25,10 +25,20 @@ def composed(plan, max_length=1000, item_id="kettle"):
 
 def test_a_whole_plan_reads_as_english():
     assert word_plan(FULL, 0).text == (
-        "As with Desk Fan, which you rated highly, the motor is quiet, say 31 reviewers. "
+        "Like Desk Fan, which you rated highly, it is praised for its motor. "
+        "31 reviewers say the motor is quiet. "
         "Some add that the handle is easy to hold and that it boils a litre in 3 minutes. "
         "However, 140 of 1,200 reviewers say the lid does not seal."
     )
+
+
+def test_a_vague_count_is_not_said_twice():
+    doubted = [planned(each, 3).model_copy(update={"doubtful": 1}) for each in (QUIET, GRIP, LEAKS)]
+    plan = made_plan(reviews=15, highlights=tuple(doubted[:2]), drawback=doubted[2])
+    assert word_plan(plan, 0).text == (
+        f"Reviewers say {QUIET}. Some add that {GRIP}. However, a few of the 15 reviewers say {LEAKS}."
+    )
+    assert word_plan(made_plan(highlights=(doubted[0],)), 0).text == f"Some reviewers say {QUIET}."
 
 
 def test_the_title_gives_it_something_to_refer_to_where_there_is_room():
@@ -54,7 +64,7 @@ def test_the_claims_are_what_the_text_says(plan, max_length, style):
     assert lead.claim in claims and lead.label.rstrip("\u2026").lower() in text.lower()
     for each in filter(None, [*others, plan.drawback]):
         assert (each.claim in claims) == (each.statement in text.lower())
-    assert any(claim.about == "user" for claim in claims) == ("you " in text)
+    assert any(claim.about == "user" for claim in claims) == ("you " in text.lower())
     assert ("steel" in text) == any(claim.evidence[0].kind == "fact" for claim in claims)
 
 
@@ -130,7 +140,7 @@ def test_an_empty_plan_gives_its_notice():
     ("reviewers", "doubtful", "who", "share"),
     [
         (3, 0, "Three", "three of 40"),
-        (3, 1, "Some", "some of the 40"),
+        (3, 1, "Some", "a few of the 40"),
         (6, 4, "Some", "some of the 40"),
         (6, 3, "Several", "several of the 40"),
         (12, 6, "Many", "many of the 40"),

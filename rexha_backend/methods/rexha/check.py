@@ -11,7 +11,7 @@ from rexha_backend.methods.rexha.frames import read
 from rexha_backend.methods.rexha.notes import Note, notes_of
 from rexha_backend.methods.rexha.phrasebook import Phrasebook, shipped_phrasebook
 from rexha_backend.planning.plan import Plan
-from rexha_backend.wording.compose import Wording, word_plan
+from rexha_backend.wording.compose import Wording, link_words, word_plan
 from rexha_backend.wording.slots import fill
 from rexha_backend.words import sentence
 
@@ -22,7 +22,7 @@ def checked(text: str, plan: Plan, entails: Entails) -> Wording | None:
     if not told:
         return None
     said = plan.model_copy(update={"highlights": tuple(h for h in plan.highlights if h.statement in told)})
-    return word_plan(said, 0)._replace(text=completed(text, plan))
+    return word_plan(said, 0)._replace(text=completed(text, said))
 
 
 def notes_told(notes: Sequence[Note], text: str, phrasebook: Phrasebook, entails: Entails) -> list[Note]:
@@ -40,6 +40,7 @@ def notes_told(notes: Sequence[Note], text: str, phrasebook: Phrasebook, entails
 
 
 def completed(text: str, plan: Plan) -> str:
-    """With what only code writes: the slots, a description's sentence, and a link through a fact."""
+    """With what only code writes: the slots, the links, and a description's sentence."""
     quotes = [fact.claim.text for fact in plan.facts if fact.quoted]
-    return " ".join([*quotes, fill(text, plan), *([plan.fact_link.text] if plan.fact_link else [])])
+    fact_link = [plan.fact_link.text] if plan.fact_link else []
+    return " ".join([*link_words(plan), *quotes, fill(text, plan), *fact_link])

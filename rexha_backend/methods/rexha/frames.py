@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from rexha_backend.methods.rexha.notes import DRAWBACKS, FACT, LINK, PLURAL_SPEAKERS, SPEAKERS, Note
-from rexha_backend.wording.slots import COMPLAINTS, COUNT, REVIEWS, SLOT, TITLE
+from rexha_backend.methods.rexha.notes import DRAWBACKS, FACT, PLURAL_SPEAKERS, SPEAKERS, Note
+from rexha_backend.wording.slots import COMPLAINTS, COUNT, REVIEWS, SLOT
 from rexha_backend.words import sentence
 
 RELATION, VALUE, MOVED = "<relation>", "<value>", ":moved"
@@ -67,8 +67,8 @@ def read(notes: Sequence[Note], text: str, light: Collection[str]) -> Reading | 
     opening = [note for note in notes if note.head not in (*SPEAKERS, FACT, *DRAWBACKS)]
     try:
         if opening:
-            *link, lead = opening
-            reader.sentence(lead, *link)
+            (lead,) = opening
+            reader.sentence(lead)
             reader.further(lead, [note for note in notes if note.head in SPEAKERS])
         reader.facts([note for note in notes if note.head == FACT])
         for note in notes:
@@ -87,7 +87,7 @@ def moves(note: Note, light: Collection[str]) -> list[str]:
 
 def _slots(notes: Sequence[Note]) -> list[str]:
     heads = [note.head for note in notes]
-    slots = [TITLE] * (LINK in heads) + [COUNT] * any(COUNT in head for head in heads)
+    slots = [COUNT] * any(COUNT in head for head in heads)
     return slots + [COMPLAINTS, REVIEWS] * any(head in DRAWBACKS for head in heads)
 
 
@@ -99,17 +99,14 @@ class _Reader:
         self.reading = Reading([], [], [])
         self._moved: list[str] = []
 
-    def sentence(self, note: Note, link: Note | None = None) -> None:
+    def sentence(self, note: Note) -> None:
         if not (frame := self._statement(note, "")):
             raise _Unreadable
         frame += self._ending()
         kind, _, count = note.head.partition(", ")
         if frame.count(" one reviewer") != (count == "one"):
             raise _Unreadable
-        if link:
-            self._add(str(link), [kind], frame)
-        else:
-            self._add(kind, [DRAWBACKS[0]] if kind in DRAWBACKS else [], frame)
+        self._add(kind, [DRAWBACKS[0]] if kind in DRAWBACKS else [], frame)
 
     def further(self, lead: Note, notes: Sequence[Note]) -> None:
         frame = previous = ""

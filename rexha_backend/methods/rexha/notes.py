@@ -7,7 +7,7 @@ from rexha_backend.planning.plan import Plan
 from rexha_backend.wording.compose import fitted, speaker, style_of
 from rexha_backend.wording.slots import COUNT, SLOT
 
-LINK, FACT = "Link", "Fact"
+FACT = "Fact"
 DRAWBACKS = ("Against", "Minded")
 PLURAL_SPEAKERS = ("Others", "Some", "Several", "Many")  # the weakest first
 SPEAKERS = (*PLURAL_SPEAKERS, "One", "Another", "The same reviewer")
@@ -32,7 +32,6 @@ def notes_of(plan: Plan) -> list[Note]:
     notes = []
     if plan.highlights:
         lead, *further = plan.highlights
-        notes += [Note(LINK, lead.link.kind)] if lead.link else []
         head = f"{'Praise' if lead.polarity > 0 else 'Complaint'}, {COUNT if lead.reviewers > 1 else 'one'}"
         notes.append(Note(head, lead.statement))
         notes += [Note(speaker(further, lead).capitalize(), each.statement) for each in further]

@@ -7,7 +7,7 @@ from functools import cache
 
 from rexha_backend.adapters import shipped
 from rexha_backend.methods.rexha.frames import MOVED, RELATION, Frame, moves, read, spaced
-from rexha_backend.methods.rexha.notes import FACT, LINK, PLURAL_SPEAKERS, Note
+from rexha_backend.methods.rexha.notes import FACT, PLURAL_SPEAKERS, Note
 from rexha_backend.types import Record
 
 METADATA_KEY = "phrasebook"
@@ -20,7 +20,7 @@ ANY_FACT, ANY_FLAG = "any fact", "any flag"
 
 class Phrasebook(Record):
     light: frozenset[str]
-    words: dict[str, frozenset[str]]  # by role. They hold a frame to its polarity, its link and its speaker.
+    words: dict[str, frozenset[str]]  # by role. They hold a frame to its polarity and its speaker.
     copulas: frozenset[str]
     moving: frozenset[str]  # words that mostly go with a moved predicate, as in "praise the thin crust"
     trimming: frozenset[str]  # words that mostly go with a lost copula, as in "find the crust thin"
@@ -32,15 +32,14 @@ class Phrasebook(Record):
     def learn(cls, examples: Sequence[tuple[Sequence[Note], str]]) -> "Phrasebook":
         lost: Counter[str] = Counter()
         for notes, text in examples:
-            said = " ".join(note.text for note in notes if note.head not in (LINK, FACT))
+            said = " ".join(note.text for note in notes if note.head != FACT)
             lost.update(set(spaced(said).split()) - set(spaced(text).split()))
         light = {word for word, count in lost.items() if count >= OFTEN_LOST * len(examples)}
         # A note that was not found would leave its own words in a frame.
         readings = [
             reading
             for notes, text in examples
-            if (reading := read(notes, text, light))
-            and len(reading.told) == sum(note.head != LINK for note in notes)
+            if (reading := read(notes, text, light)) and len(reading.told) == len(notes)
         ]
         frames = [frame for reading in readings for frame in reading.frames]
         words = Counter((frame.role, word) for frame in frames for word in set(frame.words))
@@ -71,7 +70,7 @@ class Phrasebook(Record):
 
     def dead_ends(self, notes: Sequence[Note]) -> list[str]:
         """Words to keep the model from. It reaches for them before it sees that a note cannot follow."""
-        statements = [note for note in notes if note.head not in (LINK, FACT)]
+        statements = [note for note in notes if note.head != FACT]
         avoided: set[str] = set()
         if any(self.copulas.isdisjoint(moves(note, self.light)) for note in statements):
             avoided |= {*self.moving, PLURAL_SPEAKERS[0]}  # "Others" is nearly always followed by "like the"

@@ -18,9 +18,8 @@ EXAMPLES = (
         "The light is bright enough to read by, say [n] reviewers. Several add that the switch feels solid.",
     ),
     (
-        "Link: rated\nPraise, [n]: it stays warm in snow\nAgainst: the laces fray",
-        "Like [item], which you rated highly, it stays warm in snow, say [n] reviewers. "
-        "However, [m] of [all] reviewers say the laces fray.",
+        "Praise, [n]: it stays warm in snow\nAgainst: the laces fray",
+        "It stays warm in snow, say [n] reviewers. However, [m] of [all] reviewers say the laces fray.",
     ),
     (
         "Praise, one: the mat is thick\nAnother: it rolls up small",
@@ -31,9 +30,9 @@ EXAMPLES = (
         "It is made of oak and has a warranty of 2 years.",
     ),
     (
-        "Link: praised\nPraise, [n]: the tea is smooth\nMany: it smells of mint\nMany: the tin seals well\n"
+        "Praise, [n]: the tea is smooth\nMany: it smells of mint\nMany: the tin seals well\n"
         "Minded: the bags tear",
-        "What you said of [item], [n] reviewers say here: the tea is smooth. "
+        "According to [n] reviewers, the tea is smooth. "
         "Many add that it smells of mint and that the tin seals well. "
         "Since you have minded this before, note that [m] of [all] reviewers say the bags tear.",
     ),

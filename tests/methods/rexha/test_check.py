@@ -1,7 +1,7 @@
 """The check of a generated text. Unless a test says otherwise, the entailment model agrees to anything."""
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from rexha_backend.methods.rexha.check import checked, notes_told
@@ -18,7 +18,7 @@ PLAN = made_plan(
     highlights=(planned(QUIET, 31, link("bought")), planned(QUICK, 12), planned(GRIP, 5)),
     drawback=planned(LEAKS, 7),
 )
-LEAD = "As with [item], which you bought, the motor is quiet, say [n] reviewers."
+LEAD = "The motor is quiet, say [n] reviewers."
 FURTHER = f"Several add that {QUICK} and that {GRIP}."
 DRAWBACK = "[m] of [all] reviewers report that the lid does not seal, though."
 TEXT = f"{LEAD} {FURTHER} {DRAWBACK}"
@@ -41,21 +41,19 @@ def passes(notes, text, entails=agrees):
 
 @given(plans(written=True), STYLES)
 def test_accepts_every_composed_text_with_its_slots(plan, style):
-    lead = plan.highlights[0]
-    assume(not lead.link or lead.link.kind != "viewed")  # which no training target has
     assert check(text_of(plan, style, UNFILLED), plan) == word_plan(plan, style)
 
 
 def test_code_fills_in_the_counts_and_the_title():
     assert check(TEXT).text == (
-        "As with Desk Fan, which you bought, the motor is quiet, say 31 reviewers. "
+        "Like Desk Fan, which you bought, it is praised for its motor. The motor is quiet, say 31 reviewers. "
         f"{FURTHER} Seven of 120 reviewers report that the lid does not seal, though."
     )
     assert not any(secret in str(notes_of(PLAN)) for secret in ("Desk Fan", "31", "7", "120"))
 
 
 def test_further_points_have_the_weakest_of_their_speakers():
-    assert [note.head for note in notes_of(PLAN)] == ["Link", "Praise, [n]", "Several", "Several", "Against"]
+    assert [note.head for note in notes_of(PLAN)] == ["Praise, [n]", "Several", "Several", "Against"]
     assert check(TEXT.replace("Several", "Some")) and not check(TEXT.replace("Several", "Many"))
 
 
@@ -70,11 +68,10 @@ FAULTS = {
     "the right count, but not as a slot": ("[n]", "31"),
     "a second count": ("Several add", "40 add"),
     "counts in each other's places": ("[m] of [all]", "[all] of [m]"),
-    "a count lent to another point": (f"{QUIET},", f"{QUIET} and {QUICK},"),
+    "a count lent to another point": ("quiet,", f"quiet and {QUICK},"),
     "a changed number": ("3 minutes", "2 minutes"),
-    "a title of its own": ("[item]", "Tower Fan"),
-    "an unknown slot": ("the motor", "the [brand] motor"),
-    "another deed": ("bought", "rated highly"),
+    "a title of its own": ("The motor", "Like Tower Fan, the motor"),
+    "an unknown slot": ("The motor", "The [brand] motor"),
     "an added word": ("is quiet", "is very quiet"),
     "an added denial": ("is easy", "is not easy"),
     "an added sentence": (FURTHER, f"{FURTHER} It is waterproof."),
