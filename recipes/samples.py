@@ -1,8 +1,8 @@
 """Writes sheets of the groups that a build makes, to be labelled, and collects the labels.
 
 For the `writer`, each group is to be worded as guides/writing.md says. For the `checker`, the shipped
-writer's own statement of each is to be graded and mended as guides/checking.md says. Answers go beside each sheet,
-as `*.answers`. The two never share an item.
+writer's own statement of each is to be graded and mended as guides/checking.md says. Answers go beside
+each sheet, as `*.answers`. The two never share an item.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Which groups are worth wording, and which of the results an item keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -16,7 +16,7 @@ ENOUGH_TO_AGREE = 10  # reviews
 FEWEST, LEADING = 2, 3
 MOST_BROAD, BROAD_AUTHORS, LATER_BROAD = 2, 4, 0.8
 MAIN_REASON = 0.35  # the share of reviews from which even a broad point may be among the first three
-CONFIDENT = 0.7  # the gate is surer than this mostly of the blandest statements
+CONFIDENT = 0.8  # the gate is surer than this mostly of the blandest statements
 SAME_POINT, SAME_POINT_OF_TOPIC = 0.65, 0.5  # cosines between statements
 REPEAT_SHARE = 0.5  # of a highlight's sentences, if a better one has them too
 
@@ -53,17 +53,21 @@ def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int)
     return chosen
 
 
-def worth_showing(highlights: Sequence[Highlight], vectors: np.ndarray, reviews: int) -> list[Highlight]:
+def worth_showing(
+    highlights: Sequence[Highlight], vectors: np.ndarray, reviews: int, doubtful: Collection[str]
+) -> list[Highlight]:
     """The most important first. `vectors` are of the statements.
 
     Broad points tell little, so they follow the three best others, and only if many make them.
-    One author's are often faulty, and only fill in for an item that has little else.
+    One author's, and those whose ids are `doubtful`, are often faulty, and only fill in for an item that has
+    little else.
     """
     distinct = _without_repeats(highlights, vectors)
     ranked = [highlights[at] for at in distinct if not _is_contradicted(at, highlights, vectors)]
     lone = [each for each in ranked if each.reviewers == 1 and (each.broad or reviews >= ENOUGH_TO_AGREE)]
-    concrete = [each for each in ranked if not each.broad and each not in lone]
-    broad = [each for each in ranked if each.broad and each.reviewers >= BROAD_AUTHORS][:MOST_BROAD]
+    trusted = [each for each in ranked if each not in lone and each.id not in doubtful]
+    concrete = [each for each in trusted if not each.broad]
+    broad = [each for each in trusted if each.broad and each.reviewers >= BROAD_AUTHORS][:MOST_BROAD]
     if len(concrete) < LEADING:
         main = (each for each in broad if each.reviewers >= MAIN_REASON * reviews)
         broad = [each for each in main if telling_of(detail(vectors[highlights.index(each)])) > 0]
@@ -71,7 +75,10 @@ def worth_showing(highlights: Sequence[Highlight], vectors: np.ndarray, reviews:
         [*concrete[LEADING:], *broad], key=lambda each: -each.importance - LATER_BROAD * each.broad
     )
     kept = [*concrete[:LEADING], *later]
-    fillers = sorted((each for each in ranked if each not in kept), key=lambda each: each.broad)
+    rest = sorted((each for each in ranked if each not in kept), key=lambda each: each.broad)
+    praise = [each for each in rest if each.polarity > 0 and not (each.broad or each.quoted)]
+    kept[len(concrete) : len(concrete)] = praise[: max(0, LEADING - len(concrete))]
+    fillers = [each for each in rest if each not in kept and not (kept and each.quoted and each in lone)]
     return kept + fillers[: max(0, FEWEST - len(kept))]
 
 

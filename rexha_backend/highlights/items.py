@@ -24,6 +24,8 @@ from rexha_backend.words import sentence
 
 __all__ = ["Item", "ItemHighlighter"]
 
+Shown = dict[str, list[Voice]]  # the quotes that a writer is shown of each group, by its key
+
 
 class ItemHighlighter:
     """Takes many items at once, which keeps the models busy. Without a writer, highlights are quotes."""
@@ -36,7 +38,7 @@ class ItemHighlighter:
         """Without `write`, quotes stand in for statements that are still to be written."""
         batch = self._group(items, common)
         if write and self._writer:
-            self._write(self._writer, [each for each in batch if each.unwritten])
+            self._write(self._writer, batch)
         self._drop_unbacked_statements(batch)
         vectors = [self._statement_vectors(each) for each in batch]
         possible = [candidates(each, own) for each, own in zip(batch, vectors, strict=True)]
@@ -57,7 +59,7 @@ class ItemHighlighter:
     def commissions(self, items: Sequence[Item], common: Commonness) -> list[Commission]:
         """What `tallies` would ask of the writer."""
         batch = self._group(items, common)
-        return [self._commission(each) for each in batch if each.unwritten]
+        return [_commission(each, self._unwritten(each)) for each in batch if each.unwritten]
 
     def _group(self, items: Sequence[Item], common: Commonness) -> list[Work]:
         batch = [Work(item, voices_of(item.reviews)) for item in items]
@@ -88,16 +90,23 @@ class ItemHighlighter:
     def _shown(self, chosen: Group) -> list[Voice]:
         return chosen.best_quotes(self._writer.num_quotes if self._writer else 1)
 
-    def _commission(self, each: Work) -> Commission:
-        shown = (self._shown(each.groups[key]) for key in each.unwritten)
-        return Commission(each.item.title, [tuple(voice.opinion for voice in own) for own in shown])
+    def _unwritten(self, each: Work) -> Shown:
+        return {key: self._shown(each.groups[key]) for key in each.unwritten}
 
     def _write(self, writer: Writer, batch: Sequence[Work]) -> None:
-        if not batch:
+        orders = [(each, self._unwritten(each)) for each in batch]
+        self._submit(writer, orders)
+        if not writer.is_strong:
+            self._submit(writer, [(each, _second_tries(each, shown)) for each, shown in orders])
+        written = (each.workings.statements[key] for each, shown in orders for key in shown)
+        writer.usage.fallbacks += sum(not statement.passed for statement in written)
+
+    def _submit(self, writer: Writer, orders: Sequence[tuple[Work, Shown]]) -> None:
+        if not (orders := [(each, shown) for each, shown in orders if shown]):
             return
+        answers = writer.write([_commission(each, shown) for each, shown in orders])
         submissions, places = [], []
-        for each, replies in zip(batch, writer.write(list(map(self._commission, batch))), strict=True):
-            shown = {key: self._shown(each.groups[key]) for key in each.unwritten}
+        for (each, shown), replies in zip(orders, answers, strict=True):
             for (key, voices), worded in zip(shown.items(), replies, strict=True):
                 prompt = chain(*shown.values()) if writer.is_strong else voices
                 sources = tuple(sorted({voice.review.key for voice in prompt}))
@@ -106,8 +115,9 @@ class ItemHighlighter:
                 places.append((each, key))
         statements = judge(submissions, self._reader, self._checker, writer.is_strong)
         for (each, key), statement in zip(places, statements, strict=True):
-            each.workings.statements[key] = statement
-        writer.usage.fallbacks += sum(not statement.passed for statement in statements)
+            earlier = each.workings.statements.get(key)
+            if not earlier or statement.confidence > earlier.confidence:
+                each.workings.statements[key] = statement
 
     def _drop_unbacked_statements(self, batch: Sequence[Work]) -> None:
         def claims(each: Work) -> dict[str, str]:
@@ -124,6 +134,16 @@ class ItemHighlighter:
         texts = {key: written[key].text for key in each.groups if key in written and _is_usable(written[key])}
         vectors = self._reader.matcher.of_texts(list(texts.values())) if texts else ()
         return dict(zip(texts, vectors, strict=True))
+
+
+def _commission(each: Work, shown: Shown) -> Commission:
+    return Commission(each.item.title, [tuple(voice.opinion for voice in own) for own in shown.values()])
+
+
+def _second_tries(each: Work, shown: Shown) -> Shown:
+    """Without the first quote, whose odd words a doubtful statement has mostly copied."""
+    doubtful = (key for key in shown if each.workings.statements[key].is_doubtful)
+    return {key: shown[key][1:] for key in doubtful if len(shown[key]) > 2}
 
 
 def _claims_health(voice: Voice) -> bool:

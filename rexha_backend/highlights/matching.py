@@ -17,13 +17,15 @@ NEAREST_STATEMENTS = 2  # that an opinion is checked against
 # The three models err differently, so their evidence is added up, as log odds.
 CHECKER, COSINE, POLARITY, EVEN_COSINE = 0.55, 6.5, 0.9, 0.6
 WORDS = 2.0  # for a sentence with all of the statement's words, beyond one with none
-SUPPORT_PRIOR, DISPUTE_PRIOR = -0.4, -1.2
+MEMBER = 0.7  # for an opinion of the group that the statement was written for
+SUPPORT_PRIOR, DISPUTE_PRIOR = -0.9, -1.2
 
 
 class Candidate(NamedTuple):
     voice: Voice
     cosine: float
     leaning: float  # by the reader: 1 for the statement's polarity, -1 for the other, and half if faint
+    is_member: bool
     supports: Question
     disputes: Question
 
@@ -39,6 +41,7 @@ def candidates(each: Work, vectors: Mapping[str, np.ndarray]) -> dict[str, list[
     if not vectors:
         return found
     keys, statements = list(vectors), np.stack(list(vectors.values()))
+    homes = {id(voice): key for key in keys for voice in each.groups[key].voices}
     for voice in each.voices:
         cosines = statements @ voice.vector
         for at in np.argsort(-cosines, kind="stable")[:NEAREST_STATEMENTS]:
@@ -46,14 +49,15 @@ def candidates(each: Work, vectors: Mapping[str, np.ndarray]) -> dict[str, list[
             if cosines[at] >= (MAY_SUPPORT if leaning > 0 else MAY_DISPUTE):
                 pair = voice.opinion.quote, each.workings.statements[keys[at]].text
                 questions = Question.supports(*pair), Question.disputes(*pair)
-                found[keys[at]].append(Candidate(voice, float(cosines[at]), leaning, *questions))
+                is_member = homes.get(id(voice)) == keys[at]
+                found[keys[at]].append(Candidate(voice, float(cosines[at]), leaning, is_member, *questions))
     return found
 
 
 def sides(found: list[Candidate], answers: Mapping[Question, float]) -> Sides:
     supporters, disputers = [], []
-    for voice, cosine, leaning, supports, disputes in found:
-        supporting = SUPPORT_PRIOR + _evidence(answers[supports], cosine, leaning)
+    for voice, cosine, leaning, is_member, supports, disputes in found:
+        supporting = SUPPORT_PRIOR + MEMBER * is_member + _evidence(answers[supports], cosine, leaning)
         disputing = DISPUTE_PRIOR + _evidence(answers[disputes], cosine, -leaning)
         if supporting >= max(0, disputing):
             claimed = stems(supports.claim)

@@ -15,18 +15,19 @@ from rexha_backend.highlights.matching import Sides
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.highlights.work import Work
 from rexha_backend.highlights.workings import Statement
+from rexha_backend.words import stems
 
 # Cosines to a quoted opinion, which the checker is not asked about.
 ECHOES = 0.75  # from here, an opinion says the same
 DISPUTES = 0.6  # from here, an opinion of the other polarity is on the same topic
 QUOTE_CONFIDENCE = 0.25  # ranks a quote below any statement that passes
-LONE_CONFIDENCE = 0.8  # that the gate needs in what only one author says
+LONE_CONFIDENCE, LONE_TELLING = 0.72, 0.5  # that the gate must give to what only one author says
 FEW_COMPLAIN = 1.0  # taken from the merit of a complaint that one or two make
 MANY, LONE_WORD = 5, 1.5  # the merit that so many authors lose by a word that only one of them uses
-GATE_SHARE = 0.65  # in how telling a statement is, beside its level of detail
-TELLING, COMMON = 0.55, 3.0  # below the first, a highlight is broad; its commonness counts against it
+GATE_SHARE = 0.6  # in how telling a statement is, beside its level of detail
+TELLING, COMMON = 0.42, 1.5  # below the first, a highlight is broad; its commonness counts against it
 # How plainly a sentence must support a statement: to be cited or make it shared, and for a text's count.
-LIKELY, SURE = 1.8, 3.0
+LIKELY, SURE = 1.3, 2.1
 QUOTE_WORDS = range(4, 25)
 
 
@@ -42,23 +43,25 @@ def highlights_of(
     each: Work, sides: Mapping[str, Sides], vectors: Mapping[str, np.ndarray], common: Commonness
 ) -> list[Highlight]:
     """`sides` and `vectors` are of the statements that passed the gate."""
-    highlights, meanings, reviews = [], [], len(each.item.reviews)
+    highlights, meanings, doubtful, reviews = [], [], set(), len(each.item.reviews)
     previous = each.item.workings.members or members_of(each.item.previous)
     each.workings.members = ids = name_groups(each.item.id, list(each.groups.values()), previous)
     for (key, chosen), id_ in zip(each.groups.items(), ids, strict=True):
         for form in _forms(each, key, sides, vectors):
             if detail(form.meaning) < EMPTY and not chosen.safety:
                 continue
-            highlight = _highlight(id_, chosen, form, common)
+            highlight = _highlight(id_, chosen, form, common, each.item.title)
             if not highlight.may_be_shown(reviews):
                 continue
-            if _stands(highlight, form.statement):
+            if _stands(highlight, form.statement, reviews):
                 highlights.append(highlight)
                 meanings.append(form.meaning)
+                if form.statement and form.statement.is_doubtful and not chosen.safety:
+                    doubtful.add(id_)
             elif highlight.reviewers == 1 and reviews < ENOUGH_TO_AGREE:
                 continue  # a small item has little else, so a quote may stand in
             break
-    return worth_showing(highlights, np.array(meanings), reviews)
+    return worth_showing(highlights, np.array(meanings), reviews, doubtful)
 
 
 def _forms(
@@ -84,13 +87,16 @@ def _is_misread(chosen: Group, sides: Sides) -> bool:
     return leaning * chosen.polarity < 0 and not chosen.safety
 
 
-def _stands(highlight: Highlight, written: Statement | None) -> bool:
-    """Praise must clearly outnumber those who dispute it. A complaint must at least match them."""
+def _stands(highlight: Highlight, written: Statement | None, reviews: int) -> bool:
+    """Praise must clearly outnumber those who dispute it. A complaint must be two ahead of them."""
     if highlight.safety:
         return True
     if highlight.reviewers == 1:
-        return not highlight.disputed_by and (not written or written.confidence >= LONE_CONFIDENCE)
-    return highlight.disputed_by <= (0.4 if highlight.polarity > 0 else 1) * highlight.reviewers
+        least_telling = LONE_TELLING if reviews >= ENOUGH_TO_AGREE else 0
+        is_clear = not written or (written.confidence >= LONE_CONFIDENCE and written.telling >= least_telling)
+        return is_clear and not highlight.disputed_by
+    most = 0.4 * highlight.reviewers if highlight.polarity > 0 else highlight.reviewers - 2
+    return highlight.disputed_by <= most
 
 
 def _echoed_quote(chosen: Group) -> list[Voice]:
@@ -106,13 +112,15 @@ def _echoed_quote(chosen: Group) -> list[Voice]:
     return []
 
 
-def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness) -> Highlight:
+def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, title: str) -> Highlight:
     written, sources = form.statement, _sources(chosen, form)
     lead = sources[0][0].opinion
     commonness = common.of(form.meaning)
     telling = telling_of(detail(form.meaning))
     if written:
         telling = GATE_SHARE * written.telling + (1 - GATE_SHARE) * telling
+    if written and _only_names_the_item(written.text, title):
+        telling = 0
     worth = merit(telling, written.confidence if written else QUOTE_CONFIDENCE)
     if written and len(sources) >= MANY and chosen.vocabulary.lone_words(written.text):
         worth -= LONE_WORD
@@ -133,6 +141,12 @@ def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness) -> High
         disputed_by=len({voice.author for voice in form.sides.disputers} - {v.author for v, _ in sources}),
         sources=tuple(source for _, source in sources),
     )
+
+
+def _only_names_the_item(statement: str, title: str) -> bool:
+    """The gate, which has no title, takes "the rocky road is a favorite" for praise of a part."""
+    said, named = stems(statement), stems(title)
+    return len(said & named) >= max(2, len(named) / 2) and len(said - named) <= 1
 
 
 def _sources(chosen: Group, form: _Form) -> list[tuple[Voice, Source]]:

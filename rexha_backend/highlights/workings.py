@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 from rexha_backend.types import Record
 
+DOUBTFUL = 0.65  # with less confidence than this, about half of the statements that pass could not ship
+
 
 class Statement(Record):
     """The writer's answer for one group."""
@@ -23,6 +25,10 @@ class Statement(Record):
     def is_declined(self) -> bool:
         """The writer found nothing in the group."""
         return self.passed and not self.text
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence < DOUBTFUL and not self.is_declined
 
 
 class Workings(BaseModel):

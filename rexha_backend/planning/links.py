@@ -16,6 +16,7 @@ from rexha_backend.types import Evidence
 from rexha_backend.words import sentence
 
 MAY_MATCH = 0.45  # the cosine from which two highlights with one topic mean the same by it
+SAME_QUALITY = 0.7  # from here, their statements need not name the topic
 MOST_TRIED = 3
 TRIVIAL = 0.09  # a point that makes up this share of all opinions ties nothing together
 MAX_TITLE = 60
@@ -75,6 +76,7 @@ class Links:
             if past.kind and not past.profile.tally.delicate
             for theirs, cosine in _nearest(past.profile.tally.highlights, past.profile.vectors @ vector, 1)
             if (topic := highlight.shared_topic(theirs)) and not (theirs.health or theirs.broad)
+            if cosine >= SAME_QUALITY or all(names(each.statement, topic) for each in (highlight, theirs))
         ]
         for _, past, theirs, topic in sorted(matches, key=lambda match: -match[0])[:MOST_TRIED]:
             admitted = theirs.admitted(self._policy.admits, "review")

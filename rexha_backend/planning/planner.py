@@ -19,7 +19,7 @@ LINKED_CANDIDATES = 5  # the best highlights, for which a link is sought
 # The share of written reviews from which a complaint is a caveat, and from which every shopper is told it.
 FREQUENT, WIDESPREAD = 0.015, 0.12
 # Cosines between statements.
-SAME_SUBJECT, SHARED_WORD, MAY_INTEREST = 0.6, 0.2, 0.3
+SAME_SUBJECT, SHARED_WORD, SHARED_TOPIC, MAY_INTEREST = 0.6, 0.2, 0.15, 0.3
 
 # Weights in a highlight's score, beside its importance.
 BROAD, SHAKY = 4.0, 3.0
@@ -228,7 +228,7 @@ class Planner:
 
     def _nearness(self, at: int, other: int) -> float:
         same_topic = self._highlights[at].shared_topic(self._highlights[other])
-        return 1.0 if same_topic else float(self._vectors[at] @ self._vectors[other])
+        return float(self._vectors[at] @ self._vectors[other]) + SHARED_TOPIC * bool(same_topic)
 
     def _apart(self, ranked: list[int]) -> list[int]:
         """Without those that would read badly after an earlier one."""

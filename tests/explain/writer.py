@@ -11,7 +11,7 @@ class PlainWriter(Writer):
     recipe, num_quotes, is_strong = "plain", 1, False
 
     def write(self, commissions):
-        return [[_repeated(group.opinions[0].quote) for group in each.groups] for each in commissions]
+        return [[_repeated(group[0].quote) for group in each.groups] for each in commissions]
 
     def close(self):
         """It holds nothing."""

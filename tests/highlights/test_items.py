@@ -212,7 +212,7 @@ def test_a_quote_stands_in_for_a_rejected_statement_for_good(item, worded):
     for _ in range(2):
         assert item.add(HANDLE, 3).build(writer).keys() == {HANDLE}
     assert (item.tally.highlights[0].quoted, item.tally.provisional) == (True, False)
-    assert (len(writer.asked), writer.usage.fallbacks) == (1, 1)
+    assert (len(writer.asked), writer.usage.fallbacks) == (2, 1)  # a second try, and never a third
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rexha_backend.highlights.commonness import Commonness
-from rexha_backend.highlights.detail import BROAD, EMPTY, detail
+from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.groups import Group, Vocabulary, group
 from rexha_backend.highlights.highlight import MAX_LABEL, WELL_REVIEWED, Highlight, Source, label_of
 from rexha_backend.highlights.lexicon import section
@@ -48,12 +48,7 @@ class Opinions:
 
     def groups(self) -> list[Group]:
         """Those on safety, and the others that have the most authors."""
-        telling = [
-            voice
-            for voice in self.voices
-            if voice.opinion.safety or detail(voice.vector) >= (BROAD if voice.opinion.generic else EMPTY)
-        ]
-        found = group(telling, Vocabulary(()))
+        found = group(self.voices, Vocabulary(()))
         ranked = sorted(found, key=lambda each: (each.safety, len(each.authors), detail(each.centre)))
         return ranked[::-1][:MOST_GROUPS]
 

@@ -12,7 +12,7 @@ from rexha_backend.highlights.highlight import MAX_LABEL
 from rexha_backend.highlights.multilingual.points import label
 from rexha_backend.highlights.voices import Voice
 from rexha_backend.highlights.workings import Statement
-from rexha_backend.highlights.writer import Commission, Excerpt, Worded
+from rexha_backend.highlights.writer import Commission, Worded
 from rexha_backend.languages.detection import probabilities
 from rexha_backend.reading.multilingual import MultilingualReader
 from rexha_backend.reading.reader import Sentence
@@ -35,7 +35,7 @@ class Order(NamedTuple):
         return shown(self.groups[key], self.language, self.num_quotes)
 
     def commission(self) -> Commission:
-        excerpts = [Excerpt(tuple(voice.opinion for voice in self.shown(key))) for key in self.groups]
+        excerpts = [tuple(voice.opinion for voice in self.shown(key)) for key in self.groups]
         return Commission(self.title, excerpts, self.language)
 
 

@@ -11,7 +11,7 @@ from rexha_backend.methods.rexha.notes import FACT, PLURAL_SPEAKERS, Note
 from rexha_backend.types import Record
 
 METADATA_KEY = "phrasebook"
-OFTEN_LOST = 0.007  # the share of texts that must lose a word of their notes, for it to be light
+OFTEN_LOST = 0.0045  # the share of texts that must lose a word of their notes, for it to be light
 COMMON = 2  # sentences of a role with a word
 NEVER_NAMED = 2  # texts with a relation, none of which names it, as "its care is dishwasher safe" would
 GENERAL = 15  # relations with a fact's frame, for it to suit any relation
