@@ -28,6 +28,8 @@ GATE_SHARE = 0.6  # in how telling a statement is, beside its level of detail
 TELLING, COMMON = 0.42, 1.5  # below the first, a highlight is broad; its commonness counts against it
 # How plainly a sentence must support a statement: to be cited or make it shared, and for a text's count.
 LIKELY, SURE = 1.3, 2.1
+PLAUSIBLE = 0.3  # enough to make a statement shared, if it has no word that only one author uses
+NAMES_A_PART = 0.45  # how telling the gate finds plain praise of a dish
 QUOTE_WORDS = range(4, 25)
 
 
@@ -48,7 +50,7 @@ def highlights_of(
     each.workings.members = ids = name_groups(each.item.id, list(each.groups.values()), previous)
     for (key, chosen), id_ in zip(each.groups.items(), ids, strict=True):
         for form in _forms(each, key, sides, vectors):
-            if detail(form.meaning) < EMPTY and not chosen.safety:
+            if _is_empty(form) and not chosen.safety:
                 continue
             highlight = _highlight(id_, chosen, form, common, each.item.title)
             if not highlight.may_be_shown(reviews):
@@ -81,6 +83,11 @@ def _forms(
         yield _Form(None, meaning, Sides([(voice, SURE) for voice in echoes], disputers))
 
 
+def _is_empty(form: _Form) -> bool:
+    """By its level alone, "the burgers are delicious" would go with "the food is great"."""
+    return detail(form.meaning) < EMPTY and not (form.statement and form.statement.telling >= NAMES_A_PART)
+
+
 def _is_misread(chosen: Group, sides: Sides) -> bool:
     """Most who make its statement mean it the other way, so the group has the wrong polarity."""
     leaning = sum(voice.opinion.polarity for voice, _ in sides.supporters if not voice.opinion.faint)
@@ -88,15 +95,14 @@ def _is_misread(chosen: Group, sides: Sides) -> bool:
 
 
 def _stands(highlight: Highlight, written: Statement | None, reviews: int) -> bool:
-    """Praise must clearly outnumber those who dispute it. A complaint must be two ahead of them."""
+    """Praise must clearly outnumber those who dispute it. A complaint must at least match them."""
     if highlight.safety:
         return True
     if highlight.reviewers == 1:
         least_telling = LONE_TELLING if reviews >= ENOUGH_TO_AGREE else 0
         is_clear = not written or (written.confidence >= LONE_CONFIDENCE and written.telling >= least_telling)
         return is_clear and not highlight.disputed_by
-    most = 0.4 * highlight.reviewers if highlight.polarity > 0 else highlight.reviewers - 2
-    return highlight.disputed_by <= most
+    return highlight.disputed_by <= (0.4 if highlight.polarity > 0 else 1) * highlight.reviewers
 
 
 def _echoed_quote(chosen: Group) -> list[Voice]:
@@ -161,7 +167,9 @@ def _sources(chosen: Group, form: _Form) -> list[tuple[Voice, Source]]:
                 -chosen.typicality(each[0]) - each[1] / 10,
             ),
         )
-    likely, sure = ({voice.author for voice, odds in ranked if odds >= least} for least in (LIKELY, SURE))
+    is_plain = form.statement and not chosen.vocabulary.lone_words(form.statement.text)
+    sharing = PLAUSIBLE if is_plain else LIKELY
+    likely, sure = ({voice.author for voice, odds in ranked if odds >= least} for least in (sharing, SURE))
     citable = {id(voice) for voice, odds in ranked if odds >= LIKELY and not voice.opinion.faint}
     authors = one_each(voice for voice, _ in ranked)
     sources = []

@@ -18,7 +18,9 @@ class PlainWriter(Writer):
 
 
 def _repeated(quote):
-    return Worded(quote[0].lower() + quote[1:].rstrip(".!"))
+    """Its last word is its topic."""
+    statement = quote[0].lower() + quote[1:].rstrip(".!")
+    return Worded(statement, topic=statement.split()[-1])
 
 
 def plain_writer():

@@ -132,15 +132,21 @@ def test_an_author_and_a_copied_text_each_count_once(item, writer):
 
 
 @pytest.mark.parametrize(("total", "shown"), [(WELL_REVIEWED - 1, True), (WELL_REVIEWED, False)])
-def test_one_author_cannot_speak_for_a_well_reviewed_item(item, writer, total, shown):
-    found = item.add(HANDLE, 2).add(BOILS, 3, user=7).padded(total).build(writer)
+def test_one_author_cannot_speak_for_a_well_reviewed_item(item, total, shown):
+    found = item.add(HANDLE, 2).add(BOILS, 3, user=7).padded(total).build(ScriptedWriter())
     assert found == {HANDLE: 2} | ({BOILS: 1} if shown else {})
 
 
 @pytest.mark.parametrize(("total", "shown"), [(ENOUGH_TO_AGREE - 1, True), (ENOUGH_TO_AGREE, False)])
 def test_one_authors_point_gives_way_to_those_that_several_make(item, writer, total, shown):
-    found = item.add(HANDLE, 2).add(LID, 2).add(BOILS).padded(total).build(writer)
-    assert found == {HANDLE: 2, LID: 2} | ({BOILS: 1} if shown else {})
+    found = item.add(HANDLE, 2).add(LID, 2).add(GLAZE, 2).add(BOILS).padded(total).build(writer)
+    assert found == {HANDLE: 2, LID: 2, GLAZE: 2} | ({BOILS: 1} if shown else {})
+
+
+@pytest.mark.parametrize(("total", "shown"), [(WELL_REVIEWED - 1, True), (WELL_REVIEWED, False)])
+def test_one_authors_quote_stands_only_on_a_small_item_with_nothing_else(item, total, shown):
+    assert item.add(BOILS).padded(total).build() == ({BOILS: 1} if shown else {})
+    assert item.add(HANDLE, 2).build() == {HANDLE: 2}
 
 
 def test_empty_praise_is_dropped_however_many_give_it(item, writer):

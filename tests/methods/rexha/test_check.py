@@ -167,8 +167,8 @@ def test_a_description_is_copied_and_never_reaches_the_generator():
 
 
 def test_the_generator_is_given_only_what_there_is_room_for():
-    short = plan_to_word(PLAN.model_copy(update={"query": Query(item_id="kettle", max_length=150)}))
-    assert [note.text for note in notes_of(short)] == ["bought", QUIET, LEAKS]
+    short = plan_to_word(PLAN.model_copy(update={"query": Query(item_id="kettle", max_length=170)}))
+    assert [note.text for note in notes_of(short)] == [QUIET, LEAKS]
 
 
 def test_words_are_barred_only_where_a_note_cannot_follow_them():
