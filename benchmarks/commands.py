@@ -1,6 +1,7 @@
 """Running `rexha` as a user does, with its time and peak memory."""
 
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -28,13 +29,22 @@ def rexha(
     *arguments: object,
     kill_after: float = float("inf"),
     watch: Callable[[float], None] | None = None,
+    checkout: Path | None = None,
 ) -> dict[str, Any]:
-    """The time includes starting Python and loading everything. `watch` is told it while the command runs."""
+    """The time includes starting Python and loading everything. `watch` is told it while the command runs.
+
+    `checkout` is another release's source, to run in place of this one.
+    """
+    environment = dict(os.environ)
+    if checkout:
+        environment["PYTHONPATH"] = os.pathsep.join(str(checkout / part) for part in ("", "proto", "workers"))
     command = [*REXHA, *map(str, arguments), "--json", "--workspace", str(workspace)]
     started, peak = time.monotonic(), 0
     with (
         tempfile.TemporaryFile() as output,
-        psutil.Popen(command, stdout=output, stdin=subprocess.DEVNULL) as process,
+        psutil.Popen(
+            command, stdout=output, stdin=subprocess.DEVNULL, cwd=checkout, env=environment
+        ) as process,
     ):
         while process.poll() is None:
             if watch:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import grpc
 
+from rexha.v1.explainer_pb2 import Options
 from rexha_backend.store.owners import keys_by_id
 from rexha_backend.workspace import Workspace
 from rexha_client import AsyncClient
@@ -46,10 +47,10 @@ class Slates:
         return user, chosen
 
 
-async def ask(client: AsyncClient, slate: Slate, timeout: float) -> Result:
+async def ask(client: AsyncClient, slate: Slate, timeout: float, options: Options | None = None) -> Result:
     started = time.perf_counter()
     try:
-        response = await client.explain(*slate, timeout=timeout)
+        response = await client.explain(*slate, options, timeout)
     except grpc.aio.AioRpcError as error:
         return Result(slate, error.code().name, time.perf_counter() - started)
     return Result(slate, "OK", time.perf_counter() - started, response.explanations)

@@ -66,6 +66,7 @@ class Cluster:
             database_url=stack.enter_context(run_postgres(HUB))(),
             broker_url=f"redis://:{password}@{HUB}:{broker.port}/0",
             milvus_uri=f"http://{HUB}:{milvus.port}",
+            retrieval_steers=True,  # so that a request can miss Milvus
             worker=False,
             log_level="warning",
         )

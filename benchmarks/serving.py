@@ -21,6 +21,7 @@ import psutil
 
 from benchmarks.catalogues import ingest_folder, scratch_workspace
 from benchmarks.load import Result, Slates, ask, at_rate, by_callers, until_idle
+from rexha.v1.explainer_pb2 import Options
 from rexha_backend.building import build
 from rexha_backend.cli import describe
 from rexha_backend.explain.explainer import Explainer
@@ -31,10 +32,10 @@ from rexha_backend.versions import LLM_FOLDER, activate, active_version, new_ver
 from rexha_backend.workspace import Workspace
 from rexha_client import AsyncClient
 
-PARTS = ("throughput", "cached", "deadline", "overload", "healing")
+PARTS = ("throughput", "cached", "composed", "deadline", "overload", "healing")
 SLATE = 20
-DEADLINE = 0.25
-# What marks each child's command line. Milvus Lite runs inside the context stage.
+WARMING_SLATES = 100
+# What marks each child's command line.
 CHILDREN = {
     "triton": "bin/tritonserver --backend",
     "context": "context/1/model.py",
@@ -84,15 +85,36 @@ class Run:
             raise SystemExit("A cached slate failed.")
         return {"cached_p50_ms": milliseconds(results, 50), "cached_p99_ms": milliseconds(results, 99)}
 
+    async def composed(self) -> Figures:
+        """Each new slate with `generate = false`, and then again from the cache."""
+        results = []
+        for _ in range(WARMING_SLATES + self.args.slates):
+            slate = self.slates.draw(SLATE)
+            results.append([await ask(self.client, slate, 120, Options(generate=False)) for _ in range(2)])
+        if not all(result.whole for both in results for result in both):
+            raise SystemExit("A composed slate failed.")
+        new, again = map(list, zip(*results[WARMING_SLATES:], strict=True))
+        return {
+            "composed_p50_ms": milliseconds(new, 50),
+            "composed_p99_ms": milliseconds(new, 99),
+            "composed_again_p50_ms": milliseconds(again, 50),
+            "composed_personalised": round(np.mean([e.personalised for r in new for e in r.explanations]), 3),
+            "composed_over_cached": round(milliseconds(new, 50) / milliseconds(again, 50), 2),
+        }
+
     async def deadline(self) -> Figures:
-        draw = partial(self.slates.draw, SLATE)
-        results = await at_rate(self.client, draw, self.args.rate, self.args.slates, DEADLINE)
+        """No slate is cached, so the generator is busy with the earlier ones throughout."""
+        draw, deadline = partial(self.slates.draw, SLATE), self.args.deadline
+        results = await at_rate(self.client, draw, self.args.rate, self.args.slates, deadline)
+        answers = [one for result in results for one in result.explanations]
         await until_idle(self.client)
         # The first slate found room in the background queue. The same deadline shows that it is now cached.
-        again = await ask(self.client, results[0].slate, DEADLINE)
+        again = await ask(self.client, results[0].slate, deadline)
         return {
             "deadline_load_slates_per_second": self.args.rate,
-            "deadline_met": float(np.mean([r.whole and r.seconds <= DEADLINE for r in results])),
+            "deadline_met": float(np.mean([r.whole and r.seconds <= deadline for r in results])),
+            # A late plan is answered with the item's own highlights, which would show here.
+            "deadline_personalised": round(np.mean([one.personalised for one in answers]), 3),
             "deadline_calls": dict(Counter(result.status for result in results)),
             "deadline_p50_ms": milliseconds(results, 50),
             "deadline_p99_ms": milliseconds(results, 99),
@@ -209,8 +231,9 @@ def main() -> None:
     parser.add_argument("--train-minutes", type=float, default=5, help="0 serves the untrained model")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--rounds", type=int, default=2, help="of 240 pairs each way, for throughput")
-    parser.add_argument("--rate", type=float, default=2, help="uncached slates a second, under the deadline")
-    parser.add_argument("--slates", type=int, default=200, help="how many of them")
+    parser.add_argument("--rate", type=float, default=10, help="uncached slates a second, under the deadline")
+    parser.add_argument("--slates", type=int, default=200, help="how many of them, and of composed ones")
+    parser.add_argument("--deadline", type=float, default=0.1, help="in seconds")
     parser.add_argument("--overload-minutes", type=float, default=10)
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()

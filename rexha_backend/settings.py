@@ -91,6 +91,9 @@ class TextSettings(EngineSettings):
     rating_scale: tuple[float, float] | None = Field(
         None, description="The worst and best rating. Default: inferred from the ratings."
     )
+    retrieval_steers: bool = Field(
+        False, description="Retrieved opinions help to choose highlights. The paper prompt always retrieves."
+    )
     query: Literal["latent", "profile"] = Field("latent", description="The retrieval query.")
     retrieved_opinions: int = Field(8, ge=0, le=64, description="Opinions retrieved for a pair.")
     rerank: bool = Field(True, description="Count the item twice when ranking retrieved opinions.")

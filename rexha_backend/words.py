@@ -29,6 +29,7 @@ def stem(word: str) -> str:
     return str(EnglishStemmer().stemWord(word))
 
 
+@lru_cache(maxsize=1 << 14)  # each of an item's shoppers has its statements compared
 def stems(text: str, shortest: int = SHORTEST_STEMMED) -> frozenset[str]:
     return frozenset(stem(word) for word in words(text) if len(word) >= shortest)
 
@@ -37,6 +38,7 @@ def numbers(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\d+", text))
 
 
+@lru_cache(maxsize=1 << 14)
 def opening_pronoun(statement: str) -> str:
     """Its "it" or "they", if a statement starts with one."""
     first = "".join(words(statement)[:1]).partition("'")[0]

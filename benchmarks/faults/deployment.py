@@ -38,6 +38,7 @@ class Deployment:
             chosen["broker_url"] = f"redis://127.0.0.1:{broker.port}/0"
             chosen["milvus_uri"] = f"http://127.0.0.1:{milvus.port}"
         self._chosen = chosen | {"workspace": folder / "workspace", "triton": True, "worker": not scaled}
+        self._chosen["retrieval_steers"] = True  # so that a request can miss Milvus
         self.workspace = Workspace(load_settings(**self._chosen))
         open_shop(self.workspace)
         if scaled:

@@ -30,7 +30,8 @@ def paper_procedure(workspace: Workspace, explained: Sequence[dict[str, str]]) -
         model_folder(version.served_llm(workspace.settings)), dtype=torch.float32
     )
     seconds, prompts, outputs = [], [], []
-    with closing(Catalogue(workspace)) as catalogue, torch.inference_mode():
+    retrieving = Workspace(workspace.settings.model_copy(update={"retrieval_steers": True}))
+    with closing(Catalogue(retrieving)) as catalogue, torch.inference_mode():
         for row in explained:
             started = time.perf_counter()
             (pair,) = catalogue.lookup([Query(user_id=row["user_id"], item_id=row["item_id"])])

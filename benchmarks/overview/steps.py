@@ -64,7 +64,7 @@ class Steps:
         }
 
     def context(self) -> Figures:
-        """Lookups, retrieval, the plan and the prompt, for unrelated pairs that nothing has seen before."""
+        """Lookups, the plan and the prompt, for unrelated pairs that nothing has seen before."""
         queries = self._reviewed_pairs(3 * CONTEXT_PAIRS)
         with closing(ContextStage(self._workspace)) as stage:
             stage.prepare(queries[:CHUNK])

@@ -24,7 +24,7 @@ from benchmarks.quality.planted import planted_reviews, right_aspect
 from benchmarks.quality.premises import TITLE, cited_claims, served_sentences
 from benchmarks.quality.ratings import bias_baseline, rmse
 from benchmarks.quality.telling import telling
-from benchmarks.quality.variants import lacking, without_graph, without_retrieval, without_words
+from benchmarks.quality.variants import lacking, without_graph, without_words
 from rexha_backend import Explainer
 from rexha_backend.building import build, hold_out, snapshot
 from rexha_backend.cli import describe
@@ -123,15 +123,17 @@ def personal(explainer: Explainer, held: Sequence[Row[Any]]) -> dict[str, Any]:
     pairs = [(held[at].user_id, held[at].item_id) for at in eligible]
     generate = active_version(explainer.workspace).trained
 
-    def measured() -> Estimate:
+    def measured(explainer: Explainer) -> Estimate:
         own, theirs = explain(explainer, pairs, generate), explain(explainer, rivals, generate)
         return win_rate(written, own, theirs, explainer.workspace.settings)
 
-    rate = measured()
+    rate = measured(explainer)
     result = {"win_rate": rate.mean, "win_rate_interval": [rate.low, rate.high], "win_rate_users": rate.count}
-    for remove in (without_graph, without_retrieval):
-        with lacking(explainer, remove):
-            result[f"win_rate_{remove.__name__}"] = measured().mean
+    with lacking(explainer, without_graph):
+        result["win_rate_without_graph"] = measured(explainer).mean
+    settings = explainer.workspace.settings.model_copy(update={"retrieval_steers": True})
+    with Explainer(Workspace(settings)) as retrieving:
+        result["win_rate_with_retrieval"] = measured(retrieving).mean
     return result
 
 

@@ -13,10 +13,6 @@ def without_graph(pair: Pair) -> Pair:
     return replace(pair, embeddings=None)
 
 
-def without_retrieval(pair: Pair) -> Pair:
-    return replace(pair, retrieved=[])
-
-
 def without_words(pair: Pair) -> Pair:
     """As if the shopper had only rated. Retrieval goes too, since their opinions are its query."""
     if not pair.user:

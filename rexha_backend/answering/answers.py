@@ -140,8 +140,7 @@ class Answers:
 
     def _release(self, call: Call, keys: dict[int, Key], outcomes: list[Outcome]) -> dict[int, Query]:
         """The queries that were overtaken. If there are none, the plugins see what is about to be sent."""
-        with self._store.read() as conn:
-            checked = replace(call, last_erasure=last_erasure(conn))
+        checked = replace(call, last_erasure=self._store.latest(last_erasure))
         queries = [key.query for key in keys.values()]
         changed = self.freshness.changed(queries, [key.state for key in keys.values()])
         stale = {position: keys[position].query for position in compress(keys, changed)}

@@ -144,20 +144,21 @@ class Flights:
             with self._metrics.stage("context"):
                 planned = await self._stages.prepare(key.query, flight.priority)
             flight.planned.set_result(planned)
-            started, output = time.monotonic(), None
-            if planned.generates:
-                async with self._turnstile.turn(flight):
-                    started = time.monotonic()
-                    with self._metrics.stage("generator"):
-                        output = await self._stages.generate(planned, flight.priority)
-            with self._metrics.stage("verify"):
-                explanation = await self._stages.verify(planned, output)
+            explanation = await self._generate(planned, flight) if planned.generates else planned.fallback
         except Exception as error:
             return public(error)
-        if planned.generates:
-            self._metrics.last_generated = time.monotonic()
-            self._generation_seconds += 0.1 * (time.monotonic() - started - self._generation_seconds)
         self._finished(key, explanation)
+        return explanation
+
+    async def _generate(self, planned: Planned, flight: Flight) -> Explanation:
+        async with self._turnstile.turn(flight):
+            started = time.monotonic()
+            with self._metrics.stage("generator"):
+                output = await self._stages.generate(planned, flight.priority)
+        with self._metrics.stage("verify"):
+            explanation = await self._stages.verify(planned, output)
+        self._metrics.last_generated = time.monotonic()
+        self._generation_seconds += 0.1 * (time.monotonic() - started - self._generation_seconds)
         return explanation
 
     async def _wait(
@@ -182,7 +183,7 @@ class Flights:
             return flight.task.result()
         planned = flight.planned.result()
         in_time = deadline is None or (patient and time.time() + self._generation_seconds < deadline)
-        if in_time or not planned.generates:
+        if not flight.task.done() and (in_time or not planned.generates):
             await asyncio.wait([flight.task], timeout=left())
         if flight.task.done():
             outcome = flight.task.result()

@@ -1,14 +1,17 @@
 """The three stages as the server sees them, and their in-process form."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
+from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from rexha_backend.answering.batches import Batches, isolated
 from rexha_backend.errors import RexhaError
+from rexha_backend.explain.context import Prepared
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.llm.contract import Request
 from rexha_backend.types import Explanation, Query
@@ -51,9 +54,10 @@ class LocalStages:
     def __init__(self, workspace: Workspace) -> None:
         self._explainer = Explainer(workspace)
         self._threads = {name: ThreadPoolExecutor(1, name) for name in ("context", "generator", "verify")}
+        self._contexts = Batches[Query, Priority, Prepared](self._prepare_batch)
 
     async def prepare(self, query: Query, priority: Priority) -> Planned:
-        prepared = _only(await self._run("context", self._explainer.context.prepare, [query]))
+        prepared = await self._contexts.ask(query, priority)
         return Planned(prepared.draft.fallback, prepared.request is not None, prepared)
 
     async def generate(self, planned: Planned, priority: Priority) -> Any:
@@ -71,6 +75,9 @@ class LocalStages:
         for thread in self._threads.values():
             thread.shutdown(cancel_futures=True)
         self._explainer.close()
+
+    async def _prepare_batch(self, queries: list[Query], _: Priority) -> Sequence[Prepared | Exception]:
+        return await self._run("context", partial(isolated, self._explainer.context.prepare, queries))
 
     async def _generate(self, submit: Callable[..., Any], *arguments: object) -> Any:
         # On a thread, since the first request for a version loads its model.

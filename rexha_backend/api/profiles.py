@@ -78,7 +78,7 @@ def read_profile(
     if kind == "item":
         policy.check(Query(item_id=name))
     with store.read() as conn:
-        row = find_items(conn, [name]).get(name) if kind == "item" else find_user(store, conn, name)
+        row = find_items(conn, [name]).get(name) if kind == "item" else find_user(conn, name)
         if row is None:
             raise NotFound(f"There is no {kind} {name!r}.")
         [profile] = load_profiles(conn, kind, [row], "", None, policy.approved_only).values()

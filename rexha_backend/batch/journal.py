@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
+from pydantic_core import from_json, to_json
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.workspace import private_file
@@ -44,7 +45,7 @@ class Journal:
 
     def records(self) -> Iterator[dict[str, Any]]:
         self._file.seek(0)
-        return map(json.loads, islice(self._file, 1, None))
+        return map(from_json, islice(self._file, 1, None))
 
     def revise(self, records: Iterable[dict[str, Any]]) -> None:
         """Replace the rows at once. `records` may be made from the present ones."""
@@ -95,7 +96,7 @@ def open_journal(output: Path, pairs: Path, sheet: str, options: str) -> Iterato
 
 
 def _line(record: dict[str, Any]) -> bytes:
-    return json.dumps(record, ensure_ascii=False).encode() + b"\n"
+    return to_json(record) + b"\n"
 
 
 def _beside(output: Path, suffix: str) -> Path:

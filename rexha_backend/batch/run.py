@@ -177,7 +177,8 @@ def _explain(
 
 def _overtaken(records: list[dict[str, Any]], options: Record, freshness: Freshness) -> list[Row]:
     """The rows that predate a withdrawal, and whose pair has changed."""
-    explained = [one for one in records if not one["error"]]
+    last = freshness.withdrawals()
+    explained = [one for one in records if not one["error"] and Stamp(*one["stamp"]).withdrawals != last]
     rows = [Row(row=one["row"], user_id=one["user_id"], item_id=one["item_id"]) for one in explained]
     queries = [Query.of(user_id=row.user_id, item_id=row.item_id, **dict(options)) for row in rows]
     stamps = [Stamp(*one["stamp"]) for one in explained]

@@ -77,7 +77,7 @@ def _items(conn: Connection, text: str) -> list[Match]:
 
 
 def _users(store: Store, conn: Connection, text: str) -> list[Match]:
-    user = find_user(store, conn, text)  # also by an e-mail address, which is stored as its hash
+    user = find_user(conn, text)  # also by an e-mail address, which is stored as its hash
     exact = {user.id: count_own_reviews(conn, "user", user.key)} if user else {}
     found = exact | dict(browsing.search_users(conn, text, MAX_MATCHES + 1))
     return [Match(id=name, reviews=count, exact=name in exact) for name, count in found.items()]
@@ -92,7 +92,7 @@ def tree(store: Store, width: int, request: TreeRequest) -> Branch:
     """The root, the children of a node, or the reviews of a leaf. Only the paper's prompt has trees."""
     kind, name = request.kind, request.id
     with store.read() as conn:
-        subject = find_user(store, conn, name) if kind == "user" else find_items(conn, [name]).get(name)
+        subject = find_user(conn, name) if kind == "user" else find_items(conn, [name]).get(name)
         if subject is None:
             raise NotFound(f"There is no such {kind}.")
         top = browsing.root_level(conn, kind, subject.owner)

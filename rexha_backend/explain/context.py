@@ -68,8 +68,12 @@ class ContextStage:
     def _prepare(self, pair: Pair) -> Prepared:
         self.policy.check(pair.query)
         plan = self.plan(pair)
-        plan = plan.model_copy(update={"personalised": self._is_personal(pair, plan)})
-        fallback = self.policy.review(self.compose(plan, pair.version))
+        composed = self.compose(plan, pair.version)
+        if self._is_personal(pair, composed.text):
+            plan = plan.model_copy(update={"personalised": True})
+            if not composed.personalised:  # one with a link already says so
+                composed = self.compose(plan, pair.version)
+        fallback = self.policy.review(composed)
         draft = Draft(plan=plan, fallback=fallback, llm=pair.version.llm, prompt=pair.version.prompt)
         # Nobody could have approved what a model is still to write.
         if not pair.query.generate or self._workspace.settings.approved_only:
@@ -91,10 +95,9 @@ class ContextStage:
             return plan.model_copy(update={"facts": (), "fact_link": None, "notice": notice})
         return plan
 
-    def _is_personal(self, pair: Pair, plan: Plan) -> bool:
+    def _is_personal(self, pair: Pair, text: str) -> bool:
         if not pair.query.personalise or not (pair.user or pair.past or pair.query.interests):
             return False
-        text = self.compose(plan, pair.version).text
         return bool(text) and text != self._strangers_text(pair.without_shopper())
 
     def _strangers_text(self, pair: Pair) -> str:
@@ -105,7 +108,7 @@ class ContextStage:
             pair.rating_scale,
             pair.norms.model_dump_json(),
         )
-        state = pair.query, pair.item.revision, catalogue_wide
+        state = pair.query.model_dump_json(), pair.item.revision, catalogue_wide
         if (text := self._strangers_texts.get(state)) is None:
             plan = self.plan(pair)
             text = self.compose(plan, pair.version).text

@@ -32,7 +32,7 @@ class _Chunk(NamedTuple):
     queries: list[Query]
     stamps: list[Stamp]
     prepared: list[Prepared | RexhaError]
-    outputs: list[Future[Ids] | None]  # one for each Prepared
+    outputs: dict[int, Future[Ids]]  # by position, for the pairs that a model words
 
 
 class Explainer:
@@ -82,7 +82,7 @@ class Explainer:
                 else:
                     chunks.popleft()
         finally:
-            for future in (future for chunk in chunks for future in chunk.outputs if future):
+            for future in (future for chunk in chunks for future in chunk.outputs.values()):
                 future.cancel()
 
     def submit(self, prepared: Prepared, priority: int = 0) -> Future[Ids] | None:
@@ -121,18 +121,22 @@ class Explainer:
         with self._lock:
             stamps = self.freshness.stamps(queries)
             prepared = self.context.prepare(queries)
-        outputs: list[Future[Ids] | None] = []
+        outputs = {}
         for at, each in enumerate(prepared):
             if isinstance(each, Prepared):
                 try:
-                    outputs.append(self.submit(each))
+                    if output := self.submit(each):
+                        outputs[at] = output
                 except RexhaError as error:
                     prepared[at] = error
         return _Chunk(queries, stamps, prepared, outputs)
 
     def _finish(self, chunk: _Chunk) -> list[Explanation | RexhaError]:
-        drafts = [each.draft for each in chunk.prepared if isinstance(each, Prepared)]
-        outputs = [future.result() if future else None for future in chunk.outputs]
+        drafts = {at: each.draft for at, each in enumerate(chunk.prepared) if isinstance(each, Prepared)}
+        outputs = [future.result() for future in chunk.outputs.values()]
         with self._lock:
-            finished = iter(self.verifier.finish(drafts, outputs))
-        return [next(finished) if isinstance(each, Prepared) else each for each in chunk.prepared]
+            verified = self.verifier.finish([drafts[at] for at in chunk.outputs], outputs)
+        answers = [each.draft.fallback if isinstance(each, Prepared) else each for each in chunk.prepared]
+        for at, answer in zip(chunk.outputs, verified, strict=True):
+            answers[at] = answer
+        return answers

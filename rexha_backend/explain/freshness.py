@@ -72,8 +72,7 @@ class StoreFreshness(Freshness):
         self._recipe = f"{version('rexha')} {PROMPT_RECIPE} {text_settings}"
 
     def withdrawals(self) -> int:
-        with self._workspace.store.read() as conn:
-            return withdrawals(conn)
+        return self._workspace.store.latest(withdrawals)
 
     def states(self, queries: Sequence[Query]) -> list[str]:
         return [one.state if isinstance(one, Revision) else UNKNOWN for one in self.revisions(queries)]
@@ -86,8 +85,7 @@ class StoreFreshness(Freshness):
         shared = self._recipe + self._policy.revision()
         # Only the paper's prompt holds other pairs' reviews, whose erasure changes no revision here.
         if prompt == "paper":
-            with self._workspace.store.read() as conn:
-                shared += str(last_erasure(conn))
+            shared += str(self._workspace.store.latest(last_erasure))
         revisions: list[Revision | RexhaError] = []
         for own in self._catalogue.revisions(queries):
             if isinstance(own, RexhaError):

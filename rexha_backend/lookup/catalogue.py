@@ -2,27 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rexha_backend.errors import NotReady, RexhaError
 from rexha_backend.highlights.checker import Checker
-from rexha_backend.lookup.facts import load_facts
+from rexha_backend.lookup.facts import Fact, load_facts
 from rexha_backend.lookup.languages import in_language
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.lookup.past import MOST_PAST, PastItem
 from rexha_backend.lookup.profiles import Profile, load_profiles
+from rexha_backend.lookup.remembered import Remembered
 from rexha_backend.lookup.retrieve import Retriever, Search
 from rexha_backend.lookup.stand_ins import StandIns
 from rexha_backend.lookup.subjects import Subjects, resolve
 from rexha_backend.rating_norms import load_norms
 from rexha_backend.retrieval.encoder import Encoder
+from rexha_backend.settings import TextSettings
 from rexha_backend.store.database import rating_scale
-from rexha_backend.store.histories import load_history
+from rexha_backend.store.histories import Purchase, load_history
 from rexha_backend.store.languages import load_languages
-from rexha_backend.store.lookups import find_items
+from rexha_backend.store.lookups import ItemRow, UserRow, find_items
+from rexha_backend.store.withdrawals import withdrawals
 from rexha_backend.types import Query
 from rexha_backend.versions import ModelVersion, active_version
 from rexha_backend.workspace import Workspace
@@ -47,6 +50,10 @@ class Catalogue:
         self.checker = Checker(workspace.settings)
         self.stand_ins = StandIns(workspace, self.checker)
         self._graph = lru_cache(maxsize=1)(_load_graph)
+        self._users = Remembered[UserRow, Profile](_parts)
+        self._items = Remembered[ItemRow, Profile](_parts)
+        self._histories = Remembered[UserRow, list[Purchase]](len)
+        self._facts = Remembered[ItemRow, list[Fact]](len)
 
     @property
     def encoder(self) -> Encoder:
@@ -66,7 +73,7 @@ class Catalogue:
         except NotReady as error:
             return [error] * len(queries)
         with self.workspace.store.read() as conn:
-            named = resolve(self.workspace.store, conn, queries)
+            named = resolve(conn, queries)
         return [one.revision(version.id) if isinstance(one, Subjects) else one for one in named]
 
     def lookup(self, queries: Sequence[Query]) -> list[Pair | RexhaError]:
@@ -80,7 +87,7 @@ class Catalogue:
             wanted = {
                 n: pair
                 for n, pair in pairs.items()
-                if self._retrieves(pair.query) and _gains_from_retrieval(pair)
+                if self._retrieves(pair.query) and _gains_from_retrieval(pair, self.workspace.settings)
             }
             sides = self._sides(version, wanted)
             searches = {
@@ -98,7 +105,7 @@ class Catalogue:
         approved_only = self.workspace.settings.approved_only and not as_if_approved
         store, version = self.workspace.store, active_version(self.workspace)
         with store.read() as conn:
-            [named] = resolve(store, conn, [query])
+            [named] = resolve(conn, [query])
             if isinstance(named, RexhaError):
                 raise named
             [item] = load_profiles(
@@ -123,25 +130,35 @@ class Catalogue:
     ) -> tuple[Sequence[Subjects | RexhaError], dict[int, Pair]]:
         """What each query names, and by position the pairs that exist, so far without retrieved opinions."""
         store, graph = self.workspace.store, self.graph_of(version)
-        encoding = version.encoder_key, self.encoder_of(version)
+        encoder, approved_only = self.encoder_of(version), self.workspace.settings.approved_only
         with store.read() as conn:
-            named = resolve(store, conn, queries)
+            named = resolve(conn, queries)
             known = {n: one for n, one in enumerate(named) if isinstance(one, Subjects)}
-            users = load_profiles(conn, "user", (one.user for one in known.values() if one.user), *encoding)
+            # A withdrawal also clears what it took from memory, which a new revision alone would not.
+            scope = version.encoder_key, approved_only, withdrawals(conn)
+            profiles = partial(load_profiles, conn, encoder_key=version.encoder_key, encoder=encoder)
             shown = [one.item for one in known.values()]
             recents = [row for one in known.values() for row in one.recent]
             scale, norms = rating_scale(conn, self.workspace.settings), load_norms(conn)
             main_language = load_languages(conn).main
-            personal = {one.user.key for n, one in known.items() if one.user and queries[n].personalise}
-            histories = {key: load_history(conn, key) for key in personal}
+            personal = [one.user for n, one in known.items() if one.user and queries[n].personalise]
+            users = self._users.get(personal, scope, partial(profiles, "user"))
+            histories = self._histories.get(
+                personal, scope, lambda rows: {row.key: load_history(conn, row.key) for row in rows}
+            )
             latest = (each.item_id for history in histories.values() for each in history[:MOST_PAST])
             earlier = find_items(conn, latest)
             rows = [*shown, *recents, *earlier.values()]
-            items = load_profiles(conn, "item", rows, *encoding, self.workspace.settings.approved_only)
-            facts = load_facts(conn, shown)
+            items = self._items.get(rows, scope, partial(profiles, "item", approved_only=approved_only))
+            facts = self._facts.get(shown, scope, partial(load_facts, conn))
         for row in shown:
             if not items[row.key].is_built:
-                items[row.key] = self.stand_ins.profile(items[row.key], row, encoding[1])
+                items[row.key] = self.stand_ins.profile(items[row.key], row, encoder)
+        # A slate has one shopper.
+        bought = {
+            key: [PastItem.of(each, items[each.item_key], scale) for each in history[:MOST_PAST]]
+            for key, history in histories.items()
+        }
         pairs = {}
         for n, one in known.items():
             user = users[one.user.key] if one.user and queries[n].personalise else None
@@ -150,7 +167,7 @@ class Catalogue:
             recent = [items[row.key] for row in one.recent]
             past = [PastItem.viewed(item) for item in recent]
             history = histories[user.key] if user else []
-            past += [PastItem.of(each, items[each.item_key], scale) for each in history[:MOST_PAST]]
+            past += bought[user.key] if user else []
             pairs[n] = Pair(
                 query=queries[n],
                 version=version,
@@ -193,10 +210,10 @@ class Catalogue:
         self._retriever.close()
 
 
-def _gains_from_retrieval(pair: Pair) -> bool:
+def _gains_from_retrieval(pair: Pair, settings: TextSettings) -> bool:
     """Outside the paper's prompt, retrieved opinions only help to choose among the item's highlights."""
     reviewed = pair.item.mean is not None or bool(pair.item.tally.highlights)
-    return reviewed or pair.version.prompt == "paper"
+    return (reviewed and settings.retrieval_steers) or pair.version.prompt == "paper"
 
 
 def profile_text(item: Profile) -> str:
@@ -210,9 +227,13 @@ def user_vector(graph: "Embeddings", user_key: int | None, recent_keys: Sequence
     return graph.fold_user(recent_keys) if vector is None and recent_keys else vector
 
 
+def _parts(profile: Profile) -> int:
+    return len(profile.vectors) + sum(each.reviewers for each in profile.tally.highlights)
+
+
 def _mean(vectors: Sequence[np.ndarray | None]) -> np.ndarray | None:
     present = [vector for vector in vectors if vector is not None]
-    return np.mean(present, axis=0) if present else None
+    return np.mean(present, axis=0) if len(present) > 1 else next(iter(present), None)
 
 
 def _load_graph(file: "Path", _identity: object) -> "Embeddings":

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from rexha_backend.digest import digest
 from rexha_backend.errors import NotFound
 from rexha_backend.store import Connection
-from rexha_backend.store.database import Store
 from rexha_backend.store.lookups import ItemRow, UserRow, find_items, find_users, history_revisions
 from rexha_backend.types import Query
 
@@ -21,11 +20,11 @@ class Subjects(NamedTuple):
         return f"{version_id}:{digest(repr(self))}"
 
 
-def resolve(store: Store, conn: Connection, queries: Sequence[Query]) -> list[Subjects | NotFound]:
+def resolve(conn: Connection, queries: Sequence[Query]) -> list[Subjects | NotFound]:
     items = find_items(
         conn, (item_id for query in queries for item_id in (query.item_id, *query.recent_item_ids))
     )
-    users = find_users(store, conn, (query.user_id for query in queries if query.user_id))
+    users = find_users(conn, (query.user_id for query in queries if query.user_id))
     histories = history_revisions(conn, {user.key for user in users.values()})
 
     def named_by(query: Query) -> Subjects | NotFound:

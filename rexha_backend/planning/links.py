@@ -1,6 +1,6 @@
 """Finds what ties one of an item's highlights to the shopper."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -79,7 +79,7 @@ class Links:
             if cosine >= SAME_QUALITY or all(names(each.statement, topic) for each in (highlight, theirs))
         ]
         for _, past, theirs, topic in sorted(matches, key=lambda match: -match[0])[:MOST_TRIED]:
-            admitted = theirs.admitted(self._policy.admits, "review")
+            [admitted] = self._policy.screen([theirs], "review")
             if not (past.kind and admitted and admitted.is_shared and (title := self._title(past))):
                 continue
             named = Fact.of_title(title).evidence(past.profile.id)
@@ -116,10 +116,13 @@ def usable_title(item: Profile, policy: Policy) -> str:
 
 def _nearest(
     highlights: tuple[Highlight, ...], cosines: np.ndarray, polarity: int
-) -> Iterator[tuple[Highlight, float]]:
-    near = [at for at in np.flatnonzero(cosines >= MAY_MATCH) if highlights[at].polarity == polarity]
-    for at in sorted(near, key=lambda at: -cosines[at])[:MOST_TRIED]:
-        yield highlights[at], float(cosines[at])
+) -> list[tuple[Highlight, float]]:
+    near = [
+        (highlights[at], cosine)
+        for at, cosine in enumerate(cosines.tolist())
+        if cosine >= MAY_MATCH and highlights[at].polarity == polarity
+    ]
+    return sorted(near, key=lambda match: -match[1])[:MOST_TRIED]
 
 
 def _deed(past: PastItem) -> Evidence:

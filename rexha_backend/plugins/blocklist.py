@@ -49,10 +49,10 @@ class BlockList(Plugin):
 
     def revision(self) -> str:
         """Also brings this process's copy of the list up to date."""
-        with self.workspace.store.read() as conn:
-            revision = blocks_revision(conn)
-            if revision != self._blocked.revision:
-                self._blocked = _load(conn, revision)
+        store = self.workspace.store
+        if (revision := store.latest(blocks_revision)) != self._blocked.revision:
+            with store.read() as conn:
+                self._blocked = _load(conn, revision := blocks_revision(conn))
         return revision
 
     def check(self, query: Query) -> None:
@@ -76,6 +76,8 @@ class BlockList(Plugin):
 
     def review(self, explanation: Explanation) -> Explanation:
         # The list may have changed since the evidence was chosen, and the model has words of its own.
+        if not self.revision():
+            return explanation
         self.check(Query(item_id=explanation.item_id))
         texts = [explanation.text, explanation.label, *(claim.text for claim in explanation.claims)]
         texts += [caveat.text for caveat in explanation.caveats]

@@ -32,8 +32,7 @@ class Keys(Plugin):
 
 def keys_required(store: Store) -> bool:
     """Revoked keys count, so that revoking the last one does not open the server to everybody."""
-    with store.read() as conn:
-        return api_keys.any_key(conn)
+    return store.latest(api_keys.any_key)
 
 
 def create_key(store: Store, name: str, scope: Scope) -> str:

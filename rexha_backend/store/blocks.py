@@ -7,14 +7,13 @@ from typing import Literal, get_args
 from sqlalchemy import Connection, delete, select
 
 from rexha_backend.digest import digest
-from rexha_backend.store.database import batched, set_meta, upsert
-from rexha_backend.store.schema import blocks, meta
+from rexha_backend.store.database import batched, get_meta, set_meta, upsert
+from rexha_backend.store.schema import blocks
 from rexha_backend.store.withdrawals import note_withdrawal
 
 Kind = Literal["word", "item", "review", "quote"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 REVISION = "blocks_revision"
-_READ_REVISION = select(meta.c.value).filter_by(name=REVISION)  # built once: it runs for every pair
 
 
 def quote_entry(review_id: str, quote: str) -> str:
@@ -24,7 +23,7 @@ def quote_entry(review_id: str, quote: str) -> str:
 
 def blocks_revision(conn: Connection) -> str:
     """Empty while nothing is blocked."""
-    return conn.scalar(_READ_REVISION) or ""
+    return get_meta(conn, REVISION, "")
 
 
 def add_blocks(conn: Connection, kind: Kind, values: Iterable[str]) -> None:

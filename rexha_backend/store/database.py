@@ -4,20 +4,21 @@ import hmac
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, Table, bindparam, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from rexha_backend.errors import InvalidInput, Unavailable
 from rexha_backend.settings import TextSettings
 from rexha_backend.store import migrations
+from rexha_backend.store.commits import Commits
 from rexha_backend.store.families import HEADS_FAMILY
 from rexha_backend.store.schema import items, meta, reviews, users
 
@@ -39,6 +40,7 @@ SERVER_PATIENCE = (
 NAMELESS = "sqlite:///file:?uri=true"  # a file for one connection, which not even a kill leaves behind
 HASHED = "email-"  # begins the stored form of an address
 EMAIL = re.compile(r"[^@\s<>(),;:\"]{1,64}@[^@\s<>(),;:\"]{1,255}\.[^\W\d_]{2,63}")
+_META = select(meta.c.value).where(meta.c.name == bindparam("name"))  # built once: every request runs it
 
 
 class Store:
@@ -46,6 +48,8 @@ class Store:
 
     def __init__(self, location: str | Path) -> None:
         self.engine = _open_engine(location)
+        self._commits = Commits(self.engine)
+        self._latest: dict[object, tuple[object, Any]] = {}
         try:
             with self.read() as conn:
                 current = migrations.is_current(conn)
@@ -58,6 +62,19 @@ class Store:
     def read(self) -> AbstractContextManager[Connection]:
         """A consistent snapshot, which neither waits for writers nor holds them up."""
         return self._transaction("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+    def latest(self, read: Callable[[Connection], T]) -> T:
+        """What `read` gives now, for a small value that is asked for with every pair.
+
+        On SQLite it is read again only after a commit. Pass the same function each time.
+        """
+        mark = self._commits.mark()  # first, so that a commit during the read is noticed next time
+        read_at, value = self._latest.get(read, (None, None))
+        if mark is None or mark != read_at:
+            with self.read() as conn:
+                value = read(conn)
+            self._latest[read] = mark, value
+        return value
 
     @contextmanager
     def write_in_bulk(self) -> Iterator[Connection]:
@@ -111,6 +128,7 @@ class Store:
             return not conn.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
 
     def close(self) -> None:
+        self._commits.close()
         self.engine.dispose()
 
 
@@ -226,7 +244,7 @@ def stream_rows(conn: Connection, table: Table, *conditions: Any) -> Iterator[di
 
 
 def get_meta(conn: Connection, name: str, default: Any = None) -> Any:
-    value = conn.scalar(select(meta.c.value).where(meta.c.name == name))
+    value = conn.scalar(_META, {"name": name})
     return default if value is None else value
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, literal, select
 
-from rexha_backend.store.database import Store, batched
+from rexha_backend.store.database import batched, stored_user_id
 from rexha_backend.store.edits import last_edited
 from rexha_backend.store.families import FAMILY, PARENT, WITH_PARENTS, in_families, inherited
 from rexha_backend.store.schema import items, profiles, reviews, users, vectors
@@ -93,7 +93,7 @@ _ITEMS = (
 _USERS = (
     select(*users.c["id", "key", "revision"], users.c.key.label("owner"), *profiles.c["revision", "recipe"])
     .outerjoin_from(users, profiles, _profile_of("user", users.c.key))
-    .where(users.c.key.in_(_VALUES))
+    .where(users.c.id.in_(_VALUES))
 )
 _PAST_REVISION = items.c.floor + func.coalesce(PARENT.c.floor, 0) + func.coalesce(last_edited(_OWNER_ID), 0)
 _HISTORY_REVISIONS = (
@@ -118,15 +118,15 @@ def find_items(conn: Connection, item_ids: Iterable[str]) -> dict[str, ItemRow]:
     return {row.id: row for row in map(ItemRow._make, _fetch(conn, _ITEMS, storable))}
 
 
-def find_users(store: Store, conn: Connection, user_ids: Iterable[str]) -> dict[str, UserRow]:
+def find_users(conn: Connection, user_ids: Iterable[str]) -> dict[str, UserRow]:
     """By the id as it was given, which may be an e-mail address that the store holds only hashed."""
-    keys = {user_id: store.user_key(conn, user_id) for user_id in set(user_ids)}
-    rows = {row.key: row for row in map(UserRow._make, _fetch(conn, _USERS, set(keys.values()) - {None}))}
-    return {user_id: rows[key] for user_id, key in keys.items() if key is not None and key in rows}
+    stored = {user_id: stored_user_id(conn, user_id) for user_id in set(user_ids) if "\0" not in user_id}
+    rows = {row.id: row for row in map(UserRow._make, _fetch(conn, _USERS, set(stored.values())))}
+    return {given: rows[user_id] for given, user_id in stored.items() if user_id in rows}
 
 
-def find_user(store: Store, conn: Connection, user_id: str) -> UserRow | None:
-    return find_users(store, conn, [user_id]).get(user_id)
+def find_user(conn: Connection, user_id: str) -> UserRow | None:
+    return find_users(conn, [user_id]).get(user_id)
 
 
 def history_revisions(conn: Connection, user_keys: Iterable[int]) -> dict[int, int]:

@@ -13,11 +13,12 @@ from rexha_backend.store.schema import erasures, tombstones
 T = TypeVar("T")
 
 DISTINCTIVE_CHARS = 40  # a shopper may well write a shorter text again, in good faith
+_LAST_ERASURE = select(func.max(erasures.c.key))  # built once: every request runs it
 
 
 def last_erasure(conn: Connection) -> int:
     """Rises with each erasure. What was read under a lower number must not be stored or shown."""
-    return conn.scalar(select(func.max(erasures.c.key))) or 0
+    return conn.scalar(_LAST_ERASURE) or 0
 
 
 class Tombstones:

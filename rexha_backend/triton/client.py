@@ -2,11 +2,12 @@
 
 The server calls the ensemble's models one by one. Inside an ensemble, the fallback would be out
 of reach until the generator had finished, and a cancellation would not reach the generator.
+A slate's pairs go to the context model in one request, since a request costs more than a plan.
 """
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -15,9 +16,10 @@ from tritonclient.grpc import InferInput, InferRequestedOutput, InferResult
 from tritonclient.grpc.aio import InferenceServerClient
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
+from rexha_backend.answering.batches import Batches
 from rexha_backend.answering.stages import PROBE_PRIORITY, Planned, Priority
-from rexha_backend.errors import Unavailable, from_message
-from rexha_backend.triton.tensors import query_strings
+from rexha_backend.errors import RexhaError, Unavailable, from_message
+from rexha_backend.triton.tensors import PACKED, query_strings, unpack
 from rexha_backend.types import Explanation, Query
 from rexha_client import TritonKey
 
@@ -43,6 +45,7 @@ class TritonStages:
         self.address, self._secret = address, secret
         self._client = self._open()
         self._generator_inputs: set[str] = set()
+        self._contexts = Batches[Query, Priority, Planned](self._prepare_batch)
         self.up = asyncio.Event()
         """Calls wait while this is clear, so a restart delays them without failing them."""
 
@@ -78,19 +81,16 @@ class TritonStages:
             await asyncio.sleep(1)
 
     async def prepare(self, query: Query, priority: Priority) -> Planned:
-        arrays = {name: _string(value) for name, value in query_strings(query).items()}
-        outputs = await self._infer("context", arrays, priority=1 if priority == Priority.INTERACTIVE else 2)
-        fallback = Explanation.model_validate_json(outputs["fallback"].item())
-        return Planned(fallback, outputs["generates"].item(), outputs)
+        return await self._contexts.ask(query, priority)
 
     async def generate(self, planned: Planned, priority: Priority) -> Any:
         if planned.fallback.method == "knowrec":
-            return await self._generate("knowrec", _KNOWREC_INPUTS, planned.state, priority)
-        return await self.run_generator(planned.state, priority)
+            return await self._generate("knowrec", _KNOWREC_INPUTS, unpack(planned.state), priority)
+        return await self.run_generator(unpack(planned.state), priority)
 
     async def verify(self, planned: Planned, output: Any | None) -> Explanation:
         nothing = {"output_ids": np.zeros((1, 1, 1), np.int32), "sequence_length": np.zeros((1, 1), np.int32)}
-        arrays = {"draft": planned.state["draft"], "generates": np.array([[output is not None]])}
+        arrays = {"draft": unpack(planned.state)["draft"], "generates": np.array([[output is not None]])}
         outputs = await self._infer("verify", arrays | (output or nothing))
         return Explanation.model_validate_json(outputs["explanation"].item())
 
@@ -98,13 +98,23 @@ class TritonStages:
         await self._wait_until_up()
         numbers = {"input_ids": 0, "input_lengths": 1, "request_output_len": 1}
         arrays = {name: np.array([[value]], np.int32) for name, value in numbers.items()}
-        await self.run_generator(arrays | {"model_version": _string(model_version)}, PROBE_PRIORITY)
+        await self.run_generator(arrays | {"model_version": _strings([model_version])}, PROBE_PRIORITY)
 
     async def close(self) -> None:
         await self._client.close()
 
     async def run_generator(self, arrays: Arrays, priority: int) -> Arrays:
         return await self._generate("generator", self._generator_inputs, arrays, priority)
+
+    async def _prepare_batch(self, queries: list[Query], priority: Priority) -> list[Planned | RexhaError]:
+        rows = [query_strings(query) for query in queries]
+        outputs = await self._infer(
+            "context",
+            {name: _strings([row[name] for row in rows]) for name in rows[0]},
+            priority=1 if priority == Priority.INTERACTIVE else 2,
+            parameters={PACKED: True},
+        )
+        return list(map(_planned, *(outputs[name][:, 0] for name in ("fallback", "generates", "packed"))))
 
     async def _generate(self, model: str, inputs: set[str], arrays: Arrays, priority: int) -> Arrays:
         return await self._infer(
@@ -138,8 +148,13 @@ class TritonStages:
             raise Unavailable("Triton is not running.") from None
 
 
-def _string(value: str) -> np.ndarray:
-    return np.array([[value.encode()]], dtype=object)
+def _planned(fallback: bytes, generates: np.bool_, packed: bytes) -> Planned | RexhaError:
+    text = fallback.decode()
+    return from_message(text) or Planned(Explanation.model_validate_json(text), bool(generates), packed)
+
+
+def _strings(rows: Sequence[str]) -> np.ndarray:
+    return np.array([[row.encode()] for row in rows], dtype=object)
 
 
 def _arrays(result: InferResult) -> Arrays:

@@ -1,9 +1,32 @@
 """Requests as the models' named inputs. The generator's names are TensorRT-LLM's."""
 
+from collections.abc import Mapping
+
 import numpy as np
+from safetensors.numpy import load, save
 
 from rexha_backend.llm.contract import Request
 from rexha_backend.types import Query
+
+PACKED = "rexha_packed"  # the request parameter that asks the context model for a row for each pair
+_STRING = "string:"
+
+
+def pack(tensors: Mapping[str, np.ndarray]) -> bytes:
+    """One pair's tensors as one string, since their shapes differ from the next pair's."""
+    strings = {name: array.item() for name, array in tensors.items() if array.dtype == object}
+    numbers = {name: array for name, array in tensors.items() if name not in strings}
+    return save(numbers | {_STRING + name: np.frombuffer(data, np.uint8) for name, data in strings.items()})
+
+
+def unpack(packed: bytes) -> dict[str, np.ndarray]:
+    """With the batch axis."""
+    return {
+        name.removeprefix(_STRING): np.array([[array.tobytes()]], object)
+        if name.startswith(_STRING)
+        else array[None]
+        for name, array in load(packed).items()
+    }
 
 
 def query_strings(query: Query) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from rexha_backend.highlights.highlight import label_of
@@ -42,9 +43,8 @@ def style_of(item_id: str) -> int:
 
 def compose(plan: Plan, style: int, max_length: int) -> Wording | None:
     """The fullest text that fits."""
-    if told := fitted(plan, style, max_length):
-        return word_plan(told, style)
-    return next((each for each in _labels(plan) if len(each.text) <= max_length), None)
+    worded = (word_plan(each, style) for each in _shorter(plan))
+    return next((each for each in chain(worded, _labels(plan)) if len(each.text) <= max_length), None)
 
 
 def fitted(plan: Plan, style: int, max_length: int) -> Plan | None:

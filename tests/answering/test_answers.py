@@ -160,7 +160,9 @@ def test_without_milvus_explanations_go_on_and_are_not_cached(new_shop):
         closed.bind(("127.0.0.1", 0))
         uri = f"http://127.0.0.1:{closed.getsockname()[1]}"
         explanation = asyncio.run(
-            play(Workspace(load_settings(workspace=shop.workspace.path, milvus_uri=uri)))
+            play(
+                Workspace(load_settings(workspace=shop.workspace.path, milvus_uri=uri, retrieval_steers=True))
+            )
         )
     assert explanation.provisional and explanation.text and explanation.evidence
     with shop.workspace.store.read() as conn:

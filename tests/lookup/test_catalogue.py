@@ -4,6 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from rexha_backend import writes
 from rexha_backend.building import build
 from rexha_backend.errors import InvalidInput, NotFound, NotReady
 from rexha_backend.explain.recommend import recommend
@@ -51,7 +52,8 @@ def built(tmp_path_factory):
 @pytest.fixture
 def catalogue(built, tmp_path):
     shutil.copytree(built.path, tmp_path / "shop")
-    with closing(Catalogue(workspace_at(tmp_path / "shop", summariser="extractive"))) as catalogue:
+    workspace = workspace_at(tmp_path / "shop", summariser="extractive", retrieval_steers=True)
+    with closing(Catalogue(workspace)) as catalogue:
         yield catalogue
 
 
@@ -203,6 +205,29 @@ def test_a_switch_to_the_papers_prompt_retrieves_references_at_once(catalogue):
     assert catalogue.revisions([PAIR])[0].startswith(staging.name)
     references = [[one.text for one in pair.retrieved if "Reference" in one.text] for pair in (before, after)]
     assert references == [[], ["Reference 3"]]
+
+
+def test_unless_asked_only_the_papers_prompt_retrieves(catalogue):
+    configure(catalogue, retrieval_steers=False)
+    [usual] = catalogue.lookup([PAIR])
+    with new_version(catalogue.workspace, usual.version, prompt="paper") as staging:
+        pass
+    activate(catalogue.workspace, staging.name)
+    assert not (usual.retrieved or usual.degraded) and catalogue.lookup([PAIR])[0].retrieved
+
+
+def test_a_profile_is_read_again_only_after_a_write_to_it_or_a_withdrawal(catalogue):
+    def read():
+        [pair] = catalogue.lookup([PAIR])
+        return pair.user, pair.item
+
+    user, item = read()
+    assert read() == (user, item)  # a profile equals only itself
+    write_review(catalogue.workspace, 300, None, 2, long_review(300))
+    same_user, written = read()
+    assert same_user is user and written is not item
+    writes.delete(catalogue.workspace, ["r200"])  # of another item, by another author
+    assert not {user, written} & set(read())
 
 
 def test_lookups_go_on_without_milvus(catalogue, caplog):

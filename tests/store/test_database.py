@@ -39,6 +39,27 @@ def test_a_store_from_a_newer_release_is_refused(workspace):
         _ = Workspace(workspace.settings).store
 
 
+def test_the_latest_value_follows_every_commit_from_anywhere(workspace):
+    def read(conn):
+        reads.append(conn)
+        return get_meta(conn, "name")
+
+    store, reads = workspace.store, []
+    with closing(Workspace(workspace.settings).store) as other:
+        for value, writer in enumerate([store, other, store]):
+            with writer.write() as conn:
+                set_meta(conn, "name", value)
+                assert store.latest(read) != value
+            assert store.latest(read) == value
+        store.close()
+        with other.write() as conn:
+            set_meta(conn, "name", "after a close")
+    assert store.latest(read) == "after a close"
+    reads.clear()
+    assert store.latest(read) == "after a close"
+    assert len(reads) == (store.engine.dialect.name != "sqlite")
+
+
 def test_a_failed_write_leaves_nothing_and_names_no_value(workspace):
     with pytest.raises(IntegrityError) as error, workspace.store.write() as conn:
         set_meta(conn, "name", 1)

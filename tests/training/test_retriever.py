@@ -14,6 +14,7 @@ from rexha_backend.types import Query
 from rexha_backend.versions import active_version
 from rexha_backend.workspace import Workspace
 from tests.building.shop import PARTS, PLACES, fill, write_review
+from tests.changes import with_settings
 from tests.retrieval.tiny import write_bert
 
 
@@ -50,7 +51,7 @@ def test_a_trained_retriever_is_a_new_version_with_its_own_collection(settings, 
         return fit(model, training, validation, *rest)
 
     monkeypatch.setattr(retriever, "fit", recording_fit)
-    with closing(Catalogue(workspace)) as catalogue:
+    with closing(Catalogue(with_settings(workspace, retrieval_steers=True))) as catalogue:
         report = retriever.train_retriever(workspace)
         [pair] = catalogue.lookup([Query(user_id="u1", item_id="i1")])
     assert pair.version.id == report.model_version != before.id

@@ -11,7 +11,9 @@ import pytest
 from tritonclient.grpc import InferenceServerClient, InferInput
 from tritonclient.utils import InferenceServerException
 
+from rexha.v1 import explainer_pb2 as pb
 from rexha_backend import writes
+from rexha_backend.answering.batches import MAX_BATCH
 from rexha_backend.batch.sources import explanation_from
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.server.launcher import launch
@@ -80,6 +82,17 @@ def test_the_ensemble_serves_the_composed_text_in_place_of_noise(triton, client,
     direct = explain(triton, user_id="", item_id=shop.items[0])
     assert direct.source == "extractive" and direct.label and direct.evidence[0].end
     assert direct == explanation_from(client.explain("", shop.items[:1]).explanations[0])
+
+
+def test_a_slate_longer_than_a_batch_keeps_each_pairs_text_or_error(triton, client, shop):
+    slate = [*shop.items[:3], *(f"missing {number}" for number in range(MAX_BATCH)), shop.items[3]]
+    served = client.explain(shop.users[3], slate, pb.Options(generate=False))
+    direct = [
+        explain(triton, user_id=shop.users[3], item_id=item, options='{"generate": false}')
+        for item in shop.items[:4]
+    ]
+    assert list(map(explanation_from, served.explanations)) == direct
+    assert [(one.item_id, one.status) for one in served.errors] == [(id_, "NOT_FOUND") for id_ in slate[3:-1]]
 
 
 def test_a_short_request_overtakes_a_long_one_in_the_running_batch(triton):

@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 import triton_python_backend_utils as pb_utils
 
+from rexha_backend.answering.batches import isolated
 from rexha_backend.errors import InvalidInput, public, to_message
 from rexha_backend.processes.logs import log_as_json
 from rexha_backend.triton import SCRATCH_PREFIX
@@ -35,11 +36,15 @@ def _unlink_pool() -> None:
             Path(file.path).unlink(missing_ok=True)
 
 
-def inputs(request: Any) -> Tensors:
+def input_rows(request: Any) -> list[Tensors]:
     arrays = {tensor.name(): tensor.as_numpy() for tensor in request.inputs()}
-    if any(len(array) != 1 for array in arrays.values()):
+    return [dict(zip(arrays, row, strict=True)) for row in zip(*arrays.values(), strict=True)]
+
+
+def inputs(request: Any) -> Tensors:
+    if len(rows := input_rows(request)) != 1:
         raise InvalidInput("Send one row in a request. Concurrent requests are batched.")
-    return {name: array[0] for name, array in arrays.items()}
+    return rows[0]
 
 
 def text(tensor: np.ndarray) -> str:
@@ -53,8 +58,9 @@ def string(value: str) -> np.ndarray:
     return np.array([value.encode()], dtype=object)
 
 
-def response(outputs: Tensors) -> Any:
-    return pb_utils.InferenceResponse([pb_utils.Tensor(name, array[None]) for name, array in outputs.items()])
+def response(*rows: Tensors) -> Any:
+    tensors = [pb_utils.Tensor(name, np.array([row[name] for row in rows])) for name in rows[0]]
+    return pb_utils.InferenceResponse(tensors)
 
 
 def failure(cause: BaseException) -> Any:
@@ -84,7 +90,7 @@ def answer_batch(
             accepted[position] = read(inputs(request))
         except Exception as error:
             responses[position] = failure(error)
-    for position, outcome in zip(accepted, _isolated(stage, list(accepted.values())), strict=True):
+    for position, outcome in zip(accepted, isolated(stage, list(accepted.values())), strict=True):
         try:
             if isinstance(outcome, Exception):
                 raise outcome
@@ -92,12 +98,3 @@ def answer_batch(
         except Exception as error:
             responses[position] = failure(error)
     return responses
-
-
-def _isolated(
-    stage: Callable[[list[In]], Sequence[Out | Exception]], batch: list[In]
-) -> Sequence[Out | Exception]:
-    try:
-        return stage(batch) if batch else []
-    except Exception as error:
-        return [error] if len(batch) == 1 else [_isolated(stage, [one])[0] for one in batch]

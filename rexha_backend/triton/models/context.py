@@ -1,5 +1,6 @@
 """Triton's `context` model."""
 
+import gc
 import json
 from functools import cache
 from typing import Any
@@ -7,14 +8,24 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from rexha_backend.answering.batches import isolated
 from rexha_backend.answering.options import Options
-from rexha_backend.errors import InvalidInput, RexhaError
+from rexha_backend.errors import InvalidInput, RexhaError, public, to_message
 from rexha_backend.explain.context import ContextStage, Prepared
 from rexha_backend.explain.freshness import Stamp, StoreFreshness
 from rexha_backend.hub import model_folder
 from rexha_backend.llm.contract import Request
-from rexha_backend.triton.models.common import Tensors, answer_batch, open_workspace, string, text
-from rexha_backend.triton.tensors import generator_inputs
+from rexha_backend.triton.models.common import (
+    Tensors,
+    answer_batch,
+    failure,
+    input_rows,
+    open_workspace,
+    response,
+    string,
+    text,
+)
+from rexha_backend.triton.tensors import PACKED, generator_inputs, pack
 from rexha_backend.types import Query, describe
 
 # An ensemble cannot skip a step, so a pair with nothing to generate sends this.
@@ -26,12 +37,27 @@ class ContextModel:
         workspace = open_workspace()
         self._stage = ContextStage(workspace)
         self._freshness = StoreFreshness(workspace, self._stage.catalogue, self._stage.policy)
+        gc.freeze()  # otherwise each full collection walks every imported module, and stalls a slate
 
     def execute(self, requests: list[Any]) -> list[Any]:
-        return answer_batch(requests, _query, self._prepare, _tensors)
+        packed = [bool(json.loads(request.parameters()).get(PACKED)) for request in requests]
+        singles = [request for request, is_packed in zip(requests, packed, strict=True) if not is_packed]
+        answers = iter(answer_batch(singles, _query, self._prepare, _ensemble_outputs))
+        return [
+            self._answer_packed(request) if is_packed else next(answers)
+            for request, is_packed in zip(requests, packed, strict=True)
+        ]
 
     def finalize(self) -> None:
         self._stage.close()
+
+    def _answer_packed(self, request: Any) -> Any:
+        """For the server, which sends a slate at once, and checks freshness for itself."""
+        try:
+            queries = [_query(row) for row in input_rows(request)]
+            return response(*map(_packed_outputs, isolated(self._stage.prepare, queries)))
+        except Exception as error:
+            return failure(error)
 
     def _prepare(self, queries: list[Query]) -> list[tuple[Stamp, Prepared] | RexhaError]:
         stamps = self._freshness.stamps(queries)
@@ -49,16 +75,34 @@ def _query(tensors: Tensors) -> Query:
     return Query.of(user_id=text(tensors["user_id"]), item_id=text(tensors["item_id"]), **dict(options))
 
 
-def _tensors(stamped: tuple[Stamp, Prepared]) -> Tensors:
+def _ensemble_outputs(stamped: tuple[Stamp, Prepared]) -> Tensors:
     stamp, prepared = stamped
+    return {**_answer(prepared), **_later_inputs(prepared), "stamp": string(json.dumps(stamp))}
+
+
+def _packed_outputs(prepared: Prepared | Exception) -> Tensors:
+    """A pair that failed has its error in place of the fallback."""
+    try:
+        if isinstance(prepared, Exception):
+            raise prepared
+        packed = pack(_later_inputs(prepared)) if prepared.draft.plan.query.generate else b""
+        return {**_answer(prepared), "packed": np.array([packed], object)}
+    except Exception as error:
+        message = string(to_message(public(error)))
+        return {"fallback": message, "generates": np.array([False]), "packed": string("")}
+
+
+def _answer(prepared: Prepared) -> Tensors:
+    fallback = string(prepared.draft.fallback.model_dump_json())
+    return {"fallback": fallback, "generates": np.array([prepared.request is not None])}
+
+
+def _later_inputs(prepared: Prepared) -> Tensors:
     draft = prepared.draft
     request, knowrec = (None, prepared.request) if draft.method == "knowrec" else (prepared.request, None)
     favoured = request.favoured_ids if request else ()
     return {
         "draft": string(draft.model_dump_json()),
-        "fallback": string(draft.fallback.model_dump_json()),
-        "stamp": string(json.dumps(stamp)),
-        "generates": np.array([prepared.request is not None]),
         "model_version": string(draft.model_version),
         "favoured_ids": np.array(favoured or [0], np.int32),
         "favour": np.array([request.favour if request and favoured else 0], np.float32),
