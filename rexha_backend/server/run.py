@@ -1,7 +1,6 @@
 """`rexha serve`: starts everything, runs until a signal, then drains and stops in reverse order."""
 
 import asyncio
-import gc
 import logging
 import signal
 import socket
@@ -26,6 +25,7 @@ from rexha_backend.console.routes import console_routes
 from rexha_backend.errors import InvalidInput
 from rexha_backend.plugins.keys import list_keys
 from rexha_backend.processes.children import REXHA, Child, environment_for
+from rexha_backend.processes.garbage import collect_seldom
 from rexha_backend.processes.network import address, is_loopback, listen
 from rexha_backend.processes.starvation import are_starved
 from rexha_backend.processes.supervisor import Supervised
@@ -122,7 +122,7 @@ class Server:
             http_server = self._http_server(service)
             await grpc_server.start()
             http = asyncio.create_task(http_server.serve([http_socket]))
-            gc.freeze()  # otherwise each full collection walks every imported module, and stalls a call
+            collect_seldom()
             try:
                 scheme = "https" if settings.tls_certificate else "http"
                 announce(

@@ -1,6 +1,5 @@
 """Triton's `context` model."""
 
-import gc
 import json
 from functools import cache
 from typing import Any
@@ -15,6 +14,7 @@ from rexha_backend.explain.context import ContextStage, Prepared
 from rexha_backend.explain.freshness import Stamp, StoreFreshness
 from rexha_backend.hub import model_folder
 from rexha_backend.llm.contract import Request
+from rexha_backend.processes.garbage import collect_seldom
 from rexha_backend.triton.models.common import (
     Tensors,
     answer_batch,
@@ -37,7 +37,7 @@ class ContextModel:
         workspace = open_workspace()
         self._stage = ContextStage(workspace)
         self._freshness = StoreFreshness(workspace, self._stage.catalogue, self._stage.policy)
-        gc.freeze()  # otherwise each full collection walks every imported module, and stalls a slate
+        collect_seldom()
 
     def execute(self, requests: list[Any]) -> list[Any]:
         packed = [bool(json.loads(request.parameters()).get(PACKED)) for request in requests]
