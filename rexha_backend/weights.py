@@ -29,19 +29,25 @@ class Weights:
         return name in self._places
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
-        if name not in self._places:
-            raise InvalidInput(f"The weights in {self._folder} lack {name}.")
-        file, stored = self._places[name]
+        file, stored = self._place(name)
         return file.get_tensor(stored).astype(np.float32, copy=False)
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        file, stored = self._place(name)
+        return tuple(file.get_slice(stored).get_shape())
 
     def bias(self, name: str) -> NDArray[np.float32]:
         """The bias of a linear layer: zeros if it has none."""
         if f"{name}.bias" in self._places:
             return self[f"{name}.bias"]
-        file, stored = self._places[f"{name}.weight"]
-        return np.zeros(file.get_slice(stored).get_shape()[0], np.float32)
+        return np.zeros(self.shape(f"{name}.weight")[0], np.float32)
 
     def stack(self, *names: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The named linear layers as one matrix [out, in], and their bias."""
         matrix = np.vstack([self[f"{name}.weight"] for name in names])
         return matrix, np.concatenate([self.bias(name) for name in names])
+
+    def _place(self, name: str) -> tuple[safe_open, str]:
+        if name not in self._places:
+            raise InvalidInput(f"The weights in {self._folder} lack {name}.")
+        return self._places[name]

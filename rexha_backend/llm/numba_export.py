@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.format import open_memmap
 
+from rexha_backend.errors import InvalidInput
 from rexha_backend.llm.calibration import CONVERSATION, Activations, Floats, balance, rms_norm, trace
 from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.kernels.linear import BLOCK, LOG2_E, Matrices
@@ -22,6 +23,7 @@ from rexha_backend.weights import Weights
 def export(source: Path, target: Path) -> None:
     """Fill `target` with a file for each array of `kernels.decoder.Model`, and the engine's tables."""
     model, weights = Architecture.read(source), Weights(source)
+    _check_sizes(model, weights)
     cos, sin = model.rotary_tables()
     np.save(target / "rotary.npy", _paired(np.stack([np.hstack([cos, cos]), np.hstack([-sin, sin])], 1), 2))
     embeddings = weights["model.embed_tokens.weight"]
@@ -60,6 +62,17 @@ def pack(matrix: Floats, bias: np.ndarray, inputs: Floats, gains: Floats | float
         np.array([[levels.sum(axis=1), steps, _padded(bias, 0)]], np.float32),
         _padded(gains / scales, 0)[None],
     )
+
+
+def _check_sizes(model: Architecture, weights: Weights) -> None:
+    """The kernels take some sizes from config.json and others from the arrays, and check no index."""
+    rows = dict.fromkeys(["model.embed_tokens", *([] if model.tied else ["lm_head"])], model.vocab_size)
+    for layer in range(model.layers):
+        for name, heads in zip("qkv", (model.heads, model.kv_heads, model.kv_heads), strict=True):
+            rows[f"model.layers.{layer}.self_attn.{name}_proj"] = heads * model.head_size
+    for name, count in rows.items():
+        if (shape := weights.shape(f"{name}.weight")) != (expected := (count, model.hidden_size)):
+            raise InvalidInput(f"The language model's {name} is {shape}, but config.json implies {expected}.")
 
 
 def _layer(model: Architecture, weights: Weights, prefix: str, seen: Activations) -> dict[str, Matrices]:

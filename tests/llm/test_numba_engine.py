@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -8,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from rexha_backend.errors import InvalidInput
 from rexha_backend.llm.calibration import rms_norm, trace
 from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.engine import Chunk
 from rexha_backend.llm.kernels.decoder import Step
-from rexha_backend.llm.kernels.processor import FEATURES
+from rexha_backend.llm.kernels.processor import FEATURES, HALF, HALF_VIEW
 from rexha_backend.llm.numba_engine import NumbaEngine
 from rexha_backend.settings import load_settings
 from rexha_backend.weights import Weights
@@ -59,6 +61,27 @@ def test_logits_are_near_those_of_float32(tmp_path: Path, changes: dict[str, int
     logits = np.concatenate([engine.read([(1, a, ids[a:b])]) for a, b in pairwise(cuts)])
     errors = np.linalg.norm(logits - exact, axis=1) / np.linalg.norm(exact, axis=1)
     assert errors.mean() < 0.06 and errors.max() < 0.15  # each of nine products adds about 0.01
+
+
+@pytest.mark.parametrize("lie", [{"vocab_size": 60_000}, {"vocab_size": 100}, {"num_attention_heads": 8}])
+def test_sizes_that_the_weights_contradict_are_refused(tmp_path: Path, lie: dict[str, int]) -> None:
+    config = write_llama(tmp_path / "model", head_dim=16) / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | lie))
+    with pytest.raises(InvalidInput, match="implies"):
+        NumbaEngine(config.parent, load_settings(threads=1, cache=tmp_path / "exports"))
+
+
+def test_logits_that_are_not_numbers_never_choose_padding(tmp_path: Path) -> None:
+    folder = write_llama(tmp_path / "model", vocab_size=49160)
+    engine = NumbaEngine(folder, load_settings(threads=1, cache=tmp_path / "exports"))
+    model = engine._model
+    columns = np.full_like(model.head.columns, np.nan)
+    beyond = np.pad(model.words.head, [(0, 64), (0, 0)])  # a row past the end would win, if it were read
+    beyond[49160::2], beyond[49161::2] = (np.array(n, HALF_VIEW).view(HALF) for n in (1000, -1000))
+    columns.flags.writeable = beyond.flags.writeable = False
+    words = model.words._replace(head=beyond[:49160])
+    engine._model = model._replace(head=model.head._replace(columns=columns), words=words)
+    assert engine.step([Chunk(0, 0, np.array([5], np.int32), 1, biases=[{}])], [])[0] < 49160
 
 
 @pytest.mark.parametrize("name", LESSER_PROCESSORS)

@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from rexha_backend.digest import digest
 from rexha_backend.llm.kernels.attention import Cache, Places, append, attend
-from rexha_backend.llm.kernels.compiling import OPTIONS
+from rexha_backend.llm.kernels.compiling import entry_point
 from rexha_backend.llm.kernels.linear import ADD, GATE, WRITE, Floats, Matrices, Rounded, product, quantise
 from rexha_backend.llm.kernels.team import Member
 from rexha_backend.llm.kernels.vocabulary import Biases, Words, choose, embed
@@ -63,11 +61,9 @@ class Scratch(NamedTuple):
 @cache
 def compiled() -> Callable[[Member, Scratch, Model, Cache, Step], None]:
     """It compiles on its first call, and Numba keeps the result on disk."""
-    sources = digest(*(file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.py"))))
+    sources = [file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.py"))]
 
     def run(member: Member, scratch: Scratch, model: Model, cache: Cache, step: Step) -> None:
-        # Numba would notice only a change to this file, but it keys its cache on a closure's values too.
-        _ = sources
         rows, tile, turned = scratch
         places, rounded, plain = step.places, step.rounded, (0, 0.0)
         num_layers, count, num_tiles = len(model.qkv.weights), len(step.stream), len(places.tiles) - 1
@@ -92,7 +88,4 @@ def compiled() -> Callable[[Member, Scratch, Model, Cache, Step], None]:
         product(member, rounded, model.head, np.intp(0), WRITE, step.logits, tile)
         choose(member, model.words, step.stream, model.norm, step.logits, step.biases, step.best)
 
-    try:
-        return njit(cache=True, **OPTIONS)(run)
-    except RuntimeError:  # Numba has nowhere to write
-        return njit(**OPTIONS)(run)
+    return entry_point(run, sources)

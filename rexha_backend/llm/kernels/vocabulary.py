@@ -62,7 +62,7 @@ def choose(
         for first in range(0, len(scores), COLUMNS):
             if _peak(scores[first : first + COLUMNS]) < floor:
                 continue
-            for id_ in range(first, first + COLUMNS):
+            for id_ in range(first, min(first + COLUMNS, len(words.head))):  # NaN makes the floor -inf
                 if scores[id_] >= floor:
                     score = _logit(stream[row], words, norm, id_)
                     for n in own:
