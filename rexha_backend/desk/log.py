@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rexha_backend.desk.items import DeskItem, open_items
 from rexha_backend.desk.messages import Edit, ListEditsRequest, ListEditsResponse
+from rexha_backend.reading.multilingual import split_as_written
 from rexha_backend.reading.sentences import split
 from rexha_backend.store import Connection
 from rexha_backend.store.blocks import quote_entry
@@ -29,7 +30,8 @@ def entries(conn: Connection, edits: Sequence[StoredEdit]) -> list[Edit]:
 
 
 def sentences_of(review: ReviewText) -> list[str]:
-    return [*split(review.title), *split(review.text)]
+    """As either reader splits it."""
+    return [*split(review.title), *split(review.text), *split_as_written(review.title, review.text)]
 
 
 def _entry(edit: StoredEdit, item: DeskItem | None, review: ReviewText | None) -> Edit:

@@ -79,7 +79,7 @@ def update_commonness(store: Store) -> bool:
         if opinion.is_specific
     ]
     topics = _topics(sample) if sample else []
-    lexicon = measure_lexicon((row.family, Reading.of_row(row)) for row in rows)
+    lexicon = measure_lexicon((row.family, row.user_key, Reading.of_row(row)) for row in rows)
     mark = (digest(topics) if topics else "") + (digest(lexicon) if lexicon else "")
     with store.write() as conn:
         set_meta(conn, META, topics)

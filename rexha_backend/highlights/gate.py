@@ -1,7 +1,7 @@
 """Decides whether a writer's statement may be shown. Every writer passes through it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -38,6 +38,7 @@ def judge(
     labels = reader.judge([[worded.label] for worded in formed.values()])
     bodies = reader.judge([[sentence(worded.statement)] for worded in formed.values()])
     screened = {at: [*label, *body] for at, label, body in zip(formed, labels, bodies, strict=True)}
+    topics = _topics(formed, reader)
     statements = []
     for at, (worded, polarity, quotes, sources) in enumerate(submissions):
         if worded is None or at not in formed:
@@ -53,7 +54,7 @@ def judge(
             Statement(
                 text=worded.statement,
                 label=_label(worded, quotes, any(_misleads(each, worded, polarity) for each in heading)),
-                topic=_topic(worded),
+                topic=topics.get(at, ""),
                 passed=confidence >= THRESHOLDS["sound"],
                 confidence=confidence,
                 telling=round(telling, 2),
@@ -96,10 +97,15 @@ def _stutters(text: str) -> bool:
     return any(stem(first) == stem(second) for first, second in pairwise(long))
 
 
-def _topic(worded: Worded) -> str:
-    """A text names a topic only if another item has it too, or the shopper has used the word."""
-    topic = worded.topic.lower()
-    return topic if TOPIC.fullmatch(topic) else ""
+def _topics(formed: Mapping[int, Worded], reader: Reader) -> dict[int, str]:
+    """Those that a link may name. A topic need not be among its statement's words, so it is screened too."""
+    topics = {at: topic for at, each in formed.items() if TOPIC.fullmatch(topic := each.topic.lower())}
+    distinct = sorted(set(topics.values()))
+    judged = reader.judge([[f"It is praised for its {topic}."] for topic in distinct])
+    refused = {
+        topic for topic, [said] in zip(distinct, judged, strict=True) if said.is_harmful or said.has("health")
+    }
+    return {at: topic for at, topic in topics.items() if topic not in refused}
 
 
 def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:

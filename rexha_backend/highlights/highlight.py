@@ -48,7 +48,9 @@ class Source(NamedTuple):
 
 
 def label_of(text: str) -> str:
-    return capitalised(shorten(text, MAX_LABEL, placeholder="\u2026"))
+    """Cut between words, or anywhere in a script without spaces."""
+    shortened = shorten(text, MAX_LABEL, placeholder="\u2026")
+    return capitalised(text[: MAX_LABEL - 1] + shortened if shortened == "\u2026" else shortened)
 
 
 def names(text: str, topic: str) -> bool:
@@ -123,6 +125,9 @@ class Highlight(Record):
         sources = tuple(source for source in self.sources if admits(source.evidence(kind)))
         if not sources:
             return None
+        is_vouched_for = any(source.sure or source.language == self.language for source in sources)
+        if sources != self.sources and not is_vouched_for:
+            return None  # the rest are only near it, in languages that no checker has read
         if self.quoted and sources[0] != self.sources[0]:
             may_requote = self.safety and sources[0].language == self.language
             return self._requoted(sources).admitted(admits, kind) if may_requote else None

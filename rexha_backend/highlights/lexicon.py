@@ -3,7 +3,7 @@
 A quote's word that is neither among them nor another of its item's authors' may be planted or misspelt.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from rexha_backend.languages import ENGLISH
@@ -19,17 +19,18 @@ def section(opinion: Opinion) -> str:
     return f"{opinion.language}{opinion.polarity:+d}"
 
 
-def measure_lexicon(readings: Iterable[tuple[int, Reading]]) -> dict[str, list[str]]:
-    """Each reading comes with its item's key."""
-    uses = {
-        (section(opinion), term, item)
-        for item, reading in readings
-        for opinion in reading.opinions
-        if opinion.language != ENGLISH and not opinion.faint
-        for term in terms(opinion.quote, opinion.language)
-    }
+def measure_lexicon(readings: Iterable[tuple[int, int | None, Reading]]) -> dict[str, list[str]]:
+    """Each reading comes after its item's key and its author's."""
+    uses: dict[tuple[str, str], set[tuple[int, int | None]]] = defaultdict(set)
+    for item, author, reading in readings:
+        for opinion in reading.opinions:
+            if opinion.language != ENGLISH and not opinion.faint:
+                for term in terms(opinion.quote, opinion.language):
+                    uses[section(opinion), term].add((item, author))
     lexicon = defaultdict(list)
-    for (name, term), items in sorted(Counter(use[:2] for use in uses).items()):
-        if items >= FEWEST_ITEMS:
+    for name, term in sorted(uses):
+        items, authors = map(set, zip(*uses[name, term], strict=True))
+        # Or one author could plant a word by reviewing a few items.
+        if len(items) >= FEWEST_ITEMS and (len(authors) > 1 or None in authors):
             lexicon[name].append(term)
     return dict(lexicon)

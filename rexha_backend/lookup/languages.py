@@ -14,7 +14,13 @@ def in_language(pair: Pair) -> Pair:
     language, item = pair.language, profile_in(pair.item, pair.language)
     if language == pair.main_language == ENGLISH:  # then so are the shop's own words
         return pair if item is pair.item else replace(pair, item=item)
-    facts = [fact for fact in pair.facts if language_of(f"{fact.relation_words}: {fact.value}") == language]
+    # A relation goes whole, or what is left of a list of ingredients would pass for all of it.
+    foreign = {
+        fact.relation_words
+        for fact in pair.facts
+        if language_of(f"{fact.relation_words}: {fact.value}") != language
+    }
+    facts = [fact for fact in pair.facts if fact.relation_words not in foreign]
     described = [each for each in split(item.description, language) if language_of(each) == language]
     return replace(pair, item=replace(item, description="\n".join(described)), facts=facts)
 

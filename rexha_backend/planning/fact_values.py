@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
+from rexha_backend.languages.terms import spaced
 from rexha_backend.lookup.facts import MAX_VALUE
 from rexha_backend.reading.sentences import has_address_or_code, split
 
@@ -36,13 +37,13 @@ def first_entries(entries: Sequence[str]) -> Sequence[str]:
     return entries[:count]
 
 
-def sentences_of(text: str) -> list[str]:
+def sentences_of(text: str, language: str) -> list[str]:
     """Those that can be quoted whole."""
     return [
         each
-        for each in split(text)
-        if len(each.split()) >= SHORTEST_SENTENCE
+        for each in split(text, language)
+        if len(spaced(each).split()) >= SHORTEST_SENTENCE
         and len(each) <= LONGEST_SENTENCE
-        and not each.endswith(("?", ":"))
-        and not has_address_or_code(each)
+        and not each.endswith(("?", ":", "\uff1f", "\uff1a"))
+        and not has_address_or_code(spaced(each))
     ]

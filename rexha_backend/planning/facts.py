@@ -19,6 +19,7 @@ MAX_LISTED = 2
 NO_REVIEWS = "This item has no reviews or catalogue facts to cite."
 NO_POINTS = "No review of this item makes a specific point that may be shown in {}."
 UNBUILT = "This item's highlights are still to be written. Run `rexha build`, or let a running server do it."
+_ENDINGS = ("!", '"', "\u201d", "\u3002", "\uff01")  # that take no full stop
 
 
 class FactPlanner:
@@ -102,7 +103,7 @@ class FactPlanner:
         sentences = (
             source._replace(value=each)
             for source in (Fact.of_description(self._pair.item.description), *prose)
-            for each in sentences_of(source.value)
+            for each in sentences_of(source.value, self._pair.language)
         )
         ranked = sorted(
             filter(self._admits, sentences), key=lambda f: not self._interests & stems(f.value, 3)
@@ -112,7 +113,7 @@ class FactPlanner:
     def _quoted(self, fact: Fact) -> PlannedFact:
         # Under another heading, such as "not suitable for", a sentence may mean something else.
         text = fact.value if fact.is_description else f"{fact.relation_words}: {fact.value}"
-        claim = self._claim(text if text.endswith(("!", '"', "\u201d")) else sentence(text), [fact])
+        claim = self._claim(text if text.endswith(_ENDINGS) else sentence(text), [fact])
         return PlannedFact(relation=fact.relation_words, value=fact.value, quoted=True, claim=claim)
 
     def _claim(self, text: str, cited: Sequence[Fact]) -> PlannedClaim:

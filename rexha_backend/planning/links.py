@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from rexha_backend.highlights.checker import Question
-from rexha_backend.highlights.highlight import Highlight, names
+from rexha_backend.highlights.highlight import Highlight, Source, names
+from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.lookup.past import PastItem
@@ -63,7 +64,7 @@ class Links:
                 claim = PlannedClaim(about="user", text=text, evidence=cited)
                 return Link(kind="praised", title=title, topic=topic, claims=(claim,))
             # "Too sweet" and "not sweet" have one topic, so a complaint must be the same one.
-            if not is_praise and names(source.quote, topic) and self._says(source.quote, highlight):
+            if not is_praise and names(source.quote, topic) and self._says(source, highlight):
                 text = sentence(f"of {UNTITLED}, you said that {highlight.statement}")
                 claim = PlannedClaim(about="user", text=text, evidence=(evidence,))
                 return Link(kind="minded", title="", topic=topic, claims=(claim,))
@@ -95,8 +96,10 @@ class Links:
                 return Link(kind=past.kind, title=title, topic=topic, claims=(deed, alike))
         return None
 
-    def _says(self, quote: str, highlight: Highlight) -> bool:
-        return self._holds(Question.supports(quote, highlight.statement))
+    def _says(self, source: Source, highlight: Highlight) -> bool:
+        """The checker reads only English."""
+        is_readable = source.language == ENGLISH
+        return is_readable and self._holds(Question.supports(source.quote, highlight.statement))
 
     def _title(self, past: PastItem) -> str:
         title = usable_title(past.profile, self._policy)

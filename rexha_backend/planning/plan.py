@@ -56,7 +56,7 @@ class PlannedFact(Record):
 
     @property
     def label(self) -> str:
-        return label_of(self.claim.text.rstrip("."))
+        return label_of(self.claim.text.rstrip(".\u3002"))
 
 
 class FactLink(Record):

@@ -37,7 +37,7 @@ class _Blocked:
     quotes: frozenset[str] = frozenset()
 
     def occurs_in(self, text: str) -> bool:
-        words = _words(spaced(text)) if self.phrases else ()
+        words = _units(text) if self.phrases else ()
         return any(words[at : at + n] in self.phrases for n in self.lengths for at in range(len(words)))
 
 
@@ -107,7 +107,7 @@ def update_blocks(store: Store, add: Entries, remove: Entries, caller: str = "")
 
 def _load(conn: Connection, revision: str) -> _Blocked:
     listed = block_list(conn)
-    phrases = frozenset(_words(spaced(phrase)) for phrase in listed["word"])
+    phrases = frozenset(map(_units, listed["word"]))
     lengths = frozenset(map(len, phrases))
     ids = frozenset(listed["item"]), frozenset(listed["review"]), frozenset(listed["quote"])
     return _Blocked(revision, phrases, lengths, *ids)
@@ -118,6 +118,11 @@ def as_listed(kind: Kind, value: str) -> str:
     if not 0 < len(stored) <= MAX_ID_LENGTH or "\0" in stored:
         raise InvalidInput(f"A blocked {kind} has 1 to {MAX_ID_LENGTH} characters, not all punctuation.")
     return stored
+
+
+def _units(text: str) -> tuple[str, ...]:
+    """Its words, and each kana and Han character, in whichever width it was typed."""
+    return _words(spaced(unicodedata.normalize("NFKC", text)))
 
 
 def _words(text: str) -> tuple[str, ...]:

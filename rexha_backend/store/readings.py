@@ -31,9 +31,9 @@ def count_readings(conn: Connection) -> tuple[int, int]:
 
 
 def sample_readings(conn: Connection, size: int, newest: int) -> Sequence[Row[Any]]:
-    """A repeatable sample of those, up to the review key `newest`, each with its item's `family`."""
+    """A repeatable sample of those, up to the review key `newest`, each with its `user_key` and `family`."""
     query = (
-        select(readings, FAMILY.label("family"))
+        select(readings, reviews.c.user_key, FAMILY.label("family"))
         .select_from(readings.join(reviews).join(items))
         .where(_TELLING, readings.c.review_key <= newest)
         .order_by(readings.c.digest, readings.c.review_key)

@@ -10,7 +10,7 @@ import numpy as np
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.groups import Group, Vocabulary, group
-from rexha_backend.highlights.highlight import MAX_LABEL, WELL_REVIEWED, Highlight, Source, label_of
+from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, label_of
 from rexha_backend.highlights.lexicon import section
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.languages.terms import terms
@@ -104,14 +104,8 @@ class Opinions:
             "sources": tuple(self._source(voice, meaning, language) for voice in supporters),
         }
         if lead:
-            fields |= {"quoted": True, "statement": lead.opinion.span, "label": label(lead.opinion.span)}
+            fields |= {"quoted": True, "statement": lead.opinion.span, "label": label_of(lead.opinion.span)}
         return Point(Highlight.model_validate(fields | wording), meaning, supporters)
-
-
-def label(text: str) -> str:
-    """Cut between words, or anywhere in a script without spaces."""
-    shortened = label_of(text)
-    return shortened if len(shortened) > 1 else f"{text[: MAX_LABEL - 1]}\u2026"
 
 
 def stands(highlight: Highlight) -> bool:

@@ -8,8 +8,7 @@ import numpy as np
 
 from rexha_backend.highlights.gate import MAX_STATEMENT
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import MAX_LABEL
-from rexha_backend.highlights.multilingual.points import label
+from rexha_backend.highlights.highlight import MAX_LABEL, label_of
 from rexha_backend.highlights.voices import Voice
 from rexha_backend.highlights.workings import Statement
 from rexha_backend.highlights.writer import Commission, Worded
@@ -52,7 +51,7 @@ def judge(order: Order, replies: Sequence[Worded | None], reader: MultilingualRe
         text = worded.statement.rstrip("\u3002") if worded else ""
         if worded and text and gate.passes(text):
             fits = len(worded.label) <= MAX_LABEL and gate.passes_label(worded.label, text)
-            heading = capitalised(worded.label) if fits else label(text)
+            heading = capitalised(worded.label) if fits else label_of(text)
             statements[key] = Statement(text=text, label=heading, passed=True, health=False, sources=sources)
         else:
             declined = worded is not None and not worded.statement
