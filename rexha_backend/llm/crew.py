@@ -1,12 +1,13 @@
 """The threads that an engine's lanes share."""
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+
+from joblib import cpu_count
 
 from rexha_backend.llm.kernels.team import team
 
@@ -24,8 +25,7 @@ class Crew:
     """
 
     def __init__(self, threads: int | None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._threads = threads or cores or 1
+        self._threads: int = threads or cpu_count()
         self.team_size = min(self._threads, MAX_TEAM)
         self.num_lanes = max(min(self._threads, 2), self._threads // MAX_TEAM)
         self._helpers = ThreadPoolExecutor(self._threads, "generator-helper")

@@ -1,6 +1,5 @@
 """Runs a BERT-like model on ONNX Runtime: the path that the encoder, the reader and the checks share."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from joblib import cpu_count
 from onnxruntime.datasets import get_example
 from tokenizers import Tokenizer
 
@@ -60,7 +60,7 @@ class Bert:
         self._session = onnx_session(
             folder / "model.onnx", settings.model_copy(update={"threads": 1}), gpu=gpu
         )
-        self._threads = 1 if gpu else settings.threads or os.cpu_count() or 1
+        self._threads = 1 if gpu else settings.threads or cpu_count()
         self._batch_tokens = GPU_BATCH_TOKENS if gpu else CPU_BATCH_TOKENS
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         with np.load(folder / "tables.npz") as tables:

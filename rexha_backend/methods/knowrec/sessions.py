@@ -1,6 +1,5 @@
 """ONNX Runtime sessions that an engine's lanes share."""
 
-import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 
 from rexha_backend.hub import onnx_session
 from rexha_backend.settings import RuntimeSettings
@@ -21,7 +21,7 @@ class Sessions:
     """
 
     def __init__(self, file: Path, settings: RuntimeSettings) -> None:
-        self.threads = settings.threads or os.cpu_count() or 1
+        self.threads = settings.threads or cpu_count()
         self._whole = onnx_session(file, settings)
         self._open_half = lambda: onnx_session(
             file, settings.model_copy(update={"threads": self.threads // 2})
