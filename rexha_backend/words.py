@@ -10,6 +10,7 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 WORD = re.compile(r"\w+(?:'\w+)*")
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 SHORTEST_STEMMED = 4  # letters; most shorter words only join the others
+_SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def words(text: str) -> list[str]:
@@ -43,6 +44,10 @@ def opening_pronoun(statement: str) -> str:
     """Its "it" or "they", if a statement starts with one."""
     first = "".join(words(statement)[:1]).partition("'")[0]
     return first if first in ("it", "they") else ""
+
+
+def count_words(count: int) -> str:
+    return _SMALL_NUMBERS[count] if count < len(_SMALL_NUMBERS) else f"{count:,}"
 
 
 def capitalised(text: str) -> str:

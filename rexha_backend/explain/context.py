@@ -78,7 +78,7 @@ class ContextStage:
         # Nobody could have approved what a model is still to write.
         if not pair.query.generate or self._workspace.settings.approved_only:
             return Prepared(None, draft)
-        if plan.language != ENGLISH:  # nothing could check a model's text
+        if plan.language != ENGLISH or plan.has_foreign_danger:  # nothing could check a model's text
             return Prepared(None, draft)
         readable = pair if self._workspace.settings.verify else screened(pair, self.policy)
         return Prepared(self._method(plan.method, pair.version).request(readable, draft), draft)

@@ -12,8 +12,11 @@ from rexha_backend.reading.sentences import split
 
 def in_language(pair: Pair) -> Pair:
     language, item = pair.language, profile_in(pair.item, pair.language)
+    if item is not pair.item:
+        dangers = (each for each in pair.item.tally.highlights if each.safety and each.language != language)
+        pair = replace(pair, item=item, foreign_dangers=tuple(dangers))
     if language == pair.main_language == ENGLISH:  # then so are the shop's own words
-        return pair if item is pair.item else replace(pair, item=item)
+        return pair
     # A relation goes whole, or what is left of a list of ingredients would pass for all of it.
     foreign = {
         fact.relation_words

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.past import PastItem
@@ -32,6 +33,7 @@ class Pair:
     past: tuple[PastItem, ...] = ()  # the recent items and the latest of `history`, with their profiles
     degraded: bool = False  # Milvus was down, so `retrieved` is empty
     main_language: str = ENGLISH  # the catalogue's
+    foreign_dangers: tuple[Highlight, ...] = ()  # the item's safety complaints in other languages
 
     @property
     def language(self) -> str:

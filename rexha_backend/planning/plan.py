@@ -44,6 +44,7 @@ class PlannedHighlight(Record):
     link: Link | None = None
     why: Why = "agreement"
     author: int | None = None  # the user key of its first source
+    foreign: bool = False  # a danger reported in another language; its claim is a whole, generic sentence
 
 
 class PlannedFact(Record):
@@ -87,6 +88,10 @@ class Plan(Record):
     caveats: tuple[PlannedHighlight, ...] = ()
     notice: str = ""  # why there is nothing to say
     extra: dict[str, Any] | None = None  # the method's own data, which passes between processes as JSON.
+
+    @property
+    def has_foreign_danger(self) -> bool:
+        return bool(self.drawback and self.drawback.foreign)
 
     @classmethod
     def of(cls, pair: Pair, **fields: Any) -> "Plan":

@@ -11,6 +11,7 @@ from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.links import Links, usable_title
 from rexha_backend.planning.plan import Link, Plan, PlannedClaim, PlannedHighlight, Why
 from rexha_backend.planning.rating import judge_fit, predict_rating
+from rexha_backend.planning.translated import foreign_danger
 from rexha_backend.plugins import Policy
 from rexha_backend.words import opening_pronoun, stems
 
@@ -33,7 +34,7 @@ class Planner:
     def __init__(
         self, pair: Pair, policy: Policy, holds: Callable[[Question], bool], interests: np.ndarray | None
     ) -> None:
-        self._pair, self._holds, self._interests = pair, holds, interests
+        self._pair, self._policy, self._holds, self._interests = pair, policy, holds, interests
         self._links = Links(pair, policy, holds)
         self._title = usable_title(pair.item, policy)
         self._vectors = pair.item.vectors
@@ -46,9 +47,22 @@ class Planner:
 
     def outline(self) -> Plan:
         """The rating, the fit and the caveats, for a method that gives reasons of its own."""
-        return self._outline(self._complaints(self._ranked()))
+        return self._warned(self._outline(self._complaints(self._ranked())))
 
     def plan(self) -> Plan:
+        return self._warned(self._plan())
+
+    def _warned(self, plan: Plan) -> Plan:
+        """If only other languages report a danger, that is the drawback and the first caveat."""
+        if any(each.safety for each in self._highlights.values()):
+            return plan
+        if not (danger := foreign_danger(self._pair, self._policy)):
+            return plan
+        caveats = tuple(dict.fromkeys(filter(None, [danger, plan.drawback, *plan.caveats])))[:MAX_CAVEATS]
+        reviews = max(plan.reviews, danger.reviewers)
+        return plan.model_copy(update={"drawback": danger, "caveats": caveats, "reviews": reviews})
+
+    def _plan(self) -> Plan:
         item, scores = self._pair.item.tally, self._scores
         ranked = self._ranked()
         complaints = self._complaints(ranked)

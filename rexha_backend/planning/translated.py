@@ -1,11 +1,14 @@
-"""Makes a plan fit for a language other than English."""
+"""Makes a plan fit for a language other than English, and tells of dangers across languages."""
 
-from rexha_backend.languages import NAMES
+from rexha_backend.highlights.highlight import Highlight
+from rexha_backend.languages import ENGLISH, NAMES
 from rexha_backend.languages.messages import Messages
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.facts import NO_POINTS
-from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedFact
+from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedFact, PlannedHighlight
+from rexha_backend.plugins import Policy
+from rexha_backend.words import capitalised, count_words
 
 
 def translated_plan(plan: Plan, pair: Pair) -> Plan:
@@ -17,6 +20,49 @@ def translated_plan(plan: Plan, pair: Pair) -> Plan:
         facts = [_rating(pair)]
     notice = "" if plan.highlights or facts else plan.notice or NO_POINTS.format(NAMES[plan.language])
     return plan.model_copy(update={"facts": tuple(facts), "fact_link": None, "notice": notice})
+
+
+def foreign_danger(pair: Pair, policy: Policy) -> PlannedHighlight | None:
+    """The safety complaint that most authors make in other languages, with none of their words."""
+    user_key = pair.user.key if pair.user else None
+    shown = filter(pair.item.may_show, filter(None, policy.screen(pair.foreign_dangers, "review")))
+    foreign = (_with_foreign_sources(each, pair.language) for each in shown)
+    news = [each for each in foreign if each.sources and each.cited(without_user=user_key)]
+    if not news:
+        return None
+    danger = max(news, key=lambda each: each.reviewers)
+    label, text = _danger_words(pair.language, danger.reviewers)
+    return PlannedHighlight(
+        id=danger.id,
+        label=label,
+        statement=text,
+        polarity=-1,
+        quoted=False,
+        reviewers=danger.reviewers,
+        claim=PlannedClaim(about="item", text=text, evidence=danger.cited(without_user=user_key)),
+        why="safety",
+        foreign=True,
+    )
+
+
+def _with_foreign_sources(highlight: Highlight, language: str) -> Highlight:
+    """Without those in the text's `language`, and those that only a vector puts near it."""
+    vouched = (each for each in highlight.sources if each.sure or each.language == highlight.language)
+    sources = tuple(each for each in vouched if each.language != language)
+    return highlight.model_copy(update={"sources": sources})
+
+
+def _danger_words(language: str, count: int) -> tuple[str, str]:
+    """The label and the sentence."""
+    if language == ENGLISH:
+        who = "one reviewer reports" if count == 1 else f"{count_words(count)} reviewers report"
+        return "Safety", capitalised(f"{who} a safety problem, in another language.")
+    messages = Messages(language)
+    return messages.gettext("Safety"), messages.ngettext(
+        "{count} reviewer reports a safety problem, in another language.",
+        "{count} reviewers report a safety problem, in another language.",
+        count,
+    )
 
 
 def _rating(pair: Pair) -> PlannedFact:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from rexha_backend.highlights.highlight import label_of
@@ -72,13 +72,17 @@ def text_of(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
     sentences = [_lead(plan, style, slots), *_further(plan.highlights, style)] if plan.highlights else []
     sentences += [fact.claim.text for fact in plan.facts]
     sentences += [plan.fact_link.text] if plan.fact_link else []
-    if plan.drawback:
+    if plan.drawback and plan.drawback.foreign:
+        sentences.append(plan.drawback.claim.text)
+    elif plan.drawback:
         opening = "Since you have minded this before, note that" if plan.drawback.link else "However,"
         sentences.append(f"{opening} {complaint_words(plan.drawback, slots[COMPLAINTS], slots[REVIEWS])}")
     return " ".join(sentences)
 
 
 def complaint_words(highlight: PlannedHighlight, complaints: str, reviews: str) -> str:
+    if highlight.foreign:
+        return highlight.claim.text
     if highlight.quoted:
         return f"one of several such complaints reads: {_quotation(highlight)}"
     return f"{complaints} of {reviews} reviewers say {highlight.statement}."
@@ -109,9 +113,9 @@ def _shorter(plan: Plan) -> Iterator[Plan]:
 
     if not plan.highlights:
         runs = [plan.facts[:count] for count in range(len(plan.facts), 1, -1)]
-        for link in dict.fromkeys([plan.fact_link, None]):
+        for last, link in dict.fromkeys(product([plan.drawback, None], [plan.fact_link, None])):
             for facts in (*runs, *((fact,) for fact in plan.facts)):
-                yield plan.model_copy(update={"facts": facts, "fact_link": link})
+                yield plan.model_copy(update={"facts": facts, "fact_link": link, "drawback": last})
         return
     lead, drawback = plan.highlights[0], plan.drawback
     plain_lead, plain_drawback = (

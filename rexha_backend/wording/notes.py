@@ -22,7 +22,7 @@ _REASONS: dict[Why, str] = {
 
 
 def disclosure_of(plan: Plan, generated: bool, personalised: bool) -> str:
-    if plan.highlights:
+    if plan.highlights or plan.drawback:
         made = OF_REVIEWS
     elif generated:
         made = "Written by AI."

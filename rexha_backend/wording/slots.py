@@ -3,7 +3,7 @@
 import re
 
 from rexha_backend.planning.plan import Plan, PlannedHighlight
-from rexha_backend.words import capitalised
+from rexha_backend.words import capitalised, count_words
 
 COUNT, COMPLAINTS, REVIEWS = "[n]", "[m]", "[all]"
 SLOT = re.compile(r"\[\w*\]")
@@ -12,11 +12,6 @@ UNFILLED = {slot: slot for slot in (COUNT, COMPLAINTS, REVIEWS)}
 QUANTIFIERS = ("one", "some", "several", "many")  # the weakest first
 MANY, SURE_MANY, SEVERAL, SURE_SEVERAL = 10, 6, 4, 3
 MARGIN, WORTH_COUNTING = 0.7, 5
-_SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-
-
-def count_words(count: int) -> str:
-    return _SMALL_NUMBERS[count] if count < len(_SMALL_NUMBERS) else f"{count:,}"
 
 
 def quantifier(highlight: PlannedHighlight) -> str:

@@ -27,7 +27,8 @@ def translated_explanation(plan: Plan) -> Explanation:
         caveat.model_copy(update={"text": frames.complaint(planned)})
         for caveat, planned in zip(explanation.caveats, plan.caveats, strict=True)
     )
-    made = disclosure(plan.language, bool(plan.highlights), explanation.personalised) if wording else ""
+    of_reviews = bool(plan.highlights or plan.drawback)
+    made = disclosure(plan.language, of_reviews, explanation.personalised) if wording else ""
     return explanation.model_copy(update={"caveats": caveats, "disclosure": made})
 
 
@@ -56,11 +57,14 @@ class _Frames:
         for lead in plan.highlights[:1]:
             yield Wording(self._words(lead) if lead.quoted else lead.claim.text, lead.label, [lead.claim])
             yield Wording(self._quoted(lead.label) if lead.quoted else lead.label, lead.label, [lead.claim])
-        for facts in () if plan.highlights else (plan.facts, *((fact,) for fact in plan.facts)):
-            if facts:
-                yield self._wording(plan.model_copy(update={"facts": facts, "drawback": None}))
+        if plan.facts and not plan.highlights:
+            for drawback in dict.fromkeys([plan.drawback, None]):
+                for facts in (plan.facts, *((fact,) for fact in plan.facts)):
+                    yield self._wording(plan.model_copy(update={"facts": facts, "drawback": drawback}))
 
     def complaint(self, highlight: PlannedHighlight) -> str:
+        if highlight.foreign:
+            return highlight.claim.text
         if highlight.quoted:
             return self._messages.gettext(
                 "There are complaints like this: {words}", words=self._words(highlight)
@@ -107,6 +111,8 @@ class _Frames:
         return messages.gettext("Another adds: {words}", words=words)
 
     def _drawback(self, highlight: PlannedHighlight) -> str:
+        if highlight.foreign:
+            return highlight.claim.text
         words = self._words(highlight)
         if highlight.quoted:
             return self._messages.gettext("But there are complaints like this: {words}", words=words)

@@ -10,8 +10,11 @@ from rexha_backend.highlights.gate import Submission, judge
 from rexha_backend.highlights.highlight import MAX_LABEL
 from rexha_backend.highlights.lexicon import measure_lexicon
 from rexha_backend.highlights.writer import Worded
+from rexha_backend.languages import LANGUAGES
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.languages import in_language
+from rexha_backend.methods.base import Method
+from rexha_backend.methods.rexha.notes import plan_to_word
 from rexha_backend.planning.facts import FactPlanner
 from rexha_backend.planning.plan import Plan
 from rexha_backend.plugins import Policy, load_policy
@@ -91,3 +94,46 @@ def test_a_topic_cannot_carry_a_health_claim(workspace):
     ]
     judged = judge(submissions, Reader(settings), WordChecker(settings), is_strong=True)
     assert [(each.passed, each.topic) for each in judged] == [(True, ""), (True, "softness"), (True, "")]
+
+
+def danger(language, authors=2):
+    made = highlight(LEAKS, authors, safety=True, quoted=True, language=language)
+    return made.model_copy(update={"sources": tuple(s._replace(language=language) for s in made.sources)})
+
+
+def warned(workspace, language, *highlights, description=""):
+    asked = in_language(pair(replace(kettle(*highlights), description=description), language=language))
+    policy = load_policy(workspace)
+    plan = FactPlanner(asked, policy, workspace.store).complete(plan_of(asked, policy))
+    return plan, Method(workspace.settings).compose(plan)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_danger_crosses_languages_without_its_words(workspace, language):
+    foreign = danger("fr" if language == "es" else "es")
+    plan, told = warned(workspace, language, highlight(GRIP, 30, language=language), foreign)
+    [caveat] = told.caveats
+    assert GRIP in told.text.lower() and told.text.endswith(caveat.text) and caveat.reviews == 2
+    assert LEAKS not in f"{told.text} {caveat.aspect} {told.claims}".lower()
+    assert tuple(told.evidence[at] for at in caveat.evidence) == foreign.cited()
+    assert plan_to_word(plan) is None
+
+
+@pytest.mark.parametrize(
+    ("language", "description", "warning"),
+    [
+        ("en", "The kettle is made of steel.", "Two reviewers report a safety problem, in another language."),
+        ("de", GERMAN, "2 Kunden melden in einer anderen Sprache ein Sicherheitsproblem."),
+    ],
+)
+def test_a_foreign_danger_follows_a_description_too(workspace, language, description, warning):
+    _, told = warned(workspace, language, danger("es"), description=description)
+    assert told.text == f"{description} {warning}"
+
+
+def test_a_foreign_danger_needs_two_unblocked_authors_and_no_native_one(workspace):
+    praise, foreign = highlight(GRIP, 30), danger("es", 3)
+    assert not warned(workspace, "en", praise, foreign, danger("en"))[0].has_foreign_danger
+    for source, left in zip(foreign.sources, ([2], []), strict=False):
+        update_blocks(workspace.store, {"review": [source.review_id]}, {})
+        assert [each.reviews for each in warned(workspace, "en", praise, foreign)[1].caveats] == left

@@ -43,7 +43,7 @@ def notes_of(plan: Plan) -> list[Note]:
 
 def plan_to_word(plan: Plan) -> Plan | None:
     """As much as the text has room for. None if a model has nothing to word, since quotes are copied."""
-    if plan.language != ENGLISH:
+    if plan.language != ENGLISH or plan.has_foreign_danger:
         return None
     told = fitted(plan, style_of(plan.query.item_id), plan.query.max_length)
     if not told or any(each and each.quoted for each in (*told.highlights, told.drawback)):
