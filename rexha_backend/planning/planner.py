@@ -7,6 +7,7 @@ import numpy as np
 
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.highlight import Highlight
+from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.links import Links, usable_title
 from rexha_backend.planning.plan import Link, Plan, PlannedClaim, PlannedHighlight, Why
@@ -26,6 +27,7 @@ SAME_SUBJECT, SHARED_WORD, SHARED_TOPIC, MAY_INTEREST = 0.6, 0.2, 0.15, 0.3
 BROAD, SHAKY = 4.0, 3.0
 RANK, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 2.0, 2.0, 0.3, 1.5, 100.0
 UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper asking who
+GOOD_QUOTE = 3.0  # the merit that a quote in another language needs to follow the lead
 
 
 class Planner:
@@ -136,7 +138,8 @@ class Planner:
 
     def _strangers_score(self, at: int) -> float:
         each = self._highlights[at]
-        faults = BROAD * each.broad + SHAKY * _is_shaky(each) + UNNAMED * (self._pronoun(at) == "they")
+        is_doubtful = _is_shaky(each) or _is_poor_quote(each)
+        faults = BROAD * each.broad + SHAKY * is_doubtful + UNNAMED * (self._pronoun(at) == "they")
         return each.importance - RANK * at - faults
 
     def _pronoun(self, at: int) -> str:
@@ -145,12 +148,14 @@ class Planner:
     def _may_follow(self, at: int, lead: int) -> bool:
         """A quote's "it", or a statement's "they", would seem to mean the lead's subject or its reviewers."""
         if self._highlights[at].quoted:
-            return self._highlights[lead].quoted
-        if _is_shaky(self._highlights[at]) and not (
-            self._is_of_interest(at) or self._pair.item.overlay.pins(self._highlights[at])
-        ):
+            is_spare = _is_poor_quote(self._highlights[at]) and not self._is_asked_for(at)
+            return self._highlights[lead].quoted and not is_spare
+        if _is_shaky(self._highlights[at]) and not self._is_asked_for(at):
             return False
         return self._pronoun(at) != "they" or self._pronoun(lead) == "they" or self._is_of_interest(at)
+
+    def _is_asked_for(self, at: int) -> bool:
+        return self._is_of_interest(at) or self._pair.item.overlay.pins(self._highlights[at])
 
     def _may_share_a_sentence(self, second: int, third: int) -> bool:
         """The two get one speaker, and a third reason has to earn its room."""
@@ -274,6 +279,12 @@ class Planner:
             why=why,
             author=each.sources[0].user_key,
         )
+
+
+def _is_poor_quote(highlight: Highlight) -> bool:
+    """One bad quote spoils a text. Only the multilingual reader's merit tells which those are."""
+    is_good = highlight.is_shared and not highlight.broad and highlight.merit >= GOOD_QUOTE
+    return highlight.quoted and highlight.language != ENGLISH and not is_good
 
 
 def _is_shaky(highlight: Highlight) -> bool:

@@ -24,7 +24,7 @@ from rexha_backend.highlights.writer import Commission, Writer
 from rexha_backend.languages import ENGLISH, LANGUAGES
 from rexha_backend.reading.multilingual import MultilingualReader
 
-RECIPE = "multilingual-1"
+RECIPE = "multilingual-2"
 MOST_WORDED = 14  # groups
 ENOUGH_ENGLISH = 3  # highlights; an item with fewer also gets quotes that other languages' authors back
 WRITTEN = 1.0  # a statement's merit, beyond that of a faultless quote
@@ -135,14 +135,14 @@ class MultilingualHighlighter:
         return list(standing), [(each.polarity, meaning) for each, meaning in pairs]
 
     def _points(self, work: _Work, language: str) -> Iterator[Point]:
-        quotes = Quotes(work.opinions, work.item.reviews)
+        quotes = Quotes(work.opinions, work.item.reviews, language)
         statements = {group: work.statements.get(key) for key, group in work.worded.get(language, {}).items()}
         for group in work.groups:
             statement = statements.get(group)
             if statement and statement.text and (point := self._stated(work, group, language, statement)):
                 yield point
             elif group.safety or not (statement and statement.is_declined):
-                yield from quotes.of(group, language)
+                yield from quotes.of(group)
 
     def _stated(self, work: _Work, group: Group, language: str, statement: Statement) -> Point | None:
         (meaning,) = self._reader.others.matcher.of_texts([statement.text])

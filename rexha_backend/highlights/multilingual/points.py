@@ -11,7 +11,7 @@ from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.groups import Group, Vocabulary, group
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, label_of
-from rexha_backend.highlights.lexicon import section
+from rexha_backend.highlights.lexicon import everyday, section
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.languages.terms import terms
 from rexha_backend.reading.opinions import Opinion
@@ -61,6 +61,14 @@ class Opinions:
         """How many of the opinion's terms in `text` are neither another author's nor in the lexicon."""
         known = (self._common.lexicon or {}).get(section(opinion), ())
         return sum(self._authors_by_term[t] < 2 and t not in known for t in terms(text, opinion.language))
+
+    def speciality(self, opinion: Opinion) -> int:
+        """The most authors who share a term of its span that few items' reviews have, such as a dish."""
+        usual = (self._common.lexicon or {}).get(everyday(opinion.language))
+        if not usual:
+            return 0
+        own = (term for term in terms(opinion.span, opinion.language) if term not in usual)
+        return max((self._authors_by_term[term] for term in own), default=0)
 
     def may_repeat(self, text: str, opinion: Opinion) -> bool:
         """One author cannot put words of their own on a well-reviewed item's page."""

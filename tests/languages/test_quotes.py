@@ -1,0 +1,52 @@
+"""Which quotes are preferred. The sentences are model-written."""
+
+import pytest
+
+from rexha_backend import Explainer, writes
+from rexha_backend.building import build
+from rexha_backend.highlights.lexicon import everyday, measure_lexicon
+from rexha_backend.languages.spelling import Spelling
+from rexha_backend.reading.opinions import Opinion, Reading
+
+
+@pytest.mark.parametrize(
+    ("language", "sound", "slip"),
+    [
+        ("es", "El menú es muy rápido", "menu"),
+        ("es", "Una terraza acogedora", "acojedora"),
+        ("fr", "L'eau est de bonne qualité", "qualite"),
+        ("de", "Die Stühle sind gemütlich", "gemutlich"),
+        ("pt", "O arroz é ótimo", "otimo"),
+        ("it", "Torno perché l'acqua è ottima", "perche"),
+        ("nl", "Het eten is heerlijk", "heerlijc"),
+    ],
+)
+def test_the_dictionaries_find_a_slip(language, sound, slip):
+    assert Spelling([], language).slips(f"{sound}, {slip}.") == [slip]
+
+
+def test_other_authors_decide_what_a_dictionary_cannot():
+    spelling = Spelling([*enumerate(["Más gyozas y más pan"] * 6), (6, "Pan i mas uramakis")], "es")
+    assert spelling.slips("Pan i mas uramakis y gyozas") == ["i", "mas"]
+    assert spelling.unknown("Pan i mas uramakis y gyozas") == ["uramakis"]
+    assert Spelling([], "ja").slips("お湯がとても早く沸きます。") == []
+
+
+def test_a_term_that_many_items_have_is_everyday():
+    quotes = ["Buen sushi"] * 3 + ["Buen local"] * 13
+    readings = [Reading("", (Opinion(each, 0, 10, 1, language="es"),), b"", False) for each in quotes]
+    lexicon = measure_lexicon((key, key, each) for key, each in enumerate(readings))
+    assert lexicon[everyday("es")] == ["buen", "local"]
+
+
+def test_a_text_takes_the_well_spelt_quote_and_no_flawed_second(spanish):
+    sound = "El salmón ahumado está buenísimo."
+    flawed = [
+        "El salmon ahumado está buenisimo.",
+        *(f"La terraza es {how} comoda." for how in ("muy", "tan")),
+    ]
+    rows = [{"item_id": "bar", "user_id": text, "text": text, "rating": 5} for text in (*flawed, sound)]
+    writes.put(spanish, rows)
+    build(spanish)
+    with Explainer(spanish) as explainer:
+        assert explainer.explain("", "bar").text == f"Un cliente escribe: «{sound.rstrip('.')}»."
