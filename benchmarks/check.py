@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from recipes.generator import MOST, examples
+from recipes.generator import FILES, examples
 from rexha_backend.cli import describe
 from rexha_backend.methods.rexha.check import notes_told
 from rexha_backend.methods.rexha.notes import FACT, Note
@@ -47,7 +47,7 @@ def main() -> None:
     args = parser.parse_args()
     settings = load_settings()
     entails = Entailment(settings.verifier, settings).entails
-    texts = {name.removesuffix(".tsv"): list(examples(name)) for name in MOST}
+    texts = {name.removesuffix(".tsv"): list(examples(name)) for name in FILES}
     unseen = Phrasebook.learn(
         [each for own in texts.values() for at, each in enumerate(own) if at % HELD_OUT]
     )
