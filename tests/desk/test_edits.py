@@ -238,7 +238,7 @@ def test_an_erased_label_leaves_the_audit_log(desk):
 
     show()
     writes.put(shop, [review("ann", "kettle", f"Mine is {MARKER}.")])
-    edit(shop, "reword", "handle", label=f"{MARKER} handle")
+    edit(shop, "reword", "boils", label=f"{MARKER} boiling")
     show()
     assert [MARKER in row.text.lower() for row in rows(shop, audit_log)] == [False, True]
     erase(shop, "review", "ann")

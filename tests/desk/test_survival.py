@@ -145,7 +145,7 @@ class Shop:
 
 @pytest.fixture
 def quick_models(reader, monkeypatch):
-    monkeypatch.setattr("rexha_backend.building.profiler.Reader", lambda _: reader)
+    monkeypatch.setattr("rexha_backend.building.languages.Reader", lambda _: reader)
     monkeypatch.setattr("rexha_backend.building.profiler.Checker", WordChecker)
     return Encoder((defaults := load_settings()).encoder, defaults)
 
