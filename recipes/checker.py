@@ -111,7 +111,7 @@ def gate_lessons(options, earlier, matcher, rng):
     worth = (DATA / "checker/worth.tsv").read_text("utf-8").splitlines()
     own += worth_questions(line for at, line in enumerate(worth) if at % HELD_OUT)
     held_out += worth_questions(worth[::HELD_OUT])
-    return [*own, *own, *tables, *points], 4 * held_out
+    return [*own, *own, *tables, *tables, *points], 4 * held_out
 
 
 class Checker(nn.Module):

@@ -21,8 +21,8 @@ from rexha_backend.words import sentence, stems
 Topic = Literal["supports", "sound", "backs", "meets", "disputes", "telling", "natural"]
 THRESHOLDS: dict[Topic, float] = {
     "supports": 0.5,
-    "sound": 0.4,
-    "backs": 0.7,
+    "sound": 0.33,
+    "backs": 0.8,
     "meets": 0.6,
     "disputes": 0.5,
     "telling": 0.5,

@@ -16,7 +16,7 @@ ENOUGH_TO_AGREE = 10  # reviews
 FEWEST, LEADING = 2, 3
 MOST_BROAD, BROAD_AUTHORS, LATER_BROAD = 2, 3, 0.8
 MAIN_REASON = 0.35  # the share of reviews from which even a broad point may be among the first three
-CONFIDENT = 0.8  # the gate is surer than this mostly of the blandest statements
+CONFIDENT = 0.75  # the gate is surer than this mostly of the blandest statements
 SAME_POINT, SAME_POINT_OF_TOPIC = 0.65, 0.5  # cosines between statements
 REPEAT_SHARE = 0.5  # of a highlight's sentences, if a better one has them too
 

@@ -21,7 +21,7 @@ from rexha_backend.words import stems
 ECHOES = 0.75  # from here, an opinion says the same
 DISPUTES = 0.6  # from here, an opinion of the other polarity is on the same topic
 QUOTE_CONFIDENCE = 0.25  # ranks a quote below any statement that passes
-LONE_CONFIDENCE, LONE_TELLING = 0.72, 0.5  # that the gate must give to what only one author says
+LONE_CONFIDENCE, LONE_TELLING = 0.65, 0.5  # that the gate must give to what only one author says
 FEW_COMPLAIN = 1.0  # taken from the merit of a complaint that one or two make
 MANY, LONE_WORD = 5, 1.5  # the merit that so many authors lose by a word that only one of them uses
 GATE_SHARE = 0.6  # in how telling a statement is, beside its level of detail

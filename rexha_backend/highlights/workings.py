@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from rexha_backend.types import Record
 
-DOUBTFUL = 0.65  # with less confidence than this, about half of the statements that pass could not ship
+DOUBTFUL = 0.55  # with less confidence than this, about half of the statements that pass could not ship
 
 
 class Statement(Record):
