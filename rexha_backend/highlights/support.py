@@ -27,7 +27,7 @@ MANY, LONE_WORD = 5, 1.5  # the merit that so many authors lose by a word that o
 GATE_SHARE = 0.6  # in how telling a statement is, beside its level of detail
 TELLING, COMMON = 0.42, 1.5  # below the first, a highlight is broad; its commonness counts against it
 # How plainly a sentence must support a statement: to be cited or make it shared, and for a text's count.
-LIKELY, SURE = 1.3, 2.1
+LIKELY, SURE = 1.3, 2.7
 PLAUSIBLE = 0.3  # enough to make a statement shared, if it has no word that only one author uses
 NAMES_A_PART = 0.45  # how telling the gate finds plain praise of a dish
 QUOTE_WORDS = range(4, 25)

@@ -21,7 +21,6 @@ SAME_QUALITY = 0.7  # from here, their statements need not name the topic
 MOST_TRIED = 3
 TRIVIAL = 0.09  # a point that makes up this share of all opinions ties nothing together
 MAX_TITLE = 60
-UNTITLED = "an earlier purchase"
 
 _DEEDS = {"rated": "You rated {} highly.", "bought": "You bought {}.", "viewed": "You looked at {}."}
 
@@ -41,7 +40,7 @@ class Links:
             return None
         if highlight.polarity < 0:
             return self._own_words(highlight, vector)
-        if highlight.broad or highlight.commonness > TRIVIAL:
+        if highlight.broad or highlight.commonness > TRIVIAL or highlight.sure_reviewers < 2:
             return None
         return self._own_words(highlight, vector) or self._shared_topic(highlight, vector)
 
@@ -57,15 +56,18 @@ class Links:
             past = next((each for each in self._past if each.profile.id == source.item_id), None)
             if not (past and past.profile.is_built) or past.profile.tally.delicate:
                 continue
-            if is_praise and names(source.quote[source.start : source.end], topic):
-                title = self._title(past)
-                cited = (evidence, Fact.of_title(title).evidence(source.item_id)) if title else (evidence,)
-                text = f"You praised {title or UNTITLED} for its {topic}."
+            if (
+                is_praise
+                and names(source.quote[source.start : source.end], topic)
+                and (title := self._title(past))
+            ):
+                cited = evidence, Fact.of_title(title).evidence(source.item_id)
+                text = f"You praised {title} for its {topic}."
                 claim = PlannedClaim(about="user", text=text, evidence=cited)
                 return Link(kind="praised", title=title, topic=topic, claims=(claim,))
             # "Too sweet" and "not sweet" have one topic, so a complaint must be the same one.
             if not is_praise and names(source.quote, topic) and self._says(source, highlight):
-                text = sentence(f"of {UNTITLED}, you said that {highlight.statement}")
+                text = sentence(f"of an earlier purchase, you said that {highlight.statement}")
                 claim = PlannedClaim(about="user", text=text, evidence=(evidence,))
                 return Link(kind="minded", title="", topic=topic, claims=(claim,))
         return None

@@ -25,7 +25,7 @@ class Link(Record):
     """What ties a highlight to the shopper: an earlier item that shares it, or their own words."""
 
     kind: Literal["rated", "bought", "viewed", "praised", "minded"]
-    title: str  # of the earlier item. Only the shopper's own words make a link without one.
+    title: str  # of the earlier item. A complaint's link has none.
     topic: str
     claims: tuple[PlannedClaim, ...]
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rexha_backend.highlights.checker import Question
+from rexha_backend.highlights.choice import ENOUGH_TO_AGREE
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.pair import Pair
@@ -20,11 +21,13 @@ MAX_HIGHLIGHTS, MAX_CAVEATS = 3, 2
 LINKED_CANDIDATES = 5  # the best highlights, for which a link is sought
 # The share of written reviews from which a complaint is a caveat, and from which every shopper is told it.
 FREQUENT, WIDESPREAD = 0.015, 0.12
+FEWEST_WIDESPREAD = 3  # authors
+TOO_MANY_TO_DOUBT = 5  # authors, from which a point is shared even if only one makes it plainly
 # Cosines between statements.
-SAME_SUBJECT, SHARED_WORD, SHARED_TOPIC, MAY_INTEREST = 0.6, 0.2, 0.15, 0.3
+SAME_SUBJECT, SHARED_TOPIC, MAY_INTEREST = 0.6, 0.15, 0.3
 
 # Weights in a highlight's score, beside its importance.
-BROAD, SHAKY = 4.0, 3.0
+BROAD, SHAKY, LONE_QUOTE = 4.0, 3.5, 4.5
 RANK, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 2.0, 2.0, 0.3, 1.5, 100.0
 UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper asking who
 GOOD_QUOTE = 3.0  # the merit that a quote in another language needs to follow the lead
@@ -88,6 +91,9 @@ class Planner:
         ]
         if len(chosen) == MAX_HIGHLIGHTS and not self._may_share_a_sentence(*chosen[1:]):
             chosen.pop()
+        if self._should_lead(chosen, links.get(lead)):
+            chosen[:2] = chosen[1], chosen[0]
+            lead = chosen[0]
         # After another subject in the same sentence, "it" would seem to mean that.
         further = sorted(chosen[1:], key=lambda at: not self._pronoun(at))
         highlights = tuple(
@@ -140,7 +146,15 @@ class Planner:
         each = self._highlights[at]
         is_doubtful = _is_shaky(each) or _is_poor_quote(each)
         faults = BROAD * each.broad + SHAKY * is_doubtful + UNNAMED * (self._pronoun(at) == "they")
+        if self._is_lone(at):
+            faults += LONE_QUOTE if each.quoted else SHAKY
         return each.importance - RANK * at - faults
+
+    def _is_lone(self, at: int) -> bool:
+        """One author's, in English, on an item with enough reviews for others to have agreed."""
+        each = self._highlights[at]
+        has_enough = self._pair.item.tally.written >= ENOUGH_TO_AGREE
+        return each.reviewers == 1 and each.language == ENGLISH and has_enough
 
     def _pronoun(self, at: int) -> str:
         return opening_pronoun(self._highlights[at].statement)
@@ -150,9 +164,20 @@ class Planner:
         if self._highlights[at].quoted:
             is_spare = _is_poor_quote(self._highlights[at]) and not self._is_asked_for(at)
             return self._highlights[lead].quoted and not is_spare
-        if _is_shaky(self._highlights[at]) and not self._is_asked_for(at):
+        if (_is_shaky(self._highlights[at]) or self._is_lone(at)) and not self._is_asked_for(at):
             return False
         return self._pronoun(at) != "they" or self._pronoun(lead) == "they" or self._is_of_interest(at)
+
+    def _should_lead(self, chosen: list[int], link: Link | None) -> bool:
+        """Whether the second reason's "it" would seem to mean the first's subject, as after "the strings"."""
+        if len(chosen) < 2 or link or self._is_asked_for(chosen[0]):
+            return False
+        second = self._highlights[chosen[1]]
+        return (
+            not self._pronoun(chosen[0])
+            and bool(self._pronoun(chosen[1]))
+            and not (second.broad or second.quoted)
+        )
 
     def _is_asked_for(self, at: int) -> bool:
         return self._is_of_interest(at) or self._pair.item.overlay.pins(self._highlights[at])
@@ -160,7 +185,7 @@ class Planner:
     def _may_share_a_sentence(self, second: int, third: int) -> bool:
         """The two get one speaker, and a third reason has to earn its room."""
         one, other = self._highlights[second], self._highlights[third]
-        return not (one.quoted or other.quoted) and one.reviewers > 1 and other.reviewers > 2
+        return not (one.quoted or other.quoted) and one.reviewers > 1 and other.sure_reviewers > 2
 
     @cached_property
     def _pulls(self) -> dict[Why, np.ndarray]:
@@ -219,7 +244,8 @@ class Planner:
             return "pinned"
         if link:
             return "own_words"
-        return "widespread" if each.reviewers >= WIDESPREAD * self._pair.item.tally.written else "agreement"
+        enough = max(FEWEST_WIDESPREAD, WIDESPREAD * self._pair.item.tally.written)
+        return "widespread" if each.reviewers >= enough and each.sure_reviewers > 1 else "agreement"
 
     def _is_of_interest(self, at: int) -> bool:
         if self._interests is None:
@@ -258,13 +284,15 @@ class Planner:
         return kept
 
     def _clashes(self, at: int, other: int) -> bool:
-        """The two are on one subject, or call the item "it" and "they"."""
+        """The two are on one subject, repeat a word, or call the item "it" and "they"."""
         first, second = (self._highlights[each].statement for each in (at, other))
-        nearness = self._nearness(at, other) + (SHARED_WORD if stems(first) & stems(second) else 0)
-        return nearness >= SAME_SUBJECT or {self._pronoun(at), self._pronoun(other)} == {"it", "they"}
+        repeats = self._nearness(at, other) >= SAME_SUBJECT or bool(stems(first) & stems(second))
+        return repeats or {self._pronoun(at), self._pronoun(other)} == {"it", "they"}
 
     def _planned(self, at: int, link: Link | None, why: Why) -> PlannedHighlight:
         each = self._highlights[at]
+        # To say "some reviewers" of what only one may have said would be false.
+        reviewers = 1 if _is_shaky(each) and each.polarity > 0 else each.reviewers
         claim = PlannedClaim(about="item", text=each.text, evidence=each.cited(without_user=self._user_key))
         return PlannedHighlight(
             id=each.id,
@@ -272,8 +300,8 @@ class Planner:
             statement=each.statement,
             polarity=each.polarity,
             quoted=each.quoted,
-            reviewers=each.reviewers,
-            doubtful=each.reviewers - each.sure_reviewers,
+            reviewers=reviewers,
+            doubtful=reviewers - each.sure_reviewers if reviewers > 1 else 0,
             claim=claim,
             link=link,
             why=why,
@@ -289,4 +317,6 @@ def _is_poor_quote(highlight: Highlight) -> bool:
 
 def _is_shaky(highlight: Highlight) -> bool:
     """It has several authors, but only one of them may really make it."""
-    return highlight.reviewers > 1 and highlight.sure_reviewers < 2 and not highlight.quoted
+    return (
+        1 < highlight.reviewers < TOO_MANY_TO_DOUBT and highlight.sure_reviewers < 2 and not highlight.quoted
+    )

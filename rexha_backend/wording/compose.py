@@ -6,7 +6,6 @@ from itertools import chain, product
 from typing import NamedTuple
 
 from rexha_backend.highlights.highlight import label_of
-from rexha_backend.planning.links import UNTITLED
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedHighlight
 from rexha_backend.wording.slots import (
     COMPLAINTS,
@@ -65,7 +64,7 @@ def word_plan(plan: Plan, style: int) -> Wording:
 def link_words(plan: Plan) -> list[str]:
     """The sentence that opens a text, if its first reason has a link. No model words it."""
     links = (lead.link for lead in plan.highlights[:1] if lead.link)
-    return [_LINKS[link.kind].format(title=link.title or UNTITLED, topic=link.topic) for link in links]
+    return [_LINKS[link.kind].format(title=link.title, topic=link.topic) for link in links]
 
 
 def text_of(plan: Plan, style: int, slots: Mapping[str, str]) -> str:

@@ -78,9 +78,7 @@ def plans(draw, written=False):
     titles = st.sampled_from(["Desk Fan", "Dr. Ko's {No. 5} Fan [XL]", "Fan " * 14 + "Mk 2"])
     links = st.builds(link, st.sampled_from(["rated", "bought", "viewed", "praised"]), titles)
     if not highlights[0].quoted:
-        highlights[0] = highlights[0].model_copy(
-            update={"link": draw(st.none() | links | st.just(link("praised", "")))}
-        )
+        highlights[0] = highlights[0].model_copy(update={"link": draw(st.none() | links)})
     drawback = None
     if draw(st.booleans()):
         minded = draw(st.sampled_from([None, link("minded", "")]))

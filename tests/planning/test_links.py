@@ -75,8 +75,7 @@ def test_a_shared_quality_is_cited_from_the_earlier_items_reviews():
 @pytest.mark.parametrize("title", ["", "x" * (MAX_TITLE + 1), KETTLE.title])
 def test_an_id_never_stands_in_for_a_title(title):
     assert not links(plan_of(liked(fan(title=title))))
-    text = word_plan(plan_of(praised(fan(title=title))), 0).text
-    assert text.startswith(PRAISED.format("an earlier purchase"))
+    assert not links(plan_of(praised(fan(title=title))))
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_they_is_not_left_to_mean_another_subject():
         kettle(*PRAISE),
         tally=kettle(*PRAISE).tally.model_copy(update={"highlights": (PRAISE[0], vague, PRAISE[2])}),
     )
-    assert told(plan_of(pair(item))) == [GRIP, QUICK]
+    assert told(plan_of(pair(item))) == [QUICK, GRIP]
 
 
 def test_a_stated_interest_comes_before_agreement_and_links():
@@ -136,7 +136,7 @@ def test_the_drawback_is_always_among_the_caveats():
 
 
 def test_a_text_never_contradicts_itself():
-    assert told(plan_of(pair(kettle(*PRAISE, highlight(RATTLES, 15))))) == [GRIP, QUICK, RATTLES]
+    assert told(plan_of(pair(kettle(*PRAISE, highlight(RATTLES, 15))))) == [QUICK, GRIP, RATTLES]
 
 
 def test_fit_answers_to_a_widespread_fault_that_the_shopper_minds():

@@ -1,0 +1,50 @@
+"""What a text leaves out, or says more softly, because it may be wrong or would read badly."""
+
+from dataclasses import replace
+
+from rexha_backend.wording.compose import word_plan
+from tests.planning.made import GRIP, LEAKS, QUICK, QUIET, highlight, kettle, pair, plan_of
+
+
+def doubted(statement, authors):
+    """Only its first author plainly makes it."""
+    made = highlight(statement, authors)
+    first, *others = made.sources
+    return made.model_copy(update={"sources": (first, *(each._replace(sure=False) for each in others))})
+
+
+def told(*highlights, reviews=12):
+    return [each.statement for each in plan_of(pair(kettle(*highlights, reviews=reviews))).highlights]
+
+
+def test_praise_that_only_one_may_give_is_credited_to_one_and_comes_last():
+    plan = plan_of(pair(kettle(doubted(QUIET, 3), reviews=12)))
+    assert word_plan(plan, 0).text == f"One reviewer says {QUIET}."
+    assert told(doubted(QUIET, 4), highlight(GRIP, 2)) == [GRIP]
+
+
+def test_one_authors_point_follows_only_on_an_item_with_few_reviews():
+    both = highlight(GRIP, 3), highlight(QUIET, 1)
+    assert (told(*both, reviews=5), told(*both)) == ([GRIP, QUIET], [GRIP])
+
+
+def test_two_complaints_are_a_caveat_and_not_yet_widespread():
+    for complaint, is_told in (
+        (highlight(LEAKS, 2), False),
+        (doubted(LEAKS, 4), False),
+        (highlight(LEAKS, 3), True),
+    ):
+        plan = plan_of(pair(kettle(highlight(GRIP, 5), complaint, reviews=12)))
+        assert plan.caveats and bool(plan.drawback) == is_told
+
+
+def test_it_comes_before_another_subject():
+    assert told(highlight(GRIP, 6), highlight(QUICK, 4)) == [QUICK, GRIP]
+
+
+def test_no_word_is_repeated():
+    item = kettle(highlight(QUIET, 6), highlight(GRIP, 4))
+    lead, other = item.tally.highlights
+    repeating = lead, other.model_copy(update={"statement": "the handle is quiet"})
+    plan = plan_of(pair(replace(item, tally=item.tally.model_copy(update={"highlights": repeating}))))
+    assert [each.statement for each in plan.highlights] == [QUIET]
