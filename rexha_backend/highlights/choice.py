@@ -77,7 +77,7 @@ def worth_showing(
     kept = [*concrete[:LEADING], *later]
     rest = sorted((each for each in ranked if each not in kept), key=lambda each: each.broad)
     praise = [each for each in rest if each.polarity > 0 and not (each.broad or each.quoted)]
-    kept[len(concrete) : len(concrete)] = praise[: max(0, LEADING - len(concrete))]
+    kept[len(concrete) : len(concrete)] = praise[: max(0, FEWEST - len(concrete))]
     fillers = [each for each in rest if each not in kept and not (kept and each.quoted and each in lone)]
     return kept + fillers[: max(0, FEWEST - len(kept))]
 

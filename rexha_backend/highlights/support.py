@@ -9,11 +9,11 @@ from rexha_backend.highlights.choice import ENOUGH_TO_AGREE, merit, telling_of, 
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import EMPTY, detail
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import Highlight, Source, label_of
+from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, label_of
 from rexha_backend.highlights.ids import members_of, name_groups
 from rexha_backend.highlights.matching import Sides
 from rexha_backend.highlights.voices import Voice, one_each
-from rexha_backend.highlights.work import Work
+from rexha_backend.highlights.work import Item, Work
 from rexha_backend.highlights.workings import Statement
 from rexha_backend.words import stems
 
@@ -22,13 +22,13 @@ ECHOES = 0.75  # from here, an opinion says the same
 DISPUTES = 0.6  # from here, an opinion of the other polarity is on the same topic
 QUOTE_CONFIDENCE = 0.25  # ranks a quote below any statement that passes
 LONE_CONFIDENCE, LONE_TELLING = 0.65, 0.5  # that the gate must give to what only one author says
-FEW_COMPLAIN = 1.0  # taken from the merit of a complaint that one or two make
+FEW_COMPLAIN, RARE = 1.0, 0.12  # the merit that a complaint loses if one or two make it, or under this share
 MANY, LONE_WORD = 5, 1.5  # the merit that so many authors lose by a word that only one of them uses
 GATE_SHARE = 0.6  # in how telling a statement is, beside its level of detail
 TELLING, COMMON = 0.42, 1.5  # below the first, a highlight is broad; its commonness counts against it
 # How plainly a sentence must support a statement: to be cited or make it shared, and for a text's count.
 LIKELY, SURE = 1.3, 2.7
-PLAUSIBLE = 0.3  # enough to make a statement shared, if it has no word that only one author uses
+PLAUSIBLE = 0.3  # enough to make a statement shared, on an item with few reviews
 NAMES_A_PART = 0.45  # how telling the gate finds plain praise of a dish
 QUOTE_WORDS = range(4, 25)
 
@@ -52,7 +52,7 @@ def highlights_of(
         for form in _forms(each, key, sides, vectors):
             if _is_empty(form) and not chosen.safety:
                 continue
-            highlight = _highlight(id_, chosen, form, common, each.item.title)
+            highlight = _highlight(id_, chosen, form, common, each.item)
             if not highlight.may_be_shown(reviews):
                 continue
             if _stands(highlight, form.statement, reviews):
@@ -118,19 +118,19 @@ def _echoed_quote(chosen: Group) -> list[Voice]:
     return []
 
 
-def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, title: str) -> Highlight:
-    written, sources = form.statement, _sources(chosen, form)
+def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, item: Item) -> Highlight:
+    written, sources = form.statement, _sources(chosen, form, len(item.reviews))
     lead = sources[0][0].opinion
     commonness = common.of(form.meaning)
     telling = telling_of(detail(form.meaning))
     if written:
         telling = GATE_SHARE * written.telling + (1 - GATE_SHARE) * telling
-    if written and _only_names_the_item(written.text, title):
+    if written and _only_names_the_item(written.text, item.title):
         telling = 0
     worth = merit(telling, written.confidence if written else QUOTE_CONFIDENCE)
     if written and len(sources) >= MANY and chosen.vocabulary.lone_words(written.text):
         worth -= LONE_WORD
-    if chosen.polarity < 0 and len(sources) < 3 and not chosen.safety:
+    if chosen.polarity < 0 and len(sources) < max(3, RARE * len(item.reviews)) and not chosen.safety:
         worth -= FEW_COMPLAIN
     return Highlight(
         id=id_,
@@ -155,7 +155,7 @@ def _only_names_the_item(statement: str, title: str) -> bool:
     return len(said & named) >= max(2, len(named) / 2) and len(said - named) <= 1
 
 
-def _sources(chosen: Group, form: _Form) -> list[tuple[Voice, Source]]:
+def _sources(chosen: Group, form: _Form, reviews: int) -> list[tuple[Voice, Source]]:
     """One for each author, the best to cite first. Doubtful ones cannot make a lone point shared."""
     ranked = form.sides.supporters
     if form.statement:
@@ -167,8 +167,7 @@ def _sources(chosen: Group, form: _Form) -> list[tuple[Voice, Source]]:
                 -chosen.typicality(each[0]) - each[1] / 10,
             ),
         )
-    is_plain = form.statement and not chosen.vocabulary.lone_words(form.statement.text)
-    sharing = PLAUSIBLE if is_plain else LIKELY
+    sharing = LIKELY if reviews >= WELL_REVIEWED else PLAUSIBLE
     likely, sure = ({voice.author for voice, odds in ranked if odds >= least} for least in (sharing, SURE))
     citable = {id(voice) for voice, odds in ranked if odds >= LIKELY and not voice.opinion.faint}
     authors = one_each(voice for voice, _ in ranked)
