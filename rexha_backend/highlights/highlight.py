@@ -149,7 +149,7 @@ class SafetyReport(NamedTuple):
 
 class Tally(Record):
     reviews: int = 0
-    wordless: int = 0  # of them: purchases, bare ratings, and texts with nothing that could be used
+    wordless: int = 0  # of them: purchases and bare ratings
     ratings: Ratings = Field(default_factory=dict)
     highlights: tuple[Highlight, ...] = ()  # the most important first
     safety_reports: tuple[SafetyReport, ...] = ()  # for the shop, whoever else agrees

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rexha_backend.digest import review_digest
 from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, Tally
 from rexha_backend.reading.opinions import Opinion, Reading
 
+WORDLESS = review_digest("", "")
 DELICATE_SHARE = 0.2
 COMMONPLACE_CHARS = 24  # strangers share a shorter text, such as "Runs small.", by chance
 
@@ -72,7 +74,7 @@ def tally(reviews: Sequence[ReadReview], highlights: Iterable[Highlight], provis
     )
     return Tally(
         reviews=len(posted),
-        wordless=sum(not (review.reading.summary or review.reading.opinions) for review in posted),
+        wordless=sum(review.digest == WORDLESS for review in posted),
         ratings=Counter(round(review.rating, 1) for review in posted if review.rating is not None),
         highlights=tuple(highlights),
         safety_reports=tuple(dict.fromkeys(reports)),

@@ -9,6 +9,7 @@ from hashlib import blake2b
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
+from rexha_backend.digest import review_digest
 from rexha_backend.ingest.clues import Clues, is_prose
 from rexha_backend.ingest.columns import Columns
 from rexha_backend.ingest.ids import require_item, to_id
@@ -207,7 +208,7 @@ def _make_parser(job: Job, columns: Columns, alike: Counter[bytes]) -> Callable[
             if str(get(rating)).strip() in ("0", "0.0"):  # listed, but not rated
                 return None
             raise BadRow("no author, text or rating")
-        digest = blake2b(f"{heading}\0{body}".encode(), digest_size=12).hexdigest()
+        digest = review_digest(heading, body)
         if not review_id:
             # A known author's changed rating is an edit. Between strangers, it tells two reviews apart.
             identity = f"{user_id or stars}\0{item_id}\0{seconds}\0{digest}"

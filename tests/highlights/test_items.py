@@ -12,7 +12,7 @@ from rexha_backend.highlights.commonness import UNMEASURED, Commonness
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Tally, summary
 from rexha_backend.highlights.items import Item, ItemHighlighter
 from rexha_backend.highlights.shoppers import shopper_tally
-from rexha_backend.highlights.voices import ReadReview
+from rexha_backend.highlights.voices import WORDLESS, ReadReview
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.highlights.writer import Worded
 from rexha_backend.reading.opinions import Opinion, Reading
@@ -301,3 +301,8 @@ def test_a_shoppers_tastes_leave_out_health_and_keep_their_ids(item):
     assert not first.safety_reports
     later = shopper_tally(7, item.add(BOILS, 2, user=7).reviews, first.highlights)
     assert [each.id for each in later.highlights] == [each.id for each in reversed(first.highlights)]
+
+
+def test_a_text_with_nothing_usable_is_still_a_written_review(item):
+    item.add(HANDLE, 2).add("", 3).add("", 4, digest=WORDLESS).build()
+    assert (item.tally.reviews, item.tally.written) == (9, 5)
