@@ -27,11 +27,11 @@ MEGABYTES = {"llm": 272, "encoder": 92, "verifier": 293}  # of each setting's de
 WRITER_MEGABYTES = 727
 PROFILED, PRINTED_HIGHLIGHTS = "swift-kettle", 5
 SCENES = {
-    ("u07", "hush-grinder"): "A shopper who liked a hand grinder looks at an electric one",
-    ("u23", "hush-grinder"): "A shopper who liked an easily cleaned kettle looks at the same grinder",
+    ("u12", "hush-grinder"): "A shopper who praised a hand grinder looks at an electric one",
+    ("u08", "hush-grinder"): "A shopper who liked an easily cleaned dripper looks at the same grinder",
     ("u07", "blitz-grinder"): "A badly rated grinder",
-    ("u01", "paper-dripper"): "A shopper who liked the electric grinder looks at a dripper",
-    ("visitor", "paper-dripper"): "A new shopper looks at the same dripper",
+    ("u01", "porch-speaker"): "A shopper who liked long-lasting headphones looks at a speaker",
+    ("visitor", "porch-speaker"): "A new shopper looks at the same speaker",
     ("u11", "cold-brew-jug"): "A jug that has facts and no reviews",
 }
 
