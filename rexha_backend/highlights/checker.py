@@ -48,7 +48,8 @@ class Question(NamedTuple):
     @classmethod
     def sound(cls, quotes: Sequence[str], statement: str) -> "Question":
         """There is room for the quotes that have most of the statement's words."""
-        nearest = sorted(quotes, key=lambda quote: -len(stems(quote) & stems(statement)))[:SOUND_QUOTES]
+        said = stems(statement)
+        nearest = sorted(quotes, key=lambda quote: -len(stems(quote) & said))[:SOUND_QUOTES]
         return cls("sound", " ".join(nearest), f"Reviewers say {statement}.")
 
     @classmethod

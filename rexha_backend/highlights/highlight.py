@@ -110,6 +110,10 @@ class Highlight(Record):
         wider, narrower = sorted((self.topic, other.topic), key=len)
         return wider if names(narrower, wider) else ""
 
+    def is_vouched_for_by(self, source: Source) -> bool:
+        """Otherwise the source is only near it, in a language that no checker has read."""
+        return source.sure or source.language == self.language
+
     def may_be_shown(self, item_reviews: int) -> bool:
         needs_several = item_reviews >= WELL_REVIEWED or self.safety
         return self.is_shared if needs_several else bool(self.sources)
@@ -125,9 +129,8 @@ class Highlight(Record):
         sources = tuple(source for source in self.sources if admits(source.evidence(kind)))
         if not sources:
             return None
-        is_vouched_for = any(source.sure or source.language == self.language for source in sources)
-        if sources != self.sources and not is_vouched_for:
-            return None  # the rest are only near it, in languages that no checker has read
+        if sources != self.sources and not any(map(self.is_vouched_for_by, sources)):
+            return None
         if self.quoted and sources[0] != self.sources[0]:
             may_requote = self.safety and sources[0].language == self.language
             return self._requoted(sources).admitted(admits, kind) if may_requote else None

@@ -47,7 +47,7 @@ def foreign_danger(pair: Pair, policy: Policy) -> PlannedHighlight | None:
 
 def _with_foreign_sources(highlight: Highlight, language: str) -> Highlight:
     """Without those in the text's `language`, and those that only a vector puts near it."""
-    vouched = (each for each in highlight.sources if each.sure or each.language == highlight.language)
+    vouched = filter(highlight.is_vouched_for_by, highlight.sources)
     sources = tuple(each for each in vouched if each.language != language)
     return highlight.model_copy(update={"sources": sources})
 
