@@ -2,10 +2,9 @@
 
 import copy
 import math
-import mmap
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,22 +12,22 @@ from numpy.typing import DTypeLike
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import cached_export, model_folder
+from rexha_backend.llm.arrays import CACHE_LINE, LAYOUT, aligned_zeros, mapped_array, mapped_matrices
 from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.contract import Ids
 from rexha_backend.llm.crew import Crew
 from rexha_backend.llm.engine import RIVAL_MARGIN, Chunk, Engine
 from rexha_backend.llm.kernels.attention import KEY_STRIP, Cache, Places
 from rexha_backend.llm.kernels.decoder import MATRICES, Model, Scratch, Step, compiled
-from rexha_backend.llm.kernels.linear import Matrices, Rounded
-from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, HALF, HALF_VIEW
+from rexha_backend.llm.kernels.linear import Rounded
+from rexha_backend.llm.kernels.processor import HALF, HALF_VIEW
 from rexha_backend.llm.kernels.tiles import COLUMNS, ROWS
 from rexha_backend.llm.kernels.vectors import LANES
 from rexha_backend.llm.kernels.vocabulary import Biases, Words
 from rexha_backend.settings import RuntimeSettings
 
-RECIPE = f"llama-strips-2 {BYTE_PRODUCT.group} {BYTE_PRODUCT.saturates} {HALF.__name__}"
+RECIPE = f"llama-strips-2 {LAYOUT}"
 GIB = 1 << 30
-CACHE_LINE = 64
 
 
 class NumbaEngine(Engine):
@@ -53,13 +52,8 @@ class NumbaEngine(Engine):
             export(source, target)
 
         folder = cached_export(settings, source, RECIPE, write)
-
-        def mapped(name: str) -> np.ndarray:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-
-        matrices = {
-            name: Matrices(*(mapped(f"{name}.{field}") for field in Matrices._fields)) for name in MATRICES
-        }
+        mapped = partial(mapped_array, folder)
+        matrices = {name: mapped_matrices(folder, name) for name in MATRICES}
         head = mapped("embeddings" if shape.tied else "head")
         words = Words(mapped("embeddings"), head, mapped("norm"), RIVAL_MARGIN)
         norm = shape.hidden_size, float(shape.epsilon)
@@ -84,12 +78,16 @@ class NumbaEngine(Engine):
         shape = self._shape
         heads = (slots, shape.layers, shape.kv_heads)
         self._cache = Cache(
-            _zeros((*heads, capacity // KEY_STRIP, shape.head_size, KEY_STRIP), HALF),
-            _zeros((*heads, -(-shape.head_size // COLUMNS), capacity, COLUMNS), HALF),
+            aligned_zeros((*heads, capacity // KEY_STRIP, shape.head_size, KEY_STRIP), HALF),
+            aligned_zeros((*heads, -(-shape.head_size // COLUMNS), capacity, COLUMNS), HALF),
         )
         widest = max(capacity, self._widest) + LANES
         self._scratches = [
-            Scratch(_zeros((ROWS, widest)), _zeros((ROWS, COLUMNS + LANES)), _zeros((LANES,), HALF))
+            Scratch(
+                aligned_zeros((ROWS, widest)),
+                aligned_zeros((ROWS, COLUMNS + LANES)),
+                aligned_zeros((LANES,), HALF),
+            )
             for _ in range(self._crew.team_size)
         ]
         self._rooms: dict[str, np.ndarray] = {}
@@ -168,13 +166,5 @@ class NumbaEngine(Engine):
         """An array that is kept between steps, because fresh memory costs a fault for each page."""
         size = math.prod(shape)
         if name not in self._rooms or len(self._rooms[name]) < size:
-            self._rooms[name] = _zeros((2 * size + 1,), dtype)
+            self._rooms[name] = aligned_zeros((2 * size + 1,), dtype)
         return self._rooms[name][:size].reshape(shape)
-
-
-def _zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
-    """Aligned, so that no vector straddles two cache lines, and in huge pages where Linux has them."""
-    memory = mmap.mmap(-1, math.prod(shape) * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE)
-    with suppress(AttributeError, OSError):
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(memory, dtype).reshape(shape)

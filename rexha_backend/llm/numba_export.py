@@ -6,17 +6,16 @@ Before each product, the input channels are balanced against the weights.
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.format import open_memmap
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.llm.calibration import CONVERSATION, Activations, Floats, balance, rms_norm, trace
 from rexha_backend.llm.checkpoint import Architecture
-from rexha_backend.llm.kernels.linear import BLOCK, LOG2_E, Matrices
-from rexha_backend.llm.kernels.processor import BYTE_PRODUCT, HALF, HALF_VIEW
-from rexha_backend.llm.kernels.tiles import COLUMNS, GROUP
+from rexha_backend.llm.kernels.linear import LOG2_E, Matrices
+from rexha_backend.llm.kernels.processor import HALF, HALF_VIEW
+from rexha_backend.llm.kernels.tiles import COLUMNS
+from rexha_backend.llm.packing import pack, padded, save_layer
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.progress import progress
-from rexha_backend.rounding import mixing_matrix, round_weights
 from rexha_backend.weights import Weights
 
 
@@ -28,40 +27,31 @@ def export(source: Path, target: Path) -> None:
     np.save(target / "rotary.npy", _paired(np.stack([np.hstack([cos, cos]), np.hstack([-sin, sin])], 1), 2))
     embeddings = weights["model.embed_tokens.weight"]
     head = embeddings if model.tied else weights["lm_head.weight"]
-    np.save(target / "embeddings.npy", _padded(embeddings.astype(HALF_VIEW), 1).view(HALF))
+    np.save(target / "embeddings.npy", padded(embeddings.astype(HALF_VIEW), 1).view(HALF))
     if not model.tied:
-        np.save(target / "head.npy", _padded(head.astype(HALF_VIEW), 1).view(HALF))
+        np.save(target / "head.npy", padded(head.astype(HALF_VIEW), 1).view(HALF))
     ids = Tokens(source).chat([(role, [text]) for role, text in CONVERSATION])[: model.context_length]
 
     first_cache = []
     with progress("Quantising", model.layers, "layer") as bar:
         for layer, seen in enumerate(trace(model, weights, embeddings[ids])):
             for name, matrices in _layer(model, weights, f"model.layers.{layer}.", seen).items():
-                _save(target, name, matrices, layer, model.layers)
+                save_layer(target, name, matrices, layer, model.layers)
             first_cache.append(seen.first_cache)
             bar.update()
         # Subtracting the mean row shifts all logits alike, and leaves far less to quantise.
         head, norm = head - head.mean(axis=0), weights["model.norm.weight"]
-        packed = pack(head, np.zeros(len(head)), rms_norm(seen.stream, model) * norm, norm)
-        _save(target, "head", packed, 0, 1)
+        packed = _balanced(head, np.zeros(len(head)), rms_norm(seen.stream, model) * norm, norm)
+        save_layer(target, "head", packed, 0, 1)
     keys, values = np.stack(first_cache, 1)  # each [L, kv_heads, head_size]
     np.savez(target / "first.npz", id=ids[0], keys=_paired(keys, 2), values=values)
-    np.save(target / "norm.npy", _padded(norm, 0))
+    np.save(target / "norm.npy", padded(norm, 0))
 
 
-def pack(matrix: Floats, bias: np.ndarray, inputs: Floats, gains: Floats | float = 1.0) -> Matrices:
+def _balanced(matrix: Floats, bias: np.ndarray, inputs: Floats, gains: Floats | float) -> Matrices:
     """One layer's `matrix` [out, in]. `inputs` [tokens, in] is a sample of its input, times `gains`."""
     scales = balance(inputs, matrix)
-    matrix = _padded(matrix * scales, 0, 1)
-    # The kernel's Hadamard matrix is not normalised, so this one is normalised twice.
-    mixed = (matrix.reshape(-1, BLOCK) @ (mixing_matrix(BLOCK) / BLOCK**0.5)).reshape(matrix.shape)
-    levels, steps = round_weights(mixed, BYTE_PRODUCT.saturates)
-    strips = levels.reshape(len(levels) // COLUMNS, COLUMNS, -1, GROUP).swapaxes(1, 2)
-    return Matrices(
-        strips.reshape(1, len(strips), -1, COLUMNS * GROUP),
-        np.array([[levels.sum(axis=1), steps, _padded(bias, 0)]], np.float32),
-        _padded(gains / scales, 0)[None],
-    )
+    return pack(matrix * scales, bias, gains / scales)
 
 
 def _check_sizes(model: Architecture, weights: Weights) -> None:
@@ -81,7 +71,8 @@ def _layer(model: Architecture, weights: Weights, prefix: str, seen: Activations
         return np.column_stack(weights.stack(prefix + name))
 
     def packed(matrix: Floats, inputs: Floats, norm: str = "") -> Matrices:
-        return pack(matrix[:, :-1], matrix[:, -1], inputs, weights[f"{prefix}{norm}.weight"] if norm else 1.0)
+        gains = weights[f"{prefix}{norm}.weight"] if norm else 1.0
+        return _balanced(matrix[:, :-1], matrix[:, -1], inputs, gains)
 
     def turning(name: str) -> Floats:
         matrix = linear(f"self_attn.{name}_proj")
@@ -89,7 +80,7 @@ def _layer(model: Architecture, weights: Weights, prefix: str, seen: Activations
 
     query = turning("q") * (LOG2_E * model.head_size**-0.5)
     qkv = np.vstack([query, turning("k"), linear("self_attn.v_proj")])
-    halves = [_padded(linear(f"mlp.{name}_proj"), 0) for name in ("gate", "up")]
+    halves = [padded(linear(f"mlp.{name}_proj"), 0) for name in ("gate", "up")]
     gate_up = np.stack([half.reshape(-1, COLUMNS // 2, half.shape[1]) for half in halves], 1)
     return {
         "qkv": packed(qkv, seen.attention_input, "input_layernorm"),
@@ -104,17 +95,3 @@ def _layer(model: Architecture, weights: Weights, prefix: str, seen: Activations
 def _paired(heads: Floats, axis: int) -> Floats:
     """Each channel of a head's first half, then the one of the second half that it rotates with."""
     return heads.take(np.arange(heads.shape[axis]).reshape(2, -1).T.ravel(), axis)
-
-
-def _padded(array: np.ndarray, *axes: int) -> np.ndarray:
-    """With zeros, to a multiple of 64 on each of `axes`."""
-    return np.pad(array, [(0, -size % COLUMNS * (axis in axes)) for axis, size in enumerate(array.shape)])
-
-
-def _save(target: Path, name: str, matrices: Matrices, layer: int, num_layers: int) -> None:
-    """Straight into the files, so that no more than a layer is ever in memory."""
-    for field, (array,) in matrices._asdict().items():
-        shape = (num_layers, *array.shape)
-        open_memmap(target / f"{name}.{field}.npy", "r+" if layer else "w+", array.dtype, shape)[layer] = (
-            array
-        )

@@ -1,6 +1,5 @@
-"""Runs a BERT-like model on ONNX Runtime: the path that the encoder, the reader and the checks share."""
+"""Runs a BERT-like model: the path that the encoder, the reader and the checks share."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -8,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from joblib import cpu_count
 from onnxruntime.datasets import get_example
 from tokenizers import Tokenizer
 
 from rexha_backend.errors import InvalidInput
-from rexha_backend.hub import cached_export, onnx_session
+from rexha_backend.hub import cached_export
+from rexha_backend.retrieval.checkpoint import Checkpoint
+from rexha_backend.retrieval.layers import Layers
+from rexha_backend.retrieval.onnx_layers import OnnxLayers
 from rexha_backend.settings import RuntimeSettings
 from rexha_backend.store.database import batched
 
-RECIPE = "bert-4"
-CPU_BATCH_TOKENS = 256  # larger batches fall out of the processor's cache
-GPU_BATCH_TOKENS = 16384
+RECIPE = "bert-5"
 CHARACTERS_PER_TOKEN = 16  # text past this many would be truncated anyway, so it is not tokenised
 
 
@@ -31,6 +30,14 @@ def has_cuda() -> bool:
     onnxruntime.preload_dlls()
     trial = onnxruntime.InferenceSession(get_example("sigmoid.onnx"), providers=["CUDAExecutionProvider"])
     return "CUDAExecutionProvider" in trial.get_providers()
+
+
+def _best_layers() -> type[Layers]:
+    if has_cuda():
+        return OnnxLayers
+    from rexha_backend.retrieval.numba_layers import NumbaLayers  # Numba is slow to import
+
+    return NumbaLayers
 
 
 class Bert:
@@ -47,21 +54,21 @@ class Bert:
         """`head` names the layers above the encoder, whose weights and biases are put in `tables`."""
         if not (source / "tokenizer.json").is_file():
             raise InvalidInput(f"{source} needs a tokenizer.json.")
-        gpu = has_cuda()
-        options = (longest, first_token, head, not gpu)  # CUDA lacks the int8 product
+        layers = _best_layers()
 
         def write(folder: Path) -> None:
-            from rexha_backend.retrieval.export import write_export
+            model = Checkpoint(source)
+            positions = model.positions()[:longest]
+            tables = {"positions": positions, "segments": model.segments()}
+            tables |= {f"{n}_{part}": model[f"{n}.{part}"] for n in head for part in ("weight", "bias")}
+            np.savez(folder / "tables.npz", **tables)
+            # Most of a small model's bytes, so it is mapped rather than loaded.
+            np.save(folder / "words.npy", model["embeddings.word_embeddings.weight"].astype(np.float16))
+            layers.export(model, folder, len(positions), first_token)
 
-            write_export(source, folder, *options)
-
-        folder = cached_export(settings, source, f"{RECIPE} {options}", write)
-        # Each thread runs batches of its own. Sharing one would have them meet after every small operation.
-        self._session = onnx_session(
-            folder / "model.onnx", settings.model_copy(update={"threads": 1}), gpu=gpu
-        )
-        self._threads = 1 if gpu else settings.threads or cpu_count()
-        self._batch_tokens = GPU_BATCH_TOKENS if gpu else CPU_BATCH_TOKENS
+        recipe = f"{RECIPE} {layers.recipe} {longest} {first_token} {head}"
+        folder = cached_export(settings, source, recipe, write)
+        self._layers = layers(folder, settings)
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         with np.load(folder / "tables.npz") as tables:
             self.tables = dict(tables)
@@ -86,27 +93,18 @@ class Bert:
     def run_tokens(
         self, inputs: Sequence[tuple[list[int], list[int]]], finish: Callable[[np.ndarray], np.ndarray]
     ) -> list[np.ndarray]:
-        """`finish` of the states [1 or length, width] of each input, which is its ids and its segments.
-
-        Only inputs of equal length share a batch, so none is padded.
-        """
+        """`finish` of the states [1 or length, width] of each input, which is its ids and its segments."""
         finished: dict[int, np.ndarray] = {}
+        lengths = [len(ids) for ids, _ in inputs]
 
         def run_batch(rows: list[int]) -> None:
-            ids, segments = np.array([inputs[row] for row in rows]).swapaxes(0, 1)
+            ids, segments = np.hstack([inputs[row] for row in rows])
             embedded = self.tables["segments"][segments] + self._words[ids]
-            embedded += self.tables["positions"][: ids.shape[1]]
-            states = self._session.run(None, {"embedded": embedded})[0]
+            embedded += np.vstack([self.tables["positions"][: lengths[row]] for row in rows])
+            states = self._layers.run(embedded, [lengths[row] for row in rows])
             finished.update(zip(rows, map(finish, states), strict=True))
 
-        by_length = defaultdict(list)
-        for row, (ids, _) in enumerate(inputs):
-            by_length[len(ids)].append(row)
-        batches = (
-            batch
-            for length, rows in by_length.items()
-            for batch in batched(rows, max(1, self._batch_tokens // length))
-        )
-        with ThreadPoolExecutor(self._threads) as threads:
-            list(threads.map(run_batch, batches))
+        # Each thread runs batches of its own. Sharing one would have them meet after every small operation.
+        with ThreadPoolExecutor(self._layers.threads) as threads:
+            list(threads.map(run_batch, self._layers.batches(lengths)))
         return [finished[row] for row in range(len(inputs))]

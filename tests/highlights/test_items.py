@@ -109,7 +109,7 @@ def test_a_faint_opinion_adds_to_a_count_but_is_never_cited_and_starts_nothing(i
 
 
 def test_gush_about_a_part_joins_its_group(item, reader):
-    item.add(HANDLE, 2).add("The handle is amazing.", generic=True).add(GREAT, 3)
+    item.add(HANDLE, 2).add("The handle feels amazing.", generic=True).add(GREAT, 3)
     highlighter = ItemHighlighter(reader, WordChecker(load_settings()), ScriptedWriter())
     (commission,) = highlighter.commissions([Item("i", "", (), item.reviews, Workings(), ())], UNMEASURED)
     assert [len(each) for each in commission.groups] == [3]

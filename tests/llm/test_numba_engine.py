@@ -19,6 +19,7 @@ from rexha_backend.llm.numba_engine import NumbaEngine
 from rexha_backend.settings import load_settings
 from rexha_backend.weights import Weights
 from tests.llm.tiny import write_llama
+from tests.retrieval import test_models
 
 LESSER_PROCESSORS = {
     "skylake-avx512": "avx512bw avx512f avx2 fma f16c ssse3",
@@ -90,8 +91,9 @@ def test_the_kernels_are_right_for_a_lesser_processor(name: str) -> None:
     if not FEATURES.issuperset(features):
         pytest.skip(f"this processor cannot run code for {name}")
     posing = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": ",".join(f"+{each}" for each in features)}
-    test = f"{__file__}::{test_logits_are_near_those_of_float32.__name__}"
-    command = [sys.executable, "-m", "pytest", "--noconftest", test]
+    decoder = f"{__file__}::{test_logits_are_near_those_of_float32.__name__}"
+    encoder = f"{test_models.__file__}::test_entailment_matches_transformers[deberta-v2-True]"
+    command = [sys.executable, "-m", "pytest", "--noconftest", decoder, encoder]
     result = subprocess.run(command, env=os.environ | posing, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 

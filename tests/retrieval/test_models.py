@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -19,6 +20,7 @@ TEXTS = [
     "The clip is strong.",
     "The clip is weak.",
     "I use it on stage every night, and in three long years on the road it has never once let me down badly.",
+    "These tokens are more than one strip of keys. " * 5,
     "",
 ]
 
@@ -46,15 +48,17 @@ def forward(model, folder, *texts):
         return model(input_ids=torch.tensor([encoding.ids]), **segments)[0][0]
 
 
+@pytest.mark.parametrize("int8", [True, False])
 @pytest.mark.parametrize(
-    ("family", "pooling", "int8"),
+    ("family", "pooling"),
     [
-        ("bert", "cls_token", True),
-        ("bert", None, False),
-        ("roberta", "mean_tokens", False),
-        ("distilbert", None, False),
-        ("mpnet", None, False),
-        ("deberta-v2", None, False),
+        ("bert", "cls_token"),
+        ("bert", None),
+        ("roberta", "mean_tokens"),
+        ("distilbert", None),
+        ("mpnet", None),
+        ("deberta-v2", None),
+        ("deberta-v2", "cls_token"),
     ],
 )
 def test_encoder_matches_transformers(tmp_path, monkeypatch, family, pooling, int8):
@@ -67,14 +71,15 @@ def test_encoder_matches_transformers(tmp_path, monkeypatch, family, pooling, in
         np.testing.assert_allclose(vector, expected / expected.norm(), atol=0.02 if int8 else 5e-4)
 
 
+@pytest.mark.parametrize("int8", [True, False])
 @pytest.mark.parametrize("family", ["bert", "roberta", "distilbert", "deberta-v2"])
-def test_entailment_matches_transformers(tmp_path, monkeypatch, family):
-    monkeypatch.setattr(bert, "has_cuda", lambda: True)
+def test_entailment_matches_transformers(tmp_path, monkeypatch, family, int8):
+    monkeypatch.setattr(bert, "has_cuda", lambda: not int8)
     model = write_bert(tmp_path / "model", family, classifier=True)
     pairs = [(TEXTS[0], TEXTS[1]), (TEXTS[2], TEXTS[0])]
     found = Entailment(tmp_path / "model", Settings(cache=tmp_path / "cache")).score(pairs)
     expected = [forward(model, tmp_path / "model", *pair).softmax(0)[1] for pair in pairs]
-    np.testing.assert_allclose(found, expected, atol=1e-3)
+    np.testing.assert_allclose(found, expected, atol=0.02 if int8 else 1e-3)
 
 
 def test_similar_texts_have_similar_vectors(encoder):
@@ -126,6 +131,14 @@ def test_unsuitable_models_are_refused(tmp_path, tiny_llama):
     write_bert(tmp_path / "model", "bert", pooling="max_tokens")
     with pytest.raises(InvalidInput, match="must pool"):
         Encoder(tmp_path / "model", options)
+
+
+def test_sizes_that_the_weights_contradict_are_refused(tmp_path):
+    write_bert(tmp_path / "model", "bert")
+    config = tmp_path / "model/config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"num_attention_heads": 5}))
+    with pytest.raises(InvalidInput, match="implies"):
+        Encoder(tmp_path / "model", Settings(cache=tmp_path / "cache"))
 
 
 def test_encoding_needs_no_torch(encoder):

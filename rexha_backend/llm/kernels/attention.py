@@ -113,7 +113,7 @@ def attend(
             ahead += pace * size
         for row in range(first, last):
             visible = places.positions[row // group] + 1
-            tile[row - first, COLUMNS] = _weigh(scores[row - first], visible, length)
+            tile[row - first, COLUMNS] = weigh(scores[row - first], visible, length)
 
         next_head, number = divmod(min(task + 1, kv_heads * num_tiles - 1), num_tiles)
         next_slot = places.slots[places.tiles[number] // group]
@@ -130,7 +130,7 @@ def attend(
 
 
 @kernel
-def _weigh(scores: Floats, visible: int, length: int) -> float:
+def weigh(scores: Floats, visible: int, length: int) -> float:
     """Softmax of the first `visible`, but for the division by the sum, which is returned. Then zeros."""
     store(scores, visible, splat(-np.inf))
     peaks, sums = splat(-np.inf), splat(0)

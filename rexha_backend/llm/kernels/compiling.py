@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numba
@@ -24,6 +25,10 @@ OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False,
 def kernel(function: Callable[..., Any]) -> Any:
     """A function that only compiled code calls. It does not check its indices."""
     return njit(no_cpython_wrapper=True, **OPTIONS)(function)
+
+
+def kernel_sources() -> list[str]:
+    return [file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.py"))]
 
 
 def entry_point(function: Callable[..., Any], sources: list[str]) -> Any:

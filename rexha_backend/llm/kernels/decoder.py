@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rexha_backend.llm.kernels.attention import Cache, Places, append, attend
-from rexha_backend.llm.kernels.compiling import entry_point
+from rexha_backend.llm.kernels.compiling import entry_point, kernel_sources
 from rexha_backend.llm.kernels.linear import ADD, GATE, WRITE, Floats, Matrices, Rounded, product, quantise
 from rexha_backend.llm.kernels.team import Member
 from rexha_backend.llm.kernels.vocabulary import Biases, Words, choose, embed
@@ -61,7 +60,6 @@ class Scratch(NamedTuple):
 @cache
 def compiled() -> Callable[[Member, Scratch, Model, Cache, Step], None]:
     """It compiles on its first call, and Numba keeps the result on disk."""
-    sources = [file.read_text("utf-8") for file in sorted(Path(__file__).parent.glob("*.py"))]
 
     def run(member: Member, scratch: Scratch, model: Model, cache: Cache, step: Step) -> None:
         rows, tile, turned = scratch
@@ -88,4 +86,4 @@ def compiled() -> Callable[[Member, Scratch, Model, Cache, Step], None]:
         product(member, rounded, model.head, np.intp(0), WRITE, step.logits, tile)
         choose(member, model.words, step.stream, model.norm, step.logits, step.biases, step.best)
 
-    return entry_point(run, sources)
+    return entry_point(run, kernel_sources())

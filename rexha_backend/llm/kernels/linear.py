@@ -31,7 +31,9 @@ Floats = NDArray[np.float32]
 BLOCK = 4 * LANES
 ZERO = BYTE_PRODUCT.zero
 LOG2_E = math.log2(math.e)
-WRITE, ADD, GATE = np.arange(3)
+GELU_TERMS = -1.5976 * LOG2_E, -0.070566 * LOG2_E
+"""Of x and its cube, in a logistic curve that is within 0.0002 of the normal distribution."""
+WRITE, ADD, GELU, GATE = np.arange(4)
 """What becomes of a product. With GATE, each strip holds 32 gates, then the 32 channels that they gate."""
 
 
@@ -108,6 +110,9 @@ def product(
                         store(out, (row, column), values)
                     elif use == ADD:
                         store(out, (row, column), load(out, (row, column)) + values)
+                    elif use == GELU:
+                        slopes = fma(values * values, splat(GELU_TERMS[1]), splat(GELU_TERMS[0]))
+                        store(out, (row, column), values / (splat(1) + exp2(values * slopes)))
                     elif lane < COLUMNS // 2:
                         silu = values / (splat(1) + exp2(values * splat(-LOG2_E)))
                         store(tile, (row - first, lane), silu)

@@ -167,6 +167,30 @@ def hadamard(_typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def transpose(_typing: Any, source: Any, row: Any, column: Any, target: Any) -> Any:
+    """The 16 by 16 floats from `source[row, column]` on, to `target[column, row]`."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        def line(argument: int, first: ir.Value, number: int, at: ir.Value) -> Pointer:
+            kind, index = signature.args[argument], builder.add(first, first.type(number))
+            array = context.make_array(kind)(context, builder, values[argument])
+            return cgutils.get_item_pointer(context, builder, kind, array, [index, at])
+
+        lines = [read(builder, line(0, values[1], n, values[2]), FLOATS) for n in range(LANES)]
+        zipped = [lane // 2 + lane % 2 * LANES for lane in range(LANES)]
+        for _ in range(4):  # each round moves one bit of a line's number into the lane's
+            lines = [
+                shuffle(builder, lines[n], [lane + half for lane in zipped], lines[n + LANES // 2])
+                for n in range(LANES // 2)
+                for half in (0, LANES // 2)
+            ]
+        for number, vector in enumerate(lines):
+            write(builder, line(3, values[2], number, values[1]), vector)
+
+    return types.void(source, types.intp, types.intp, target), generate
+
+
+@intrinsic
 def exp2(_typing: Any, vector: Any) -> Any:
     """Exactly 0 from -127 down, and never infinite."""
 

@@ -1,6 +1,6 @@
 """Writes a BERT-like model as an ONNX graph for batches of texts of equal length.
 
-No value is shared between texts: there is no padding, and each token has its own int8 scale.
+No value is shared between texts: there is no padding.
 """
 
 from pathlib import Path
@@ -14,23 +14,10 @@ from rexha_backend.retrieval.checkpoint import Checkpoint
 class _Writer:
     """States are [batch * length, width]."""
 
-    def __init__(self, graph: Graph, model: Checkpoint, longest: int, quantise: bool) -> None:
-        self.graph, self.op, self.model, self.longest, self.quantise = (
-            graph,
-            graph.node,
-            model,
-            longest,
-            quantise,
-        )
+    def __init__(self, graph: Graph, model: Checkpoint, longest: int) -> None:
+        self.op, self.model, self.longest = graph.node, model, longest
         self.texts = self.op("Shape", "embedded", end=2)  # batch, length
         self.rows = self.op("Flatten", "embedded", axis=2)
-        self.zero_points = graph.zero_points(self.rows)
-
-    def product(self, x: str, weight: np.ndarray) -> str:
-        """`weight` is [in, out]."""
-        if not self.quantise:
-            return self.op("MatMul", x, weight)
-        return self.graph.product(self.graph.quantise(x, len(weight), self.zero_points), weight.T)
 
     def by_text(self, x: str, *sizes: int) -> str:
         """[batch, length, *sizes]."""
@@ -38,7 +25,7 @@ class _Writer:
 
     def linear(self, x: str, *names: str) -> str:
         weight, bias = self.model.linear(*names)
-        return self.op("Add", self.product(x, weight), bias)
+        return self.op("Add", self.op("MatMul", x, weight), bias)
 
     def norm(self, x: str, name: str) -> str:
         weight, bias = self.model[f"{name}.weight"], self.model[f"{name}.bias"]
@@ -91,27 +78,14 @@ class _Writer:
                 x, attended = (
                     op("Gather", self.by_text(rows, model.width), 0, axis=1) for rows in (x, attended)
                 )
-                self.zero_points = self.graph.zero_points(x)
             # Sum, because Add would be fused into SkipLayerNormalization, which is far slower on a CPU.
             x = self.norm(op("Sum", self.linear(attended, f"{layer}.mix"), x), f"{layer}.mix_norm")
             weight, bias = model.linear(f"{layer}.up")
-            wide = op("BiasGelu", self.product(x, weight), bias)
+            wide = op("BiasGelu", op("MatMul", x, weight), bias)
             x = self.norm(op("Sum", self.linear(wide, f"{layer}.down"), x), f"{layer}.down_norm")
         return op("Unsqueeze", x, [1]) if first_token else self.by_text(x, model.width)
 
 
-def write_export(
-    source: Path, folder: Path, longest: int, first_token: bool, head: tuple[str, ...], quantise: bool
-) -> None:
-    """Fill `folder` with the graph, and with the tables that numpy applies before and after it."""
-    model = Checkpoint(source)
-    positions = model.positions()[:longest]
-    tables = {"positions": positions, "segments": model.segments()}
-    tables |= {f"{name}_{part}": model[f"{name}.{part}"] for name in head for part in ("weight", "bias")}
-    np.savez(folder / "tables.npz", **tables)
-    # Most of a small model's bytes. Kept out of the graph, it is mapped rather than loaded.
-    np.save(folder / "words.npy", model["embeddings.word_embeddings.weight"].astype(np.float16))
-
+def export(model: Checkpoint, folder: Path, longest: int, first_token: bool) -> None:
     graph = Graph(folder / "model.onnx")
-    kept = _Writer(graph, model, len(positions), quantise).outputs(first_token)
-    graph.save({"embedded": np.float32}, [kept])
+    graph.save({"embedded": np.float32}, [_Writer(graph, model, longest).outputs(first_token)])
