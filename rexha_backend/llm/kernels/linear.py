@@ -16,6 +16,7 @@ from rexha_backend.llm.kernels.team import Member, tasks
 from rexha_backend.llm.kernels.tiles import BYTE_ROWS, COLUMNS, GROUP, multiply
 from rexha_backend.llm.kernels.vectors import (
     LANES,
+    Vector,
     exp2,
     fma,
     hadamard,
@@ -92,30 +93,53 @@ def product(
     """For as many rows as `out` has."""
     columns, num_tiles = matrices.columns[layer], -(-len(out) // BYTE_ROWS)
     for strip in tasks(member, matrices.weights.shape[1]):
-        weights, first_column = matrices.weights[layer, strip], strip * COLUMNS
+        weights = matrices.weights[layer, strip]
         # Each tile fetches its share of the next strip, so that arithmetic hides the wait for memory.
         ahead, pace = np.intp(weights.ctypes.data) + weights.size, COLUMNS * GROUP // num_tiles
         for number in range(num_tiles):
             first, last = number * len(out) // num_tiles, (number + 1) * len(out) // num_tiles
             multiply(rounded.levels[first:last], weights, tile, COLUMNS, ahead, pace)
             ahead += pace * len(weights)
-            for lane in range(0, COLUMNS, LANES):
-                column = first_column + lane
-                offsets = load(columns, (0, column)) * splat(ZERO)
-                scales, biases = load(columns, (1, column)), load(columns, (2, column))
-                for row in range(first, last):
-                    sums = load(tile, (row - first, lane)) - offsets
-                    values = fma(sums * scales, splat(rounded.steps[row]), biases)
-                    if use == WRITE:
-                        store(out, (row, column), values)
-                    elif use == ADD:
-                        store(out, (row, column), load(out, (row, column)) + values)
-                    elif use == GELU:
-                        slopes = fma(values * values, splat(GELU_TERMS[1]), splat(GELU_TERMS[0]))
-                        store(out, (row, column), values / (splat(1) + exp2(values * slopes)))
-                    elif lane < COLUMNS // 2:
-                        silu = values / (splat(1) + exp2(values * splat(-LOG2_E)))
-                        store(tile, (row - first, lane), silu)
-                    else:
-                        gate = lane - COLUMNS // 2
-                        store(out, (row, first_column // 2 + gate), load(tile, (row - first, gate)) * values)
+            _finish(tile, rounded.steps[first:last], columns, strip * COLUMNS, use, out[first:last])
+
+
+@kernel
+def _finish(tile: Floats, steps: Floats, columns: Floats, column: int, use: int, out: Floats) -> None:
+    """From a tile's sums of levels to `out`, half of the strip beside the other."""
+    for lane in range(0, COLUMNS // 2, LANES):
+        far = lane + COLUMNS // 2
+        low_terms, high_terms = _terms(columns, column + lane), _terms(columns, column + far)
+        for row in range(len(out)):
+            step = splat(steps[np.uintp(row)])
+            low = _value(load(tile, (row, lane)), step, low_terms)
+            high = _value(load(tile, (row, far)), step, high_terms)
+            if use == GATE:
+                store(out, (row, column // 2 + lane), _logistic(low, low * splat(-LOG2_E)) * high)
+                continue
+            if use == ADD:
+                low, high = load(out, (row, column + lane)) + low, load(out, (row, column + far)) + high
+            elif use == GELU:
+                low, high = _gelu(low), _gelu(high)
+            store(out, (row, column + lane), low)
+            store(out, (row, column + far), high)
+
+
+@kernel
+def _terms(columns: Floats, column: int) -> tuple[Vector, Vector, Vector]:
+    return load(columns, (0, column)) * splat(ZERO), load(columns, (1, column)), load(columns, (2, column))
+
+
+@kernel
+def _value(sums: Vector, step: Vector, terms: tuple[Vector, Vector, Vector]) -> Vector:
+    offsets, scales, biases = terms
+    return fma((sums - offsets) * scales, step, biases)
+
+
+@kernel
+def _logistic(values: Vector, powers: Vector) -> Vector:
+    return values / (splat(1) + exp2(powers))
+
+
+@kernel
+def _gelu(values: Vector) -> Vector:
+    return _logistic(values, values * fma(values * values, splat(GELU_TERMS[1]), splat(GELU_TERMS[0])))

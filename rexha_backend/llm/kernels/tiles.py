@@ -4,7 +4,7 @@ It is written as LLVM instructions, because its shape follows the processor's re
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from llvmlite import ir
 from numba import types
@@ -34,22 +34,47 @@ def multiply(_typing: Any, left: Any, right: Any, out: Any, width: Any, ahead: A
     """
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        arrays = (
+        arrays = [
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args[:3], values, strict=False)
+        ]
+        starts = [builder.bitcast(array.data, cgutils.voidptr_t) for array in arrays]
+        strides = [builder.extract_value(array.strides, 0) for array in arrays]
+        sizes = [builder.extract_value(array.shape, 0) for array in arrays[:2]]
+        builder.call(
+            _function(builder.module, right.dtype, width.literal_value),
+            [*starts, *strides, *sizes, *values[4:]],
         )
-        kind = _PairedTile if right.dtype == types.int8 and GROUP == 8 else _Tile
-        tile = kind(builder, right.dtype, width.literal_value, *arrays, *values[4:])
-        done = builder.append_basic_block("done")
-        cases = builder.switch(builder.extract_value(tile.left.shape, 0), done)
-        for rows in range(1, ROWS + 1):
-            cases.add_case(INDEX(rows), block := builder.append_basic_block(f"rows{rows}"))
-            builder.position_at_end(block)
-            tile.generate(rows)
-            builder.branch(done)
-        builder.position_at_end(done)
 
     return types.void(left, right, out, width, types.intp, types.intp), generate
+
+
+def _function(module: ir.Module, dtype: Any, width: int) -> ir.Function:
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * 3 + [INDEX] * 7)
+    function = ir.Function(module, signature, module.get_unique_name("multiply"))
+    function.linkage = "internal"
+    # Inlined, the loop would lose registers to its caller's constants, and keep some sums in memory.
+    function.attributes.add("noinline" if dtype == types.int8 else "alwaysinline")
+    builder, done = ir.IRBuilder(function.append_basic_block()), function.append_basic_block("done")
+    operands = map(_Operand, function.args[:3], function.args[3:6])
+    height, *rest = function.args[6:]
+    kind = _PairedTile if dtype == types.int8 and GROUP == 8 else _Tile
+    tile = kind(builder, dtype, width, *operands, *rest)
+    cases = builder.switch(height, done)
+    for rows in range(1, ROWS + 1):
+        cases.add_case(INDEX(rows), block := builder.append_basic_block(f"rows{rows}"))
+        builder.position_at_end(block)
+        tile.generate(rows)
+        builder.branch(done)
+    builder.position_at_end(done)
+    builder.ret_void()
+    return function
+
+
+class _Operand(NamedTuple):
+    start: Pointer
+    stride: ir.Value
+    """Bytes from row to row."""
 
 
 @dataclass
@@ -60,15 +85,15 @@ class _Tile:
     builder: ir.IRBuilder
     dtype: Any
     width: int
-    left: Any
-    right: Any
-    out: Any
+    left: _Operand
+    right: _Operand
+    out: _Operand
+    depth: ir.Value
     ahead: ir.Value
     pace: ir.Value
 
     def __post_init__(self) -> None:
         self.is_bytes = self.dtype == types.int8
-        self.depth = self.builder.extract_value(self.right.shape, 0)
 
     def generate(self, rows: int) -> None:
         """As many columns at a time as there are registers for."""
@@ -120,13 +145,10 @@ class _Tile:
             place = builder.inttoptr(builder.add(first, offset), cgutils.voidptr_t)
             call(builder, "llvm.prefetch.p0", ir.VoidType(), place, WORD(0), WORD(2), WORD(1))  # to level 2
 
-    def _at(self, array: Any, row: ir.Value, column: ir.Value, column_bytes: int) -> Pointer:
+    def _at(self, array: _Operand, row: ir.Value, column: ir.Value, column_bytes: int) -> Pointer:
         builder = self.builder
-        offset = builder.add(
-            builder.mul(row, builder.extract_value(array.strides, 0)),
-            builder.mul(column, INDEX(column_bytes)),
-        )
-        return builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+        offset = builder.add(builder.mul(row, array.stride), builder.mul(column, INDEX(column_bytes)))
+        return builder.gep(array.start, [offset])
 
 
 class _PairedTile(_Tile):

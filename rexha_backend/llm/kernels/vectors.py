@@ -5,7 +5,7 @@ Vectors have `+`, `-`, `*`, `/` and `abs`.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -35,6 +35,8 @@ class _Model(models.PrimitiveModel):
 
 
 VECTOR = VectorType()
+Vector: TypeAlias = Any
+"""For annotations: only compiled code ever holds one."""
 
 
 def _operator(function: Callable[..., Any], arity: int, generate: Callable[..., ir.Value]) -> None:
