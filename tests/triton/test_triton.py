@@ -132,7 +132,7 @@ def stub(server, model):
     return found
 
 
-def test_shared_memory_keeps_nothing_of_a_finished_request(triton, server, shop):
+def test_shared_memory_keeps_nothing_of_a_finished_or_failed_request(triton, server, shop):
     descriptors = [
         fd for m in ("context", "verify") for fd in Path(f"/proc/{stub(server, m).pid}/fd").iterdir()
     ]
@@ -142,6 +142,9 @@ def test_shared_memory_keeps_nothing_of_a_finished_request(triton, server, shop)
     for _ in range(2):
         assert explain(triton, user_id="xyzzy", item_id=shop.items[0], options=options).text
         eventually(lambda: not any(b"xyzzy" in pool.read_bytes() for pool in pools), 30)
+    with pytest.raises(InferenceServerException, match="NOT_FOUND"):
+        explain(triton, user_id="xyzzy", item_id="missing", options=options)
+    eventually(lambda: not any(b"xyzzy" in pool.read_bytes() for pool in pools), 30)
     assert len(pools) == 2
 
 

@@ -1,5 +1,6 @@
 """What the Python models share. Only Triton's stub processes can import this."""
 
+import gc
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ import psutil
 import triton_python_backend_utils as pb_utils
 
 from rexha_backend.answering.batches import isolated
-from rexha_backend.errors import InvalidInput, public, to_message
+from rexha_backend.errors import InvalidInput, RexhaError, public, to_message
 from rexha_backend.processes.logs import log_as_json
 from rexha_backend.triton import SCRATCH_PREFIX
 from rexha_backend.workspace import Workspace
@@ -63,8 +64,24 @@ def response(*rows: Tensors) -> Any:
     return pb_utils.InferenceResponse(tensors)
 
 
-def failure(cause: BaseException) -> Any:
+def reported(cause: BaseException) -> RexhaError:
+    """The error to send.
+
+    A traceback leads to the frames that hold both the error and the batch's requests. That cycle would
+    keep the requests in shared memory, where they are cleared only once they are free.
+    """
     error = public(cause)
+    cause.__traceback__ = cause.__context__ = cause.__cause__ = None
+    return error
+
+
+def release_requests() -> None:
+    """Call last in `finalize`. The stub then unmaps its pool, and dies if a request is freed after that."""
+    gc.collect()
+
+
+def failure(cause: BaseException) -> Any:
+    error = reported(cause)
     code = getattr(pb_utils.TritonError, error.codes.triton)
     # Triton has fewer codes than gRPC, so the message starts with the exact status.
     return pb_utils.InferenceResponse(error=pb_utils.TritonError(to_message(error), code))

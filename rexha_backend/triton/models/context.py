@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from rexha_backend.answering.batches import isolated
 from rexha_backend.answering.options import Options
-from rexha_backend.errors import InvalidInput, RexhaError, public, to_message
+from rexha_backend.errors import InvalidInput, RexhaError, to_message
 from rexha_backend.explain.context import ContextStage, Prepared
 from rexha_backend.explain.freshness import Stamp, StoreFreshness
 from rexha_backend.hub import model_folder
@@ -21,6 +21,8 @@ from rexha_backend.triton.models.common import (
     failure,
     input_rows,
     open_workspace,
+    release_requests,
+    reported,
     response,
     string,
     text,
@@ -50,6 +52,7 @@ class ContextModel:
 
     def finalize(self) -> None:
         self._stage.close()
+        release_requests()
 
     def _answer_packed(self, request: Any) -> Any:
         """For the server, which sends a slate at once, and checks freshness for itself."""
@@ -88,7 +91,7 @@ def _packed_outputs(prepared: Prepared | Exception) -> Tensors:
         packed = pack(_later_inputs(prepared)) if prepared.draft.plan.query.generate else b""
         return {**_answer(prepared), "packed": np.array([packed], object)}
     except Exception as error:
-        message = string(to_message(public(error)))
+        message = string(to_message(reported(error)))
         return {"fallback": message, "generates": np.array([False]), "packed": string("")}
 
 

@@ -16,6 +16,7 @@ from rexha_backend.triton.models.common import (
     failure,
     inputs,
     open_workspace,
+    release_requests,
     response,
     text,
 )
@@ -51,6 +52,7 @@ class GeneratorModel:
         self._closed.set()
         self._watcher.join()
         self.stage.close()
+        release_requests()
 
     def submit(self, tensors: Tensors, priority: int) -> Future[Ids]:
         end_id, table = tensors.get("end_id", -1), tensors.get("prompt_embedding_table")

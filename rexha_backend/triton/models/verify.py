@@ -12,7 +12,14 @@ from rexha_backend.llm.contract import Ids
 from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.methods.base import Draft
 from rexha_backend.plugins import load_policy
-from rexha_backend.triton.models.common import Tensors, answer_batch, open_workspace, string, text
+from rexha_backend.triton.models.common import (
+    Tensors,
+    answer_batch,
+    open_workspace,
+    release_requests,
+    string,
+    text,
+)
 from rexha_backend.triton.tensors import query_strings
 from rexha_backend.types import Explanation, Query
 
@@ -38,6 +45,7 @@ class VerifyModel:
     def finalize(self) -> None:
         self._stage.close()
         self._policy.close()
+        release_requests()
 
     def _finish(self, batch: list[Written]) -> list[Explanation | RexhaError]:
         outcomes = self._stage.finish([one.draft for one in batch], [one.ids for one in batch])
