@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 
+from rexha_backend.ingest.addresses import is_address
 from rexha_backend.ingest.names import vocabulary, words_of
 from rexha_backend.ingest.rows import BadRow
 from rexha_backend.ingest.text import EMAIL_IN_TEXT, MISSING
@@ -104,7 +105,12 @@ class People:
             return None if shared else hash_email(self.secret, address[0])
         return name
 
+    def stored_id(self, value: object) -> str | None:
+        """Reviews' generated ids rest on `identify`, which takes some IP addresses for names."""
+        user_id = self.identify(value)
+        return None if user_id and is_address(user_id) else user_id
+
     def require(self, value: object) -> str:
-        if user_id := self.identify(value):
+        if user_id := self.stored_id(value):
             return user_id
         raise BadRow("no user id")

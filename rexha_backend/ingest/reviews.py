@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
+from itertools import compress
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
 from rexha_backend.digest import review_digest
+from rexha_backend.ingest.addresses import is_address, with_masked_words
 from rexha_backend.ingest.clues import Clues, is_prose
 from rexha_backend.ingest.columns import Columns
 from rexha_backend.ingest.ids import require_item, to_id
@@ -36,6 +38,7 @@ TAKEN_ID = "its id belongs to another review; to ignore the ids, add --column id
 
 class Parsed(NamedTuple):
     review: Review
+    unmasked: Review  # as release 0.2.0 stored it, and so as its tombstones know it
     parent_id: str
     item_title: str
     shown: bool
@@ -77,7 +80,7 @@ def _write(job: Job, report: FileReport, batches: Iterable[Batch], published: IO
     for batch in batches:
         kept = [(line, row) for line, row in batch if row and row.shown]
         report.left_out += len(batch) - len(kept)
-        kept = without_erased(report, kept, job.tombstones.reviews([row.review for _, row in kept]))
+        kept = without_erased(report, kept, _are_erased(job, [row for _, row in kept]))
         reviews = [row.review for _, row in kept]
         job.show(report, ({k: v for k, v in r._asdict().items() if k != "digest"} for r in reviews))
         for position in reversed(job.writer.put_reviews(reviews, guests)):
@@ -100,6 +103,13 @@ def _write(job: Job, report: FileReport, batches: Iterable[Batch], published: IO
         if any(review.user_id == "0" for review in reviews):
             job.note("User 0 was read as one person. If 0 marks guests, add --guest 0.")
     return withdrawn
+
+
+def _are_erased(job: Job, rows: list[Parsed]) -> list[bool]:
+    differing = [row.unmasked for row in rows if row.unmasked is not row.review]
+    earlier = set(compress(differing, job.tombstones.reviews(differing)))
+    erased = job.tombstones.reviews([row.review for row in rows])
+    return [now or (bool(earlier) and row.unmasked in earlier) for row, now in zip(rows, erased, strict=True)]
 
 
 def _link_addresses(
@@ -190,7 +200,8 @@ def _make_parser(job: Job, columns: Columns, alike: Counter[bytes]) -> Callable[
     item, parent, item_title = map(columns.get, ("item", "parent", "item_title"))
     title = columns.get("title") if text_columns(columns) or "title" in columns.chosen else ""
     statuses, hidden = columns.all("status"), columns.all("hidden")
-    identify = _make_identifier(job, columns)
+    identify = _make_identifier(columns, job.people.identify)
+    stored_id = _make_identifier(columns, job.people.stored_id)
     email = columns.get("email") if columns.get("user") or "author" in columns.roles else ""
     read_rating = job.ratings.read
 
@@ -224,26 +235,29 @@ def _make_parser(job: Job, columns: Columns, alike: Counter[bytes]) -> Callable[
         shown = not (statuses or hidden) or job.statuses.is_shown(row, statuses, hidden)
         try:
             own_id = id_ and to_id(row.get(id_))
-            review = parse_review(row, own_id)
+            unmasked = parse_review(row, own_id)
+            if unmasked is None:
+                return None
+            review = with_masked_words(unmasked)
+            if review.user_id and is_address(review.user_id):
+                review = review._replace(user_id=stored_id(row))
         except BadRow:
             if shown:
                 raise
             return None
-        if review is None:
-            return None
         parent_id = to_id(row.get(parent)) if parent and parent != item else ""
         name = to_title(row.get(item_title)) if item_title else ""
         address = str(row.get(email) or "") if email else ""
-        return Parsed(
-            review, parent_id, name, shown and review.item_id not in SHOP_ITSELF, bool(own_id), address
-        )
+        shown = shown and review.item_id not in SHOP_ITSELF
+        return Parsed(review, unmasked, parent_id, name, shown, bool(own_id), address)
 
     return parse
 
 
-def _make_identifier(job: Job, columns: Columns) -> Callable[[Row], str | None]:
+def _make_identifier(
+    columns: Columns, identify: Callable[[object], str | None]
+) -> Callable[[Row], str | None]:
     """The account, else the e-mail address. Names, which many share, serve only a file that has neither."""
-    identify = job.people.identify
     if columns.chosen.get("user") == [""]:
         return lambda row: None
     user, email = columns.get("user"), columns.get("email")

@@ -1,5 +1,6 @@
 """Profiles and reference explanations that users wrote or generated themselves."""
 
+from rexha_backend.ingest.addresses import masked
 from rexha_backend.ingest.columns import Columns
 from rexha_backend.ingest.ids import require_item, to_id
 from rexha_backend.ingest.job import Job, parse_in_batches, without_erased
@@ -17,7 +18,7 @@ def read_profiles(job: Job, columns: Columns, report: FileReport) -> None:
     shared = "" if any(texts.values()) else columns.require("profile")
 
     def parse(row: Row) -> dict[str, tuple[str, str]]:
-        ids = {"user": job.people.identify(row.get(user)), "item": to_id(row.get(item))}
+        ids = {"user": job.people.stored_id(row.get(user)), "item": to_id(row.get(item))}
         if shared and all(ids.values()):
             raise BadRow("both a user and an item, so call the column user_profile or item_profile")
         found = {kind: (id_, to_text(row.get(shared or texts[kind]))) for kind, id_ in ids.items() if id_}
@@ -27,7 +28,7 @@ def read_profiles(job: Job, columns: Columns, report: FileReport) -> None:
 
     for batch in parse_in_batches(columns, report, lambda: parse):
         rows = [row for _, row in batch]
-        said = job.tombstones.texts(row["user"] for row in rows if "user" in row)
+        said = _erased(job, [row["user"] for row in rows if "user" in row])
         gone = job.tombstones.items(row["item"][0] for row in rows if "item" in row)
         for row in rows:
             if row.get("user") in said:
@@ -35,6 +36,7 @@ def read_profiles(job: Job, columns: Columns, report: FileReport) -> None:
             if "item" in row and row["item"][0] in gone:
                 del row["item"]
         rows = without_erased(report, rows, (not row for row in rows))
+        rows = [{kind: (id_, masked(text)) for kind, (id_, text) in row.items()} for row in rows]
         job.show(report, ({f"{kind} {id_}": text for kind, (id_, text) in row.items()} for row in rows))
         for kind, subjects in (("user", job.writer.users), ("item", job.writer.items)):
             subjects.set("supplied_profile", dict(row[kind] for row in rows if kind in row))
@@ -50,8 +52,16 @@ def read_references(job: Job, columns: Columns, report: FileReport) -> None:
 
     for batch in parse_in_batches(columns, report, lambda: parse):
         rows = [row for _, row in batch]
-        said = job.tombstones.texts((user_id, text) for (user_id, _), text in rows)
+        said = _erased(job, [(user_id, text) for (user_id, _), text in rows])
         gone = job.tombstones.items(item_id for (_, item_id), _ in rows)
-        texts = dict(without_erased(report, rows, ((u, text) in said or i in gone for (u, i), text in rows)))
+        rows = without_erased(report, rows, ((u, text) in said or i in gone for (u, i), text in rows))
+        texts = {pair: masked(text) for pair, text in rows}
         job.show(report, ({"user_id": u, "item_id": i, "reference": text} for (u, i), text in texts.items()))
         job.writer.put_references(texts)
+
+
+def _erased(job: Job, said: list[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Those of these users' texts that were erased, whether they had been stored masked or not."""
+    forms = {(user_id, text): {(user_id, text), (user_id, masked(text))} for user_id, text in said}
+    erased = job.tombstones.texts(set().union(*forms.values()))
+    return {pair for pair, own in forms.items() if own & erased}

@@ -25,7 +25,7 @@ INLINE = re.compile(rf"</?(?:{INLINE_TAGS}){ATTRIBUTES}", re.I)
 ENTITY = re.compile(r"&(?:amp;)?(#\d{1,7}|#x[0-9a-f]{1,6}|[a-z][a-z0-9]{1,30});", re.I)
 CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\ufeff\ud800-\udfff]")
 EMAIL_IN_TEXT = re.compile(r"(?<![\w.+%-])[\w.+%-]++@(?:[\w-]++\.)+[^\W\d_]{2,}")
-# Digests, generated ids and so tombstones rest on the masked text: another pattern lets erased reviews back.
+# Generated ids and old tombstones rest on this mask, so it must never change. `addresses.py` masks the rest.
 IP_ADDRESS = re.compile(r"(?<![\w.])(?<!version )(?<!firmware )\d{2,3}(?:\.\d{1,3}){3}(?!\.?\d)")
 THREE_DOTS = re.compile(r"\.\d+\.\d+\.\d")  # starts with a literal, so it is far quicker to rule out
 CODE_MARKS = frozenset("=({.")
