@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from rexha_backend.errors import InvalidInput, NotFound
 from rexha_backend.ingest import ingest
 from rexha_backend.ingest.attributes import relation_name
+from rexha_backend.ingest.pipeline import UNRATED_ZERO
 from rexha_backend.store.derived import forget_written
 from rexha_backend.store.families import family_key
 from rexha_backend.store.removal import Removal
@@ -70,6 +71,7 @@ def put(workspace: Workspace, reviews: Rows = (), items: Rows = (), facts: Rows 
     problems += [
         f"{file.kind}: {file.erased} refused, having been erased" for file in report.files if file.erased
     ]
+    problems += [note for note in report.notes if note.startswith(UNRATED_ZERO)]
     ids = [id_ for file in report.files for id_ in file.ids]
     return Written(job=report.job, review_ids=ids, skipped=report.skipped, problems=problems)
 

@@ -26,6 +26,7 @@ from rexha_backend.store.tombstones import Tombstones
 from rexha_backend.store.writer import Writer
 from rexha_backend.workspace import Workspace
 
+UNRATED_ZERO = "0 was read as no rating."
 READERS = {
     "reviews": read_reviews,
     "items": read_items,
@@ -123,6 +124,9 @@ def _run(job: Job, files: list[Columns]) -> Report:
             job.note(
                 f"0 was read as the worst rating. If it means unrated, set rating_scale to [1, {best:g}]."
             )
+        if job.ratings.dropped_zeros:
+            best = job.ratings.scale[1]
+            job.note(f"{UNRATED_ZERO} If it is the worst rating, set rating_scale to [0, {best:g}].")
     totals = count_totals(conn) if job.totals else {"reviews": 0, "users": 0, "items": 0}
     if totals["reviews"] and (catalogues := [columns for columns in files if columns.kind == "items"]):
         _check_join(job, catalogues)

@@ -128,7 +128,7 @@ class Ratings:
         self, setting: Scale | None, stored: Scale | None, stated: Scale | None = None, asks: bool = False
     ) -> None:
         self.scale, self.is_set = setting or stored, setting is not None
-        self.has_zeros = False
+        self.has_zeros = self.dropped_zeros = False
         self._stated = self._file_scale = stated
         self._asks, self._file = asks, ""
         self._from_text = lru_cache(maxsize=4096)(self._convert)
@@ -221,6 +221,9 @@ class Ratings:
                 )
             if value == 0 and not out_of:
                 self._ask(_doubt_zero(best))
+                # A form sends 0 for no stars, and one write must not move the whole catalogue's scale.
+                self.dropped_zeros = True
+                return None
             self.scale = (value, best)
         self.has_zeros |= value == 0
         return round(float(value), 4)

@@ -13,6 +13,9 @@ from rexha_backend.ingest.ratings import Ratings
 from rexha_backend.ingest.rows import BadRow
 from rexha_backend.ingest.text import to_text, to_title
 from rexha_backend.ingest.times import Times
+from rexha_backend.store.database import rating_scale
+from rexha_backend.writes import put
+from tests.store.contents import stored_reviews
 
 MARCH_4 = datetime(2024, 3, 4, tzinfo=UTC).timestamp()
 
@@ -102,7 +105,7 @@ def test_thumbs_after_stars_are_refused(workspace, cells):
 def test_an_update_of_only_the_worst_ratings_is_accepted(scale, cells):
     ratings = Ratings(None, scale)
     ratings.survey("file", cells)
-    assert list(map(ratings.read, cells)) == cells
+    assert list(map(ratings.read, cells)) == [cell if cell >= scale[0] else None for cell in cells]
 
 
 def test_a_few_zeros_and_ones_fit_a_scale_that_starts_at_zero(workspace):
@@ -118,6 +121,16 @@ def test_a_first_zero_does_not_mean_thumbs_but_a_first_true_does(workspace):
     ingest(workspace, rated(0), scale=(0, 5))
     assert ingest(workspace, rated(5)).skipped == 0
     assert read_ratings(True) == ([1], (0, 1))
+
+
+@pytest.mark.parametrize("earlier", [(), (5, 4, 1)])
+def test_a_live_zero_is_no_rating_and_leaves_the_scale_alone(workspace, earlier):
+    if earlier:
+        ingest(workspace, rated(*earlier))
+    written = put(workspace, [{"item_id": "a", "user_id": "ann", "text": "Lovely.", "rating": 0}])
+    with workspace.store.read() as conn:
+        assert rating_scale(conn, workspace.settings) == (1, 5)
+    assert stored_reviews(workspace)[-1][3:5] == ("Lovely.", None) and "rating_scale" in written.problems[0]
 
 
 def test_ids_keep_their_digits():
