@@ -1,6 +1,6 @@
 """UpdateBlockList."""
 
-from rexha_backend.answering.threads import to_writer
+from rexha_backend.answering.threads import write_for
 from rexha_backend.api.service import Service
 from rexha_backend.plugins import Call
 from rexha_backend.plugins.blocklist import update_blocks
@@ -33,7 +33,7 @@ async def update_block_list(
         {kind: getattr(change, name) for kind, name in _BLOCK_FIELDS.items()}
         for change in (request.add, request.remove)
     )
-    blocked = await to_writer(update_blocks, service.workspace.store, add, remove, call.caller)
+    blocked = await write_for(call, update_blocks, service.workspace.store, add, remove, call.caller)
     return UpdateBlockListResponse(
         blocked=BlockList(**{name: tuple(blocked[kind]) for kind, name in _BLOCK_FIELDS.items()})
     )

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from pydantic import Base64Bytes, Field
 
-from rexha_backend.answering.threads import to_writer
+from rexha_backend.answering.threads import write_for
 from rexha_backend.api.service import Service
 from rexha_backend.desk import detail, editor, listing, log, sheet, sheet_import
 from rexha_backend.desk.messages import (
@@ -49,13 +49,13 @@ async def get_item(service: Service, call: Call, request: GetItemRequest) -> Get
 
 async def apply_edits(service: Service, call: Call, request: ApplyEditsRequest) -> ApplyEditsResponse:
     """Make all of these edits, at once, or none."""
-    made, edits = await to_writer(editor.save_edits, service.workspace.store, call.caller, request)
+    made, edits = await write_for(call, editor.save_edits, service.workspace.store, call.caller, request)
     return await asyncio.to_thread(editor.with_warnings, service.context, made, edits)
 
 
 async def undo_edits(service: Service, call: Call, request: UndoEditsRequest) -> UndoEditsResponse:
     """Undo edits. They stay in the log."""
-    return await to_writer(editor.undo_edits, service.workspace.store, call.caller, request)
+    return await write_for(call, editor.undo_edits, service.workspace.store, call.caller, request)
 
 
 async def list_edits(service: Service, call: Call, request: ListEditsRequest) -> ListEditsResponse:
@@ -72,7 +72,7 @@ async def import_sheet(service: Service, call: Call, request: ImportSheetRequest
     """Make the edits that were made in an exported sheet."""
     read = await asyncio.to_thread(_read_upload, request)
     store = service.workspace.store
-    saved = await to_writer(sheet_import.save_sheet, store, call.caller, read, request.dry_run)
+    saved = await write_for(call, sheet_import.save_sheet, store, call.caller, read, request.dry_run)
     return await asyncio.to_thread(sheet_import.import_report, service.context, read, saved)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Self, TypeVar
 from pydantic import BeforeValidator, Field, model_validator
 
 from rexha_backend import writes
-from rexha_backend.answering.threads import to_writer
+from rexha_backend.answering.threads import to_writer, write_for
 from rexha_backend.api.service import Service
 from rexha_backend.jobs import status
 from rexha_backend.plugins import Call
@@ -88,18 +88,20 @@ class GetReceiptRequest(Record):
 
 async def write(service: Service, call: Call, request: WriteRequest) -> writes.Written:
     """Add or replace reviews, items and facts."""
-    return await to_writer(writes.put, service.workspace, **request.model_dump(exclude_none=True))
+    return await write_for(call, writes.put, service.workspace, **request.model_dump(exclude_none=True))
 
 
 async def delete(service: Service, call: Call, request: DeleteRequest) -> writes.Written:
     """Take reviews, items and facts out of the catalogue."""
     facts = [(fact.item_id, fact.relation, fact.value) for fact in request.facts]
-    return await to_writer(writes.delete, service.workspace, request.review_ids, request.item_ids, facts)
+    return await write_for(
+        call, writes.delete, service.workspace, request.review_ids, request.item_ids, facts
+    )
 
 
 async def rebuild(service: Service, call: Call, request: RebuildRequest) -> writes.Written:
     """Have these profiles summarised afresh."""
-    return await to_writer(writes.rebuild, service.workspace, request.user_ids, request.item_ids)
+    return await write_for(call, writes.rebuild, service.workspace, request.user_ids, request.item_ids)
 
 
 async def get_job(service: Service, call: Call, request: GetJobRequest) -> status.JobState:
@@ -111,6 +113,7 @@ async def erase(service: Service, call: Call, request: EraseRequest) -> erasure.
     """Erase a user, an item or a review for good. It is never served again once this returns."""
     [(field, name)] = request.model_dump(exclude_none=True).items()
     kinds: dict[str, erasure.Erasable] = {"user_id": "user", "item_id": "item", "review_id": "review"}
+    # It goes ahead even if the caller gives up: no order of calls can undo an erasure.
     return await to_writer(erasure.erase, service.workspace, kinds[field], name)
 
 

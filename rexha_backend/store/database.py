@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -41,6 +42,9 @@ NAMELESS = "sqlite:///file:?uri=true"  # a file for one connection, which not ev
 HASHED = "email-"  # begins the stored form of an address
 EMAIL = re.compile(r"[^@\s<>(),;:\"]{1,64}@[^@\s<>(),;:\"]{1,255}\.[^\W\d_]{2,63}")
 _META = select(meta.c.value).where(meta.c.name == bindparam("name"))  # built once: every request runs it
+
+BEFORE_COMMIT: ContextVar[Callable[[], None]] = ContextVar("before_commit", default=lambda: None)
+"""Runs last in each write, while other writers still wait. If it raises, the write is undone."""
 
 
 class Store:
@@ -85,9 +89,12 @@ class Store:
                 conn.detach()  # closed afterwards, which frees the cache
             yield conn
 
-    def write(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
         """A transaction that commits unless its block raises. Writers take turns, so never nest two."""
-        return self._transaction("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({WRITER_LOCK})")
+        with self._transaction("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({WRITER_LOCK})") as conn:
+            yield conn
+            BEFORE_COMMIT.get()()
 
     @contextmanager
     def _transaction(self, on_sqlite: str, on_postgresql: str) -> Iterator[Connection]:
