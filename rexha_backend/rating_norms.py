@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from rexha_backend.store import Connection
-from rexha_backend.store.database import get_meta
+from rexha_backend.store.database import get_meta, set_meta
 from rexha_backend.store.interactions import rating_counts, rating_covariance
 from rexha_backend.types import Record, Subject
 
@@ -34,10 +34,22 @@ def load_norms(conn: Connection) -> Norms:
     return Norms.model_validate(get_meta(conn, META, {}))
 
 
-def measure_norms(conn: Connection) -> Norms:
+def recount_ratings(conn: Connection) -> None:
+    """For when a review is blocked or unblocked. The priors take longer, and wait for a build."""
+    if get_meta(conn, META):
+        norms = load_norms(conn).model_copy(update={"ratings": dict(_ratings(conn))})
+        set_meta(conn, META, norms.model_dump(mode="json"))
+
+
+def _ratings(conn: Connection) -> Counter[float]:
     ratings: Counter[float] = Counter()
     for rating, count in rating_counts(conn):
         ratings[round(rating, 1)] += count
+    return ratings
+
+
+def measure_norms(conn: Connection) -> Norms:
+    ratings = _ratings(conn)
     mean = mean_rating(ratings)
     if mean is None:
         return Norms()

@@ -21,9 +21,9 @@ from rexha_backend.edits.overviews import update_overviews
 from rexha_backend.errors import NotFound, NotReady
 from rexha_backend.explain.context import ContextStage
 from rexha_backend.highlights.highlight import Highlight
-from rexha_backend.plugins.blocklist import as_listed
+from rexha_backend.plugins.blocklist import as_listed, settle_blocks
 from rexha_backend.store import Connection
-from rexha_backend.store.blocks import Kind, add_blocks, is_blocked, quote_entry, remove_block, revise
+from rexha_backend.store.blocks import Kind, add_blocks, is_blocked, quote_entry, remove_block
 from rexha_backend.store.database import Store
 from rexha_backend.store.edits import (
     Action,
@@ -53,7 +53,7 @@ class Editor:
     def __init__(self, conn: Connection, caller: str) -> None:
         self.conn, self._caller = conn, caller
         self._item_ids: set[str] = set()
-        self._blocks_changed = False
+        self._blocks_changed: set[Kind] = set()
 
     def apply(self, change: Change) -> Made:
         """If the same edit is in force already, that one is returned."""
@@ -81,13 +81,13 @@ class Editor:
             if edit.undone_at is None:
                 mark_undone(self.conn, edit.key, self._caller)
                 self._item_ids.add(edit.item_id)
-                if edit.action in BLOCKS:
-                    self._blocks_changed |= remove_block(self.conn, BLOCKS[edit.action], edit.target)
+                if edit.action in BLOCKS and remove_block(self.conn, BLOCKS[edit.action], edit.target):
+                    self._blocks_changed.add(BLOCKS[edit.action])
         return list(edits_by_key(self.conn, keys).values())
 
     def settle(self) -> None:
         if self._blocks_changed:
-            revise(self.conn)
+            settle_blocks(self.conn, self._blocks_changed)
         update_overviews(self.conn, {row.owner for row in find_items(self.conn, self._item_ids).values()})
 
     def _reword(self, change: Change, edit: StoredEdit, item: DeskItem, edited: Edited) -> Made:
@@ -124,7 +124,7 @@ class Editor:
         if is_blocked(self.conn, kind, entry):  # undoing an edit must not lift a block that it did not make
             return Made(edit, f"That {kind} is on the block list already, so nothing has changed.")
         add_blocks(self.conn, kind, [entry])
-        self._blocks_changed = True
+        self._blocks_changed.add(kind)
         return Made(self._add(edit))
 
     def _once(self, edit: StoredEdit, in_force: Sequence[StoredEdit]) -> StoredEdit:

@@ -9,6 +9,7 @@ from rexha_backend.errors import InvalidInput
 from rexha_backend.lookup.catalogue import Catalogue, user_vector
 from rexha_backend.rating_norms import load_norms, mean_rating
 from rexha_backend.ratings import MIDDLE, WELL_RATED, rating_at
+from rexha_backend.store.blocks import blocks_revision
 from rexha_backend.store.database import Store, batched, rating_scale
 from rexha_backend.store.histories import seen_families
 from rexha_backend.store.lookups import find_items
@@ -57,13 +58,14 @@ def recommend(
         if len(chosen) < k:
             usual = mean_rating(load_norms(conn).ratings) or scale[1]
             well_rated = min(usual, rating_at(WELL_RATED, scale))
-            popular = _popular(store, well_rated, usual, time.monotonic() // POPULARITY_SECONDS)
+            period = time.monotonic() // POPULARITY_SECONDS
+            popular = _popular(store, well_rated, usual, period, blocks_revision(conn))
             seen.update(personal)
             chosen += islice(acceptable(key for key in popular if key not in seen), k - len(chosen))
     return chosen
 
 
 @lru_cache(maxsize=4)
-def _popular(store: Store, well_rated: float, *_freshness: float) -> Sequence[int]:
+def _popular(store: Store, well_rated: float, *_freshness: object) -> Sequence[int]:
     with store.read() as conn:
         return popular_families(conn, well_rated)

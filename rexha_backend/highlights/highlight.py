@@ -161,7 +161,7 @@ class Tally(Record):
 
     @property
     def written(self) -> int:
-        return max(self.reviews - self.wordless, *(each.reviewers for each in self.highlights), 0)
+        return self.reviews - self.wordless
 
     @property
     def mean_rating(self) -> float | None:

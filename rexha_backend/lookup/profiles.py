@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from cachetools.func import ttl_cache
 
 from rexha_backend.edits.overlay import NO_EDITS, Overlay
 from rexha_backend.highlights.highlight import Highlight, SafetyReport, Source, Tally, summary
+from rexha_backend.lookup.counts import recounted
 from rexha_backend.reading.multilingual import split_as_written
 from rexha_backend.reading.sentences import split
 from rexha_backend.store import Connection
@@ -19,9 +19,9 @@ from rexha_backend.store.lookups import (
     ItemRow,
     UserRow,
     built_profiles,
-    count_own_reviews,
     own_reviews,
     supplied_texts,
+    with_blocked_reviews,
 )
 from rexha_backend.store.vectors import profile_stamp
 from rexha_backend.types import Subject
@@ -105,9 +105,12 @@ def load_unedited(
     items = [row for row in rows.values() if isinstance(row, ItemRow) and (row.edited or approved_only)]
     edits = edits_of(conn, (row.owner_id for row in items if row.edited))
     overlays = {row.key: Overlay(edits.get(row.owner_id, ()), approved_only) for row in items}
-    built = {}
-    for stored in built_profiles(conn, kind, {row.owner for row in rows.values()}, encoder_key):
+    owners = {row.owner for row in rows.values()}
+    built, blocked = {}, with_blocked_reviews(conn, kind, owners)
+    for stored in built_profiles(conn, kind, owners, encoder_key):
         content = _unpack(stored, encoder)
+        if stored.has_lost_review or stored.owner in blocked:
+            content = content._replace(tally=recounted(conn, kind, stored.owner, content.tally))
         if stored.has_lost_review:
             content = _still_standing(conn, kind, stored.owner, content)
         built[stored.owner] = content
@@ -135,13 +138,8 @@ def load_unedited(
     return found
 
 
-@ttl_cache(maxsize=2000, ttl=60)  # a shopper's past items recur in each of their slates
-def _parse_tally(content: str) -> Tally:
-    return Tally.model_validate_json(content)
-
-
 def _unpack(row: BuiltProfile, encoder: "Encoder | None") -> _Content:
-    tally = _parse_tally(row.tally)
+    tally = Tally.model_validate_json(row.tally)
     count = len(tally.highlights)
     if row.stamp != profile_stamp(row.revision, row.recipe):  # built under another version's encoder
         # With no encoder to ask, each highlight counts as being on a subject of its own.
@@ -170,12 +168,10 @@ def _still_standing(conn: Connection, kind: Subject, owner: int, content: _Conte
         return highlight.admitted(lambda evidence: evidence.id in standing, "review")
 
     kept = {at: each for at, each in enumerate(map(remains, tally.highlights)) if each}
-    left = min(tally.reviews, count_own_reviews(conn, kind, owner))
     update = {
-        "reviews": left,
         "highlights": tuple(kept.values()),
         "safety_reports": tuple(filter(stands, tally.safety_reports)),
         "provisional": True,
     }
-    text = summary([each for each in kept.values() if kind == "user" or each.may_be_shown(left)])
+    text = summary([each for each in kept.values() if kind == "user" or each.may_be_shown(tally.reviews)])
     return _Content(text, tally.model_copy(update=update), content.mean, content.vectors[list(kept)])

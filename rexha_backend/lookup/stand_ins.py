@@ -13,12 +13,13 @@ from rexha_backend.highlights.commonness import UNMEASURED
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.highlights.items import Item
 from rexha_backend.highlights.workings import Workings
+from rexha_backend.lookup.counts import recounted
 from rexha_backend.lookup.profiles import Profile
 from rexha_backend.reading.opinions import UNREAD
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.derived import stored_workings
 from rexha_backend.store.languages import load_languages
-from rexha_backend.store.lookups import ItemRow
+from rexha_backend.store.lookups import ItemRow, with_blocked_reviews
 from rexha_backend.store.owners import load_owners
 from rexha_backend.workspace import Workspace
 
@@ -35,6 +36,9 @@ class StandIns:
 
     def profile(self, unbuilt: Profile, row: ItemRow, encoder: Encoder | None) -> Profile:
         tally = self._remembered(row)
+        with self._store.read() as conn:
+            if with_blocked_reviews(conn, "item", [row.owner]):
+                tally = recounted(conn, "item", row.owner, tally)
         vectors = encoder.encode(tally.statements()) if encoder else unbuilt.vectors
         return replace(unbuilt, tally=tally, vectors=vectors).edited()
 

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 
 from rexha_backend.errors import Forbidden, InvalidInput, NotFound
 from rexha_backend.languages.terms import spaced
 from rexha_backend.plugins.base import Plugin, withheld
+from rexha_backend.rating_norms import recount_ratings
 from rexha_backend.store import Connection
 from rexha_backend.store.blocks import (
     Kind,
@@ -102,7 +103,15 @@ def update_blocks(store: Store, add: Entries, remove: Entries, caller: str = "")
                     raise NotFound(f"The {kind} {value!r} is not on the block list.")
                 for edit in edits_on(conn, f"block_{kind}", [entry]).values():
                     mark_undone(conn, edit.key, caller)
-        return {kind: values for kind, values in revise(conn).items() if kind != "quote"}
+        listed = settle_blocks(conn, {kind for each in (add, remove) for kind in each if each[kind]})
+        return {kind: values for kind, values in listed.items() if kind != "quote"}
+
+
+def settle_blocks(conn: Connection, changed: Container[Kind]) -> dict[Kind, list[str]]:
+    """Ends a transaction that has changed these kinds of block, and returns the list."""
+    if "review" in changed:
+        recount_ratings(conn)
+    return revise(conn)
 
 
 def _load(conn: Connection, revision: str) -> _Blocked:

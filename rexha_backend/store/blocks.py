@@ -4,16 +4,18 @@ import hashlib
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, exists, select
 
 from rexha_backend.digest import digest
 from rexha_backend.store.database import batched, get_meta, set_meta, upsert
-from rexha_backend.store.schema import blocks
+from rexha_backend.store.schema import blocks, reviews
 from rexha_backend.store.withdrawals import note_withdrawal
 
 Kind = Literal["word", "item", "review", "quote"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 REVISION = "blocks_revision"
+UNBLOCKED = ~exists().where(blocks.c.kind == "review", blocks.c.value == reviews.c.id)
+"""In a query on `reviews`: those that count."""
 
 
 def quote_entry(review_id: str, quote: str) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, exists, func, select
 
+from rexha_backend.store.blocks import UNBLOCKED
 from rexha_backend.store.families import FAMILY, WITH_PARENTS, inherited, members
 from rexha_backend.store.schema import facts, items, reviews
 
@@ -33,7 +34,7 @@ def described_items(conn: Connection, keys: Sequence[int]) -> list[DescribedItem
 def latest_raters(conn: Connection, family: int, limit: int) -> list[tuple[int, float | None]]:
     """Each reviewer's key, and their rating."""
     query = select(reviews.c.user_key, reviews.c.rating).where(
-        reviews.c.item_key.in_(members([family])), reviews.c.user_key.is_not(None)
+        reviews.c.item_key.in_(members([family])), reviews.c.user_key.is_not(None), UNBLOCKED
     )
     return [
         (user, rating) for user, rating in conn.execute(query.order_by(reviews.c.key.desc()).limit(limit))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from rexha_backend.store.blocks import UNBLOCKED
 from rexha_backend.store.families import FAMILY, WITH_PARENTS, inherited
 from rexha_backend.store.schema import items, reviews
 
@@ -20,7 +21,7 @@ _LATEST = (
         inherited("title"),
     )
     .select_from(reviews.join(WITH_PARENTS, reviews.c.item_key == items.c.key))
-    .where(reviews.c.user_key == bindparam("user"))
+    .where(reviews.c.user_key == bindparam("user"), UNBLOCKED)
     .order_by(reviews.c.time.desc().nulls_last(), reviews.c.key.desc())
     .limit(MAX_HISTORY)
 )
@@ -53,5 +54,5 @@ def seen_families(conn: Connection, user_key: int) -> set[int]:
 
 def count_and_mean_rating(conn: Connection, user_key: int) -> tuple[int, float | None]:
     query = select(func.count(reviews.c.rating), func.avg(reviews.c.rating))
-    count, mean = conn.execute(query.where(reviews.c.user_key == user_key)).one()
+    count, mean = conn.execute(query.where(reviews.c.user_key == user_key, UNBLOCKED)).one()
     return count, mean

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
+from rexha_backend.store.blocks import UNBLOCKED
 from rexha_backend.store.database import batched
 from rexha_backend.store.families import FAMILY, members
 from rexha_backend.store.schema import facts, items, reviews
@@ -14,7 +15,7 @@ from rexha_backend.types import Subject
 def edges(conn: Connection) -> Iterable[Row[Any]]:
     """The distinct pairs of a user's key and a family's, in order."""
     pair = reviews.c.user_key, FAMILY.label("item")
-    query = select(*pair).join_from(reviews, items).where(reviews.c.user_key.is_not(None))
+    query = select(*pair).join_from(reviews, items).where(reviews.c.user_key.is_not(None), UNBLOCKED)
     return conn.execute(query.distinct().order_by(*pair))
 
 
@@ -28,7 +29,7 @@ def histories(conn: Connection) -> Iterable[Row[Any]]:
 
 def rating_counts(conn: Connection) -> Iterable[Row[float, int]]:
     """Each rating, from the lowest, and how often it was given."""
-    counted = select(reviews.c.rating, func.count()).where(reviews.c.rating.is_not(None))
+    counted = select(reviews.c.rating, func.count()).where(reviews.c.rating.is_not(None), UNBLOCKED)
     return conn.execute(counted.group_by(reviews.c.rating).order_by(reviews.c.rating))
 
 
@@ -40,7 +41,7 @@ def rating_covariance(conn: Connection, kind: Subject, mean: float) -> float:
     each = (
         select((products / (count - 1)).label("products"), count.label("ratings"))
         .select_from(reviews.join(items))
-        .where(reviews.c.rating.is_not(None), subject.is_not(None))
+        .where(reviews.c.rating.is_not(None), subject.is_not(None), UNBLOCKED)
         .group_by(subject)
         .having(count > 1)
         .subquery()

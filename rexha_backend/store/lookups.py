@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, case, func, literal, select
 
+from rexha_backend.store.blocks import UNBLOCKED
 from rexha_backend.store.database import batched, stored_user_id
 from rexha_backend.store.edits import last_edited
 from rexha_backend.store.families import FAMILY, PARENT, WITH_PARENTS, in_families, inherited
-from rexha_backend.store.schema import items, profiles, reviews, users, vectors
+from rexha_backend.store.schema import blocks, items, profiles, readings, reviews, users, vectors
 from rexha_backend.types import Subject
 
 
@@ -110,6 +111,11 @@ _SUPPLIED = {
     .select_from(WITH_PARENTS)
     .where(items.c.key.in_(_VALUES)),
 }
+_BLOCKED = reviews.c.id.in_(select(blocks.c.value).where(blocks.c.kind == "review"))
+_WITH_BLOCKED = {
+    kind: select(owner).select_from(reviews.join(items)).where(_BLOCKED, owner.in_(_VALUES))
+    for kind, owner in (("user", reviews.c.user_key), ("item", FAMILY))
+}
 _BUILT = {"user": _built("user", users), "item": _built("item", items)}
 
 
@@ -154,6 +160,20 @@ def own_reviews(
 
 def count_own_reviews(conn: Connection, kind: Subject, owner: int) -> int:
     return conn.scalar(_owned(kind, owner).with_only_columns(func.count())) or 0
+
+
+def with_blocked_reviews(conn: Connection, kind: Subject, owners: Iterable[int]) -> set[int]:
+    """Those of these users or families that have a review on the block list."""
+    return {key for (key,) in _fetch(conn, _WITH_BLOCKED[kind], owners)}
+
+
+def counted_reviews(conn: Connection, kind: Subject, owner: int) -> Iterable[Row[Any]]:
+    """Those that are not blocked. Only one whose words recur has its `opinions`, which are slow to read."""
+    recurs = func.count().over(partition_by=reviews.c.digest) > 1
+    opinions = case((recurs, readings.c.opinions)).label("opinions")
+    columns = reviews.c["key", "id", "user_key", "rating", "time", "digest"]
+    query = _owned(kind, owner).outerjoin(readings, readings.c.review_key == reviews.c.key).where(UNBLOCKED)
+    return conn.execute(query.with_only_columns(*columns, opinions))
 
 
 def _owned(kind: Subject, owner: int) -> Select:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, select
 
+from rexha_backend.store.blocks import UNBLOCKED
 from rexha_backend.store.families import FAMILY, in_families
 from rexha_backend.store.schema import items, reviews
 
-_FAMILIES = select(FAMILY).join_from(reviews, items).group_by(FAMILY)
+_FAMILIES = select(FAMILY).join_from(reviews, items).where(UNBLOCKED).group_by(FAMILY)
 
 
 def ids_rated_above(conn: Connection, families: Sequence[int], floor: float) -> list[str]:

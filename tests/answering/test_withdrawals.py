@@ -1,6 +1,7 @@
 """What is deleted, edited, blocked or erased is not served once the call returns. No worker runs here."""
 
 import asyncio
+import gc
 import random
 from contextlib import closing
 
@@ -13,13 +14,16 @@ from rexha_backend.answering.stages import LocalStages
 from rexha_backend.api.explanations import ExplainRequest, explain
 from rexha_backend.api.profiles import GetProfileRequest, get_profile, read_profile
 from rexha_backend.api.service import Service
+from rexha_backend.building import build
 from rexha_backend.explain.explainer import CHUNK, Explainer
+from rexha_backend.highlights.highlight import Tally
 from rexha_backend.lookup.catalogue import Catalogue
 from rexha_backend.plugins import Call, load_policy
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.privacy.erasure import erase
 from rexha_backend.store.withdrawals import withdrawals
 from rexha_backend.types import Query
+from tests.changes import with_settings
 
 ITEM = "swift-kettle"
 WAYS = {
@@ -98,6 +102,23 @@ def test_a_link_can_quote_neither_the_earlier_item_nor_the_shopper_from_a_lost_r
             WAYS[way](workspace, evidence)
         left = {evidence.id for each in quotable(catalogue) for evidence in each}
     assert left and not left & {*gone, rated[0].id}
+
+
+def test_no_tally_keeps_an_erased_quote_once_the_next_pair_is_looked_up(new_shop):
+    workspace, quote = new_shop().workspace, "The cerulean handle is very comfortable."
+    writes.put(workspace, [{"id": "marked", "user_id": "ann", "item_id": "cold-brew-jug", "text": quote}])
+    build(with_settings(workspace, summariser="extractive"))
+
+    def is_held():
+        gc.collect()
+        return any(quote in each.model_dump_json() for each in gc.get_objects() if type(each) is Tally)
+
+    with closing(Catalogue(workspace)) as catalogue:
+        catalogue.lookup([Query(item_id="cold-brew-jug")])
+        assert is_held()
+        erase(workspace, "review", "marked")
+        catalogue.lookup([Query(item_id=ITEM)])
+        assert not is_held()
 
 
 def test_any_run_of_withdrawals_only_lowers_counts_and_never_cites_the_lost(new_shop):
