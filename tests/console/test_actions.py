@@ -171,3 +171,15 @@ def test_wording_that_changed_unseen_is_not_approved(page, site):
     expect(page.locator(".toast.bad")).to_be_visible()
     expect(row_of(page, first["id"], item_id)).to_contain_text("golden trombone")
     assert site.ask("list-edits", count=1)["edits"][0]["action"] == "reword"
+
+
+def test_a_notice_leaves_unless_it_is_pointed_at(page, lead):
+    page.clock.install()
+    visit(page, "item", item=ITEM)
+    click(row_of(page, lead.id), "Hide")
+    page.locator(".toast").hover()
+    page.clock.run_for(15_000)
+    expect(page.locator(".toast")).to_be_visible()
+    page.mouse.move(0, 0)
+    page.clock.run_for(15_000)
+    expect(page.locator(".toast")).to_have_count(0)
