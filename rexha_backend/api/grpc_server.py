@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 import grpc
 from google.protobuf.json_format import MessageToDict
@@ -21,6 +22,7 @@ from rexha_backend.api.service import MAX_MESSAGE_BYTES, Service
 from rexha_backend.errors import InvalidInput, RexhaError
 from rexha_backend.plugins import Call
 from rexha_backend.processes.network import address
+from rexha_backend.processes.peers import NOWHERE, Ends, Place
 from rexha_backend.settings import ServerSettings
 
 SERVICE = explainer_pb2.DESCRIPTOR.services_by_name["Explainer"]
@@ -33,13 +35,14 @@ def create_server(service: Service, health_service: health.aio.HealthServicer) -
     server = grpc.aio.server(
         options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
     )
-    handlers = {route.name: _handler(service, route) for route in ROUTES}
+    port = _bind(server, service.workspace.settings)
+    handlers = {route.name: _handler(service, route, port) for route in ROUTES}
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)])
     health_pb2_grpc.add_HealthServicer_to_server(health_service, server)
     reflection.enable_server_reflection(
         [SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server
     )
-    return server, _bind(server, service.workspace.settings)
+    return server, port
 
 
 def _bind(server: grpc.aio.Server, settings: ServerSettings) -> int:
@@ -56,11 +59,12 @@ def _bind(server: grpc.aio.Server, settings: ServerSettings) -> int:
         raise InvalidInput(f"Cannot listen on {where}. Is it in use? --port chooses another.") from None
 
 
-def _handler(service: Service, route: Route) -> grpc.RpcMethodHandler:
+def _handler(service: Service, route: Route, port: int) -> grpc.RpcMethodHandler:
     described = SERVICE.methods_by_name[route.name]
     request_type = GetMessageClass(described.input_type)
     response_type = GetMessageClass(described.output_type)
     idle_seconds = service.workspace.settings.idle_timeout
+    place = service.workspace.settings.host, port
 
     async def read_one(incoming: AsyncIterator[bytes]) -> Any:
         async with waiting_for_client(idle_seconds):
@@ -75,7 +79,7 @@ def _handler(service: Service, route: Route) -> grpc.RpcMethodHandler:
             yield route.request.model_construct(**await _fields(request_type, data))
 
     async def unary(incoming: Any, context: grpc.aio.ServicerContext) -> Any:
-        call = _call(route, context)
+        call = _call(route, context, place)
         try:
             with service.handling(call):
                 response = await route.handler(service, call, await read_one(incoming))
@@ -84,7 +88,7 @@ def _handler(service: Service, route: Route) -> grpc.RpcMethodHandler:
             await context.abort(grpc.StatusCode[error.status], str(error))
 
     async def stream(incoming: Any, context: grpc.aio.ServicerContext) -> None:
-        call = _call(route, context)
+        call = _call(route, context, place)
         try:
             with service.handling(call):
                 request = read_each(incoming) if route.reads_stream else await read_one(incoming)
@@ -101,10 +105,18 @@ def _handler(service: Service, route: Route) -> grpc.RpcMethodHandler:
     return grpc.stream_unary_rpc_method_handler(unary, None, response_type.SerializeToString)
 
 
-def _call(route: Route, context: grpc.aio.ServicerContext) -> Call:
+def _call(route: Route, context: grpc.aio.ServicerContext, place: Place) -> Call:
     remaining = context.time_remaining()
     headers = {name: value for name, value in context.invocation_metadata() or () if isinstance(value, str)}
-    return Call(route.name, route.scope, headers, None if remaining is None else time.time() + remaining)
+    deadline = None if remaining is None else time.time() + remaining
+    return Call(route.name, route.scope, headers, deadline, ends=_ends(context.peer(), place))
+
+
+def _ends(peer: str, server: Place) -> Ends:
+    """`peer` is as "ipv4:127.0.0.1:5000" or "ipv6:%5B::1%5D:5000". gRPC does not give its own end."""
+    host, _, port = unquote(peer).partition(":")[2].rpartition(":")
+    client = (host.strip("[]"), int(port)) if port.isdigit() else NOWHERE
+    return Ends(client, (client[0], server[1]) if server[0] == "localhost" else server)
 
 
 async def _fields(message_type: Any, data: bytes) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from rexha_backend.errors import Forbidden, HungUp, InvalidInput, NotFound
 from rexha_backend.plugins import Call, Scope
 from rexha_backend.plugins.keys import keys_required
 from rexha_backend.processes.network import is_loopback
+from rexha_backend.processes.peers import NOWHERE, Ends
 from rexha_backend.types import describe
 
 LINES = "application/x-ndjson"
@@ -159,7 +160,8 @@ def _call(service: Service, request: Request, name: str, scope: Scope) -> Call:
     # Without keys, a web page could otherwise reach this server by pointing its own name at loopback.
     if not is_loopback(request.url.hostname or "") and not keys_required(service.workspace.store):
         raise Forbidden("A server without API keys answers only to localhost. See `rexha keys`.")
-    return Call(name, scope, dict(request.headers))
+    ends = Ends(request.scope["client"] or NOWHERE, request.scope["server"] or NOWHERE)
+    return Call(name, scope, dict(request.headers), ends=ends)
 
 
 async def _unrouted(_request: Request, error: HTTPException) -> Response:

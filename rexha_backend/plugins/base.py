@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from rexha_backend.processes.peers import Ends
 from rexha_backend.types import Evidence, Explanation, Query
 from rexha_backend.workspace import Workspace
 
@@ -21,6 +22,7 @@ class Call:
     deadline: float | None = None  # as time.time()
     caller: str = "anonymous"  # the API key's name, once it has been checked
     last_erasure: int = 0  # in `shown`: the latest erasure that the explanations are known to respect
+    ends: Ends | None = None  # of its connection
 
 
 class Plugin:

@@ -1,4 +1,4 @@
-"""API keys. From the moment the first is created, every call needs one."""
+"""API keys. Until the first is created, only the server's own user may call. Then every call needs one."""
 
 import hashlib
 import re
@@ -9,6 +9,7 @@ from typing import get_args
 
 from rexha_backend.errors import Forbidden, InvalidInput, NotFound, Unauthenticated
 from rexha_backend.plugins.base import Call, Plugin, Scope
+from rexha_backend.processes.peers import is_stranger
 from rexha_backend.store import api_keys
 from rexha_backend.store.database import Store
 
@@ -27,6 +28,8 @@ class Keys(Plugin):
             call.caller = holder.name
             if SCOPES.index(holder.scope) < SCOPES.index(call.scope):
                 raise Forbidden(f"{call.method} needs a key with the {call.scope} scope.")
+        elif call.ends and is_stranger(call.ends):
+            raise Forbidden("A server without API keys answers only the user who runs it. See `rexha keys`.")
         yield
 
 

@@ -7,11 +7,14 @@ from ipaddress import ip_address
 
 def listen(host: str, port: int | None, usual: int) -> socket.socket:
     """A socket on `port`. Without one: on the usual port, or any other if that is taken."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     if port is None:
         with suppress(OSError):
-            return socket.create_server((host, usual), family=family)
-    return socket.create_server((host, port or 0), family=family)
+            return listen(host, usual, usual)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.create_server((host, port or 0), family=family)
+    # asyncio sets this only on sockets of its own making. Without it, a reply waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address(host: str, port: int) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import signal
-import socket
 import ssl
 import time
 from collections.abc import Callable, Coroutine
@@ -23,10 +22,11 @@ from rexha_backend.api.http_app import create_app, guard
 from rexha_backend.api.service import Service
 from rexha_backend.console.routes import console_routes
 from rexha_backend.errors import InvalidInput
-from rexha_backend.plugins.keys import list_keys
+from rexha_backend.plugins.keys import keys_required, list_keys
 from rexha_backend.processes.children import REXHA, Child, environment_for
 from rexha_backend.processes.garbage import collect_seldom
 from rexha_backend.processes.network import address, is_loopback, listen
+from rexha_backend.processes.peers import can_tell_users
 from rexha_backend.processes.starvation import are_starved
 from rexha_backend.processes.supervisor import Supervised
 from rexha_backend.server.launcher import Addresses
@@ -55,6 +55,8 @@ def _check(workspace: Workspace) -> None:
         raise InvalidInput(
             f"Serving on {settings.host} needs an API key. Run `rexha keys create NAME` first."
         )
+    if not (can_tell_users() or keys_required(workspace.store)):
+        log.warning("Every user of this machine can call the server, until you run `rexha keys create NAME`.")
     if not (settings.tls_certificate or settings.tls_key or settings.tls_client_ca):
         return
     if not (settings.tls_certificate and settings.tls_key):
@@ -105,8 +107,6 @@ class Server:
                 http_socket = stack.enter_context(listen(settings.host, settings.http_port, USUAL_HTTP_PORT))
             except OSError as error:
                 raise InvalidInput(f"Cannot listen on the HTTP port: {error.strerror}") from None
-            # asyncio sets this only on sockets of its own making. Without it, a reply waits 40 ms for an ACK.
-            http_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             http_port = http_socket.getsockname()[1]
             if self._triton:
                 await self._supervise(self._triton)
@@ -154,10 +154,11 @@ class Server:
         if settings.triton_url:
             stages = TritonStages(settings.triton_url, triton_secret(self._workspace.store))
             self._in_background(stages.connect_when_ready())
+            self._triton_address = lambda: stages.address
         else:
             self._triton = triton = SupervisedTriton(self._workspace, self._metrics, self._lost)
-            stages = triton.stages
-        self._triton_address = lambda: stages.address
+            stages, self._triton_address = triton.stages, triton.address
+            self._stack.callback(triton.close_port)
         self._stack.push_async_callback(stages.close)
         return stages
 
@@ -171,6 +172,7 @@ class Server:
             log_config=None,
             access_log=False,
             server_header=False,
+            proxy_headers=False,  # or a caller could name another's connection as its own
             lifespan="off",
             timeout_graceful_shutdown=DRAIN_SECONDS,
             ssl_certfile=settings.tls_certificate,

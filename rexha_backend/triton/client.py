@@ -42,23 +42,13 @@ log = logging.getLogger(__name__)
 
 class TritonStages:
     def __init__(self, address: str, secret: str) -> None:
-        self.address, self._secret = address, secret
-        self._client = self._open()
+        self.address = address
+        self._client = InferenceServerClient(address, channel_args=_CHANNEL)
+        self._client.register_plugin(TritonKey(secret))
         self._generator_inputs: set[str] = set()
         self._contexts = Batches[Query, Priority, Planned](self._prepare_batch)
         self.up = asyncio.Event()
         """Calls wait while this is clear, so a restart delays them without failing them."""
-
-    def _open(self) -> InferenceServerClient:
-        client = InferenceServerClient(self.address, channel_args=_CHANNEL)
-        client.register_plugin(TritonKey(self._secret))
-        return client
-
-    def move_to(self, address: str) -> None:
-        if address != self.address:
-            self.address = address
-            # Calls that are still on the old channel end by themselves, and closing it would cancel them.
-            self._client = self._open()
 
     async def connect(self) -> bool:
         """Whether Triton has loaded the ensemble."""

@@ -1,7 +1,8 @@
-"""Triton as a supervised child of the server."""
+"""Triton as a supervised child of the server, on a private socket. Its port is the server's relay."""
 
 import asyncio
 import secrets
+import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from rexha_backend.errors import RexhaError
 from rexha_backend.plugins.keys import keys_required
 from rexha_backend.processes.children import Child
 from rexha_backend.processes.network import address, listen
+from rexha_backend.processes.peers import Ends, is_stranger
+from rexha_backend.processes.relay import open_relay
 from rexha_backend.processes.supervisor import STOP_SECONDS, WATCH_SECONDS, Supervised
 from rexha_backend.triton import SCRATCH_PREFIX
 from rexha_backend.triton.client import TritonStages
@@ -27,11 +30,22 @@ class SupervisedTriton(Supervised):
         self._workspace = workspace
         self._lost = lost
         self._restricted = False
-        with listen(HOST, workspace.settings.triton_port, USUAL_PORT) as reserved:
-            self._port = reserved.getsockname()[1]
+        self._listener: socket.socket | None = listen(HOST, workspace.settings.triton_port, USUAL_PORT)
+        self._port = self._listener.getsockname()[1]
+        self._relay: asyncio.Server | None = None
         # Not under TMPDIR, which may be too long for a socket's address.
         self._folder = Path("/tmp", SCRATCH_PREFIX + secrets.token_hex(8))
-        self.stages = TritonStages(address(HOST, self._port), triton_secret(workspace.store))
+        self._socket = f"unix:{self._folder}/grpc"
+        # Triton appends the port to any address.
+        self.stages = TritonStages(f"{self._socket}:{self._port}", triton_secret(workspace.store))
+
+    def address(self) -> str:
+        return address(HOST, self._port) if self._listener else self.stages.address
+
+    def close_port(self) -> None:
+        if port := self._relay or self._listener:
+            port.close()
+        self._relay = self._listener = None
 
     async def start(self) -> None:
         await super().start()
@@ -43,6 +57,9 @@ class SupervisedTriton(Supervised):
             await asyncio.sleep(WATCH_SECONDS)
         # Triton neither restarts a dead stage nor reports it.
         child.watch(STUB)
+        if self._listener and not self._relay:
+            path = self.stages.address.removeprefix("unix:")
+            self._relay = await open_relay(self._listener, path, self._admits)
 
     async def stop(self, grace: float = STOP_SECONDS) -> None:
         self.stages.up.clear()
@@ -65,16 +82,18 @@ class SupervisedTriton(Supervised):
                 return False
         return await super().healthy()
 
+    def _admits(self, ends: Ends) -> bool:
+        # While Triton is down, so is its folder, and anybody could make one of that name.
+        return self.stages.up.is_set() and (self._restricted or not is_stranger(ends))
+
     def _spawn_triton(self) -> Child:
         self._restricted = keys_required(self._workspace.store)
-        if not self._restricted or self._workspace.settings.triton_port is not None:
-            return start_triton(self._workspace, HOST, self._port, self._restricted)
         # Triton takes its secret as an argument, which every local user can read. So no port is safe.
+        if self._restricted and self._workspace.settings.triton_port is None:
+            self.close_port()
         self._folder.mkdir(mode=0o700)
-        socket = f"unix:{self._folder}/grpc"
-        self.stages.move_to(f"{socket}:{self._port}")  # Triton appends the port to any address
         try:
-            return start_triton(self._workspace, socket, self._port, True, self._folder)
+            return start_triton(self._workspace, self._socket, self._port, self._restricted, self._folder)
         except BaseException:
             self._folder.rmdir()
             raise
