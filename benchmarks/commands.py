@@ -24,6 +24,11 @@ def resident_mb(process: psutil.Process) -> int:
     return total // 10**6
 
 
+def _children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def rexha(
     workspace: Path,
     *arguments: object,
@@ -39,7 +44,7 @@ def rexha(
     if checkout:
         environment["PYTHONPATH"] = os.pathsep.join(str(checkout / part) for part in ("", "proto", "workers"))
     command = [*REXHA, *map(str, arguments), "--json", "--workspace", str(workspace)]
-    started, peak = time.monotonic(), 0
+    started, peak, spent = time.monotonic(), 0, _children_seconds()
     with (
         tempfile.TemporaryFile() as output,
         psutil.Popen(
@@ -58,4 +63,9 @@ def rexha(
         if process.returncode > 0:
             raise SystemExit(f"`rexha {arguments[0]}` failed.")
         output.seek(0)
-        return {"seconds": round(seconds, 2), "peak_mb": peak, "report": json.loads(output.read() or "null")}
+        return {
+            "seconds": round(seconds, 2),
+            "processor_seconds": round(_children_seconds() - spent, 2),
+            "peak_mb": peak,
+            "report": json.loads(output.read() or "null"),
+        }
