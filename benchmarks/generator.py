@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 import timeit
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
@@ -24,6 +24,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import psutil
 import torch
 from onnx import numpy_helper, parser
 from transformers import AutoModelForCausalLM
@@ -172,12 +173,12 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
             asked += islice(stream, size)
             for name, run in runners.items():
                 share = asked[-size:][: SHARES.get(name)]
-                seconds, outputs = _timed(run, share)
+                seconds, outputs = _timed(run, share, args.clock)
                 assert args.prompts or all(len(output) == NEW_TOKENS for output in outputs), name
                 rates[name].append(len(share) / seconds)
                 answers[name] += outputs
                 print(f"{name}: {rates[name][-1]:.2f} per second", file=sys.stderr)
-            alone.append(_timed(runners["rexha"], [next(stream)])[0])
+            alone.append(_timed(runners["rexha"], [next(stream)], args.clock)[0])
 
     report: dict[str, Any] = {name: statistics.median(values) for name, values in rates.items()}
     best_peer = max(
@@ -201,10 +202,18 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def _timed(run: Runner, requests: Sequence[Request]) -> tuple[float, list[list[int]]]:
-    start = time.perf_counter()
+def _timed(
+    run: Runner, requests: Sequence[Request], clock: Callable[[], float]
+) -> tuple[float, list[list[int]]]:
+    start = clock()
     outputs = run(requests)
-    return time.perf_counter() - start, outputs
+    return clock() - start, outputs
+
+
+def _processor_seconds() -> float:
+    """Of this process and of the peers, which are its children."""
+    peers = (child.cpu_times() for child in psutil.Process().children(recursive=True))
+    return time.process_time() + sum(times.user + times.system for times in peers)
 
 
 def main() -> None:
@@ -214,6 +223,14 @@ def main() -> None:
     options.add_argument("--rounds", type=int, default=3, choices=range(1, 10))
     options.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all")
     options.add_argument("--openvino", type=json.loads, default={}, help="its properties to change, as JSON")
+    options.add_argument(
+        "--processor-time",
+        dest="clock",
+        action="store_const",
+        const=_processor_seconds,
+        default=time.perf_counter,
+        help="for one thread, on a core that other work shares",
+    )
     options.add_argument("--json", action="store_true")
     args = options.parse_args()
     report = measure(args)
