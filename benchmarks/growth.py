@@ -126,8 +126,8 @@ class Live:
         self._timed("purge", lambda: self._work(receipt.job))
 
     def _cited(self, item_id: str) -> list[str]:
-        claims = self._explainer.explain("", item_id, generate=False).claims
-        return [each.id for claim in claims for each in claim.evidence if each.kind == "review"]
+        evidence = self._explainer.explain("", item_id, generate=False).evidence
+        return [each.id for each in evidence if each.kind == "review"]
 
     def _work(self, job: int) -> None:
         while task := next_task(self._workspace, Scope(job, without=("graph",))):
