@@ -117,8 +117,10 @@ class Live:
         self._timed("graph_fold", lambda: self._runner.run("graph", [0]))
 
     def erase(self, number: int) -> None:
-        """Of a review that is being cited."""
-        item_id = f"0-{number}"
+        """Of a review that is being cited, on the next small item that cites any."""
+        following = (f"0-{(number + n) % SMALL_ITEMS}" for n in range(SMALL_ITEMS))
+        if (item_id := next(filter(self._cited, following), None)) is None:
+            raise SystemExit("No small item's explanation cites a review.")
         review_id = self._cited(item_id)[0]
         receipt = self._timed("erasure", lambda: erase(self._workspace, "review", review_id))
         if review_id in self._cited(item_id):

@@ -66,7 +66,9 @@ class Index:
         outgrown its cells is rebuilt.
         """
         with self._writer():
-            if not self._call("has_collection") or not self._count_sent():
+            with self.workspace.store.read() as conn:
+                has_sent = indexed.has_sent(conn, self.collection)
+            if not self._call("has_collection") or not has_sent:
                 return self._refill(encoder_key)
             if review_keys is not None and not self._filling_file.exists():
                 return sum(self._update(encoder_key, keys) for keys in batched(review_keys))

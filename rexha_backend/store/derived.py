@@ -17,6 +17,7 @@ from rexha_backend.store.schema import (
     vectors,
     workings,
 )
+from rexha_backend.store.vectors import encoder_keys
 from rexha_backend.types import Subject
 
 # The tables whose rows have a `kind` and a `subject_key`.
@@ -25,6 +26,14 @@ DERIVED = (nodes, workings, profiles, overviews, vectors)
 
 def _of(table: Table, kind: str, keys: Collection[int]) -> ColumnElement[bool]:
     return (table.c.kind == kind) & table.c.subject_key.in_(keys)
+
+
+def delete_rows(conn: Connection, table: Table, kind: str, keys: Collection[int]) -> int:
+    """From one of `DERIVED`. Returns how many there were."""
+    gone = delete(table).where(_of(table, kind, keys))
+    if table is vectors:  # its key starts with the encoder, so without one the whole table would be read
+        gone = gone.where(vectors.c.encoder.in_(list(encoder_keys(conn))))
+    return conn.execute(gone).rowcount
 
 
 def stored_profiles(conn: Connection, kind: Subject, keys: Collection[int]) -> dict[int, Row[Any]]:
@@ -73,19 +82,19 @@ def drop_paths(conn: Connection, kind: Subject, owned: Mapping[int, set[int]]) -
 def forget_all(conn: Connection, kind: str, keys: Collection[int]) -> None:
     """For subjects, or reviews, that are gone."""
     for table in DERIVED:
-        conn.execute(delete(table).where(_of(table, kind, keys)))
+        delete_rows(conn, table, kind, keys)
 
 
 def forget_written(conn: Connection, kind: Subject, keys: Collection[int]) -> None:
     """Have the next build write these profiles afresh. They are served meanwhile."""
     for table in (nodes, workings):
-        conn.execute(delete(table).where(_of(table, kind, keys)))
+        delete_rows(conn, table, kind, keys)
 
 
 def forget_inputs(conn: Connection, kind: Subject, keys: Sequence[int]) -> None:
     """The same, and have it read their reviews and embed the profiles afresh too."""
     forget_written(conn, kind, keys)
-    conn.execute(delete(vectors).where(_of(vectors, kind, keys)))
+    delete_rows(conn, vectors, kind, keys)
     for review_keys in batched(owned_review_keys(conn, kind, keys)):
         conn.execute(delete(readings).where(readings.c.review_key.in_(review_keys)))
 
@@ -105,7 +114,7 @@ def sweep(store: Store) -> None:
             dead = conn.scalars(select(table.c.subject_key).where(orphaned).distinct()).all()
         for batch in batched(dead):
             with store.write() as conn:
-                conn.execute(delete(table).where(_of(table, kind, batch)))
+                delete_rows(conn, table, kind, batch)
 
 
 def count_orphans(conn: Connection) -> int:

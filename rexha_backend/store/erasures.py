@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, insert, select, true, update
 
 from rexha_backend.errors import InvalidInput
 from rexha_backend.store.database import upsert
+from rexha_backend.store.derived import delete_rows
 from rexha_backend.store.families import members
 from rexha_backend.store.outbox import drop_cached
 from rexha_backend.store.owners import TABLES
@@ -100,7 +101,7 @@ def outdated_keys(conn: Connection, kind: Subject) -> Sequence[int]:
 
 def drop_profiles(removal: Removal, kind: Subject, keys: Sequence[int]) -> None:
     for table in (profiles, overviews, vectors):
-        removal.rows(table, table.c.kind == kind, table.c.subject_key.in_(keys))
+        removal.counts[table.name] += delete_rows(removal.conn, table, kind, keys)
 
 
 def drop_audit_rows(removal: Removal, families: Sequence[int]) -> None:

@@ -14,6 +14,10 @@ def filled_collections(conn: Connection) -> set[str]:
     return set(conn.scalars(select(indexed.c.collection).distinct()))
 
 
+def has_sent(conn: Connection, collection: str) -> bool:
+    return bool(conn.scalar(select(exists().where(indexed.c.collection == collection))))
+
+
 def count_sent(conn: Connection, collection: str) -> int:
     return conn.scalar(select(func.count()).where(indexed.c.collection == collection)) or 0
 

@@ -1,6 +1,6 @@
 """The vectors of reviews and profiles, as each encoder made them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,15 @@ from rexha_backend.types import Subject
 
 def of_kind(encoder_key: str, kind: str) -> ColumnElement[bool]:
     return and_(vectors.c.encoder == encoder_key, vectors.c.kind == kind)
+
+
+def encoder_keys(conn: Connection) -> Iterator[str]:
+    """Of all that have vectors. Each takes one look in the index, where DISTINCT would read it whole."""
+    least = select(func.min(vectors.c.encoder))
+    key = conn.scalar(least)
+    while key is not None:
+        yield key
+        key = conn.scalar(least.where(vectors.c.encoder > key))
 
 
 def unpack(blobs: Iterable[bytes], dimensions: int) -> np.ndarray:
