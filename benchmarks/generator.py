@@ -106,7 +106,7 @@ class Reference:
         return float(np.mean(np.concatenate(gaps) == 0))
 
 
-def int8_peak(settings: Settings) -> float:
+def int8_peak(settings: Settings, clock: Callable[[], float]) -> float:
     """Operations per second in a large 8-bit product on all threads, at its best of 40 runs."""
     rows, size = 2048, 1024
     graph = parser.parse_model(
@@ -118,7 +118,8 @@ def int8_peak(settings: Settings) -> float:
         onnx.save(graph, Path(folder, "peak.onnx"))
         session = onnx_session(Path(folder, "peak.onnx"), settings)
     feed = {"x": np.ones((rows, size), np.uint8)}
-    return 2 * rows * size * size / min(timeit.repeat(lambda: session.run(None, feed), number=1, repeat=40))
+    seconds = timeit.repeat(lambda: session.run(None, feed), timer=clock, number=1, repeat=40)
+    return 2 * rows * size * size / min(seconds)
 
 
 def open_runners(
@@ -184,7 +185,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     best_peer = max(
         (rate for name, rate in report.items() if name not in ("rexha", "transformers")), default=None
     )
-    peak = int8_peak(settings)
+    peak = int8_peak(settings, args.clock)
     return report | {
         "best_peer": best_peer,
         "times_transformers": report["rexha"] / report["transformers"] if "transformers" in report else None,
