@@ -35,7 +35,7 @@ def load_norms(conn: Connection) -> Norms:
 
 
 def recount_ratings(conn: Connection) -> None:
-    """For when a review is blocked or unblocked. The priors take longer, and wait for a build."""
+    """For when a review is blocked or unblocked. The priors take longer, and wait for a worker."""
     if get_meta(conn, META):
         norms = load_norms(conn).model_copy(update={"ratings": dict(_ratings(conn))})
         set_meta(conn, META, norms.model_dump(mode="json"))

@@ -108,7 +108,7 @@ def _build(
 
     # These come before the profiles, whose new revisions tell caches that an explanation has changed.
     sweep(workspace.store)
-    _update_norms(workspace)
+    update_norms(workspace)
     if version and models.fold_graph(version, interactions) and not retrain:
         report.graph = "folded"
     _ = embedder.encoder  # a bad encoder should fail before any LLM is paid
@@ -205,7 +205,8 @@ def _count(item: Built) -> Counter[str]:
     )
 
 
-def _update_norms(workspace: Workspace) -> None:
+def update_norms(workspace: Workspace) -> None:
+    """Of the catalogue's ratings and facts. Needs the build's lock."""
     with workspace.store.read() as conn:
         measured = {
             rating_norms.META: rating_norms.measure_norms(conn).model_dump(mode="json"),

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from rexha_backend.building import models
 from rexha_backend.building.embedder import Embedder
 from rexha_backend.building.languages import fitting_encoder
-from rexha_backend.building.pipeline import is_allowed_author, protect_summaries
+from rexha_backend.building.pipeline import is_allowed_author, protect_summaries, update_norms
 from rexha_backend.building.profiler import Profiler
 from rexha_backend.errors import NotReady
 from rexha_backend.graph import load_interactions
@@ -120,7 +120,7 @@ class Refresher:
                 forget_all(conn, kind, keys)
 
     def graph(self) -> None:
-        """Give vectors to new users and items, and see whether the catalogue has outgrown its topics."""
+        """All that reads the whole catalogue: vectors for new users and items, its norms and its topics."""
         started = time.monotonic()
         if started < self._next_fold:
             raise Postponed("Waiting for more changes to fold in.", self._next_fold - started)
@@ -129,6 +129,7 @@ class Refresher:
                 with self._store.read() as conn:
                     interactions = load_interactions(conn)
                 models.fold_graph(version, interactions)
+                update_norms(self.workspace)
                 self.common_topics()
         self._next_fold = time.monotonic() + FOLD_PAUSE * (time.monotonic() - started)
 

@@ -15,6 +15,7 @@ from rexha_backend.ingest import ingest
 from rexha_backend.jobs import status
 from rexha_backend.jobs.runner import Runner, next_task
 from rexha_backend.privacy import erasure
+from rexha_backend.rating_norms import load_norms, measure_norms
 from rexha_backend.reading.reader import Reader
 from rexha_backend.store.owners import TABLES, load_owners
 from rexha_backend.store.queue import Scope
@@ -226,3 +227,9 @@ def test_any_sequence_of_changes_leaves_the_profiles_of_a_full_recomputation(wor
 
     with Runner(workspace) as runner:
         check()
+
+
+def test_a_worker_keeps_the_rating_norms_up_to_date(own_workspace, runner):
+    runner.finish(write(own_workspace, rating=1.5).job)
+    with own_workspace.store.read() as conn:
+        assert load_norms(conn) == measure_norms(conn) and load_norms(conn).ratings[1.5] == 1
