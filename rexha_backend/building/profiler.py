@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rexha_backend.building.blocked import unblocked, with_blocked_reports
 from rexha_backend.building.languages import open_models
 from rexha_backend.building.readings import Readings
 from rexha_backend.building.trees import Trees
@@ -99,14 +100,18 @@ class Profiler:
 
     def profile(self, kind: Subject, owners: Sequence[Owner], write: bool = True) -> list[Built]:
         """Without `write`, an item that needs the writer gets a provisional profile, and stays stale."""
-        reviews = self.readings.of_owners(owners)
+        read = self.readings.of_owners(owners)
+        reviews = {owner.key: unblocked(owner, read[owner.key]) for owner in owners}
         with self._store.read() as conn:
             recipe, stamp = self.recipe(conn, kind), commonness.stamp(conn)
         if kind == "item":
             common = commonness.load_commonness(self._store, stamp)
             results = self._highlighter.tallies(self._items(owners, reviews), common, write)
             self._save_workings(owners, [own for _, own in results])
-            tallies = [tally for tally, _ in results]
+            tallies = [
+                with_blocked_reports(tally, owner, read[owner.key])
+                for owner, (tally, _) in zip(owners, results, strict=True)
+            ]
         else:
             previous = self._previous("user", owners)
             tallies = [
@@ -133,7 +138,8 @@ class Profiler:
 
     def commissions(self, owners: Sequence[Owner]) -> list[Commission]:
         """What these items' profiles would ask of the writer."""
-        items = self._items(owners, self.readings.of_owners(owners))
+        read = self.readings.of_owners(owners)
+        items = self._items(owners, {owner.key: unblocked(owner, read[owner.key]) for owner in owners})
         with self._store.read() as conn:
             stamp = commonness.stamp(conn)
         return self._highlighter.commissions(items, commonness.load_commonness(self._store, stamp))

@@ -9,7 +9,9 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from rexha_backend.cli import CALLER, describe
+from rexha_backend.cli.block import following_blocks
 from rexha_backend.cli.explain import printable
+from rexha_backend.cli.put import add_no_wait
 from rexha_backend.desk import detail, editor, listing, log, messages, sheet, sheet_import
 from rexha_backend.errors import InvalidInput
 from rexha_backend.explain.context import ContextStage
@@ -58,11 +60,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--count", type=int, metavar="N", help="items or edits to list")
     parser.add_argument("--before", type=int, metavar="EDIT", help="list older edits than this")
     parser.add_argument("--encoding", help="of the file (default: UTF-8)")
+    add_no_wait(parser)
 
 
 def run(args: argparse.Namespace) -> object:
     fields, workspace = _fields(args), Workspace()
     active_version(workspace)  # says so if nothing is built
+    with following_blocks(workspace, args):
+        return _act(workspace, args, fields)
+
+
+def _act(workspace: Workspace, args: argparse.Namespace, fields: dict[str, Any]) -> object:
     store = workspace.store
     if args.action == "undo":
         return editor.undo_edits(store, CALLER, _request(messages.UndoEditsRequest, fields))

@@ -53,7 +53,7 @@ class Editor:
     def __init__(self, conn: Connection, caller: str) -> None:
         self.conn, self._caller = conn, caller
         self._item_ids: set[str] = set()
-        self._blocks_changed: set[Kind] = set()
+        self._blocks_changed: set[tuple[Kind, str]] = set()
 
     def apply(self, change: Change) -> Made:
         """If the same edit is in force already, that one is returned."""
@@ -82,12 +82,12 @@ class Editor:
                 mark_undone(self.conn, edit.key, self._caller)
                 self._item_ids.add(edit.item_id)
                 if edit.action in BLOCKS and remove_block(self.conn, BLOCKS[edit.action], edit.target):
-                    self._blocks_changed.add(BLOCKS[edit.action])
+                    self._blocks_changed.add((BLOCKS[edit.action], edit.target))
         return list(edits_by_key(self.conn, keys).values())
 
     def settle(self) -> None:
         if self._blocks_changed:
-            settle_blocks(self.conn, self._blocks_changed)
+            settle_blocks(self.conn, [entry for kind, entry in self._blocks_changed if kind == "review"])
         update_overviews(self.conn, {row.owner for row in find_items(self.conn, self._item_ids).values()})
 
     def _reword(self, change: Change, edit: StoredEdit, item: DeskItem, edited: Edited) -> Made:
@@ -124,7 +124,7 @@ class Editor:
         if is_blocked(self.conn, kind, entry):  # undoing an edit must not lift a block that it did not make
             return Made(edit, f"That {kind} is on the block list already, so nothing has changed.")
         add_blocks(self.conn, kind, [entry])
-        self._blocks_changed.add(kind)
+        self._blocks_changed.add((kind, entry))
         return Made(self._add(edit))
 
     def _once(self, edit: StoredEdit, in_force: Sequence[StoredEdit]) -> StoredEdit:

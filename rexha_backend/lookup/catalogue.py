@@ -21,7 +21,6 @@ from rexha_backend.lookup.subjects import Subjects, resolve
 from rexha_backend.rating_norms import load_norms
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.settings import TextSettings
-from rexha_backend.store.blocks import blocks_revision
 from rexha_backend.store.database import rating_scale
 from rexha_backend.store.histories import Purchase, load_history
 from rexha_backend.store.languages import load_languages
@@ -135,8 +134,8 @@ class Catalogue:
         with store.read() as conn:
             named = resolve(conn, queries)
             known = {n: one for n, one in enumerate(named) if isinstance(one, Subjects)}
-            # A withdrawal clears what it took from memory, and a block changes counts under the same row.
-            scope = version.encoder_key, approved_only, withdrawals(conn), blocks_revision(conn)
+            # A withdrawal also clears what it took from memory, which a new revision alone would not.
+            scope = version.encoder_key, approved_only, withdrawals(conn)
             profiles = partial(load_profiles, conn, encoder_key=version.encoder_key, encoder=encoder)
             shown = [one.item for one in known.values()]
             recents = [row for one in known.values() for row in one.recent]

@@ -9,7 +9,7 @@ from rexha_backend.types import Subject
 
 
 def recounted(conn: Connection, kind: Subject, owner: int, tally: Tally) -> Tally:
-    """A build counts blocked reviews too, so that lifting a block needs no other build."""
+    """For a profile that has yet to be built again."""
     reviews = []
     for row in counted_reviews(conn, kind, owner):
         reading = UNREAD._replace(opinions=tuple(Opinion(*fields) for fields in row.opinions or ()))

@@ -105,9 +105,9 @@ def load_unedited(
     items = [row for row in rows.values() if isinstance(row, ItemRow) and (row.edited or approved_only)]
     edits = edits_of(conn, (row.owner_id for row in items if row.edited))
     overlays = {row.key: Overlay(edits.get(row.owner_id, ()), approved_only) for row in items}
-    owners = {row.owner for row in rows.values()}
-    built, blocked = {}, with_blocked_reviews(conn, kind, owners)
-    for stored in built_profiles(conn, kind, owners, encoder_key):
+    saved = built_profiles(conn, kind, {row.owner for row in rows.values()}, encoder_key)
+    built, blocked = {}, with_blocked_reviews(conn, kind, (each.owner for each in saved if each.is_behind))
+    for stored in saved:
         content = _unpack(stored, encoder)
         if stored.has_lost_review or stored.owner in blocked:
             content = content._replace(tally=recounted(conn, kind, stored.owner, content.tally))

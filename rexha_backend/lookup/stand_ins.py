@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from cachetools import TTLCache
 
+from rexha_backend.building.blocked import unblocked, with_blocked_reports
 from rexha_backend.building.languages import open_models
 from rexha_backend.building.readings import Readings
 from rexha_backend.highlights.checker import Checker
@@ -13,13 +14,12 @@ from rexha_backend.highlights.commonness import UNMEASURED
 from rexha_backend.highlights.highlight import Tally
 from rexha_backend.highlights.items import Item
 from rexha_backend.highlights.workings import Workings
-from rexha_backend.lookup.counts import recounted
 from rexha_backend.lookup.profiles import Profile
 from rexha_backend.reading.opinions import UNREAD
 from rexha_backend.retrieval.encoder import Encoder
 from rexha_backend.store.derived import stored_workings
 from rexha_backend.store.languages import load_languages
-from rexha_backend.store.lookups import ItemRow, with_blocked_reviews
+from rexha_backend.store.lookups import ItemRow
 from rexha_backend.store.owners import load_owners
 from rexha_backend.workspace import Workspace
 
@@ -36,9 +36,6 @@ class StandIns:
 
     def profile(self, unbuilt: Profile, row: ItemRow, encoder: Encoder | None) -> Profile:
         tally = self._remembered(row)
-        with self._store.read() as conn:
-            if with_blocked_reviews(conn, "item", [row.owner]):
-                tally = recounted(conn, "item", row.owner, tally)
         vectors = encoder.encode(tally.statements()) if encoder else unbuilt.vectors
         return replace(unbuilt, tally=tally, vectors=vectors).edited()
 
@@ -56,13 +53,15 @@ class StandIns:
             members = Workings.model_validate_json(stored_workings(conn, [key]).get(key, "{}")).members
         if not owners:
             return Tally(provisional=True)
-        reviews = Readings(self._store, reader, save=False).of_owners(owners, MOST_READ)[key]
+        [owner] = owners
+        read = Readings(self._store, reader, save=False).of_owners(owners, MOST_READ)[key]
+        reviews = unblocked(owner, read)
         # Every rating counts, but only dangers and the latest opinions are grouped.
         older = [
             review if any(o.safety for o in review.reading.opinions) else review._replace(reading=UNREAD)
             for review in reviews[:-MOST_GROUPED]
         ]
         grouped = [*older, *reviews[-MOST_GROUPED:]]
-        item = Item(owners[0].id, owners[0].title, (), grouped, Workings(members=members), ())
+        item = Item(owner.id, owner.title, (), grouped, Workings(members=members), ())
         ((tally, _),) = highlighter.tallies([item], UNMEASURED, write=False)
-        return tally.model_copy(update={"provisional": True})
+        return with_blocked_reports(tally, owner, read).model_copy(update={"provisional": True})

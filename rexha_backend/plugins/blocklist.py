@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from rexha_backend.errors import Forbidden, InvalidInput, NotFound
@@ -14,7 +14,9 @@ from rexha_backend.store.blocks import (
     Kind,
     add_blocks,
     block_list,
+    blocked_reviews,
     blocks_revision,
+    outdate_profiles,
     quote_entry,
     remove_block,
     revise,
@@ -95,6 +97,7 @@ class BlockList(Plugin):
 def update_blocks(store: Store, add: Entries, remove: Entries, caller: str = "") -> dict[Kind, list[str]]:
     """Make all the changes or none, and return the list but for quotes, which only the desk blocks."""
     with store.write() as conn:
+        before = blocked_reviews(conn)
         for kind, values in add.items():
             add_blocks(conn, kind, [as_listed(kind, value) for value in values])
         for kind, values in remove.items():
@@ -103,13 +106,14 @@ def update_blocks(store: Store, add: Entries, remove: Entries, caller: str = "")
                     raise NotFound(f"The {kind} {value!r} is not on the block list.")
                 for edit in edits_on(conn, f"block_{kind}", [entry]).values():
                     mark_undone(conn, edit.key, caller)
-        listed = settle_blocks(conn, {kind for each in (add, remove) for kind in each if each[kind]})
+        listed = settle_blocks(conn, before ^ blocked_reviews(conn))
         return {kind: values for kind, values in listed.items() if kind != "quote"}
 
 
-def settle_blocks(conn: Connection, changed: Container[Kind]) -> dict[Kind, list[str]]:
-    """Ends a transaction that has changed these kinds of block, and returns the list."""
-    if "review" in changed:
+def settle_blocks(conn: Connection, review_ids: Collection[str]) -> dict[Kind, list[str]]:
+    """Ends a transaction that has changed the list, and returns it. These reviews came on or off it."""
+    if review_ids:
+        outdate_profiles(conn, review_ids)
         recount_ratings(conn)
     return revise(conn)
 

@@ -63,6 +63,8 @@ def replace_rows(source: Connection, conn: Connection, same: bool) -> None:
     for name, value in (kept | {"last_job": job}).items():
         if value is not None:
             set_meta(conn, name, value)
+    # The backup's profiles were built under the backup's block list.
+    blocks.outdate_profiles(conn, blocks.blocked_reviews(source) ^ blocks.blocked_reviews(conn))
     if not same:
         renew_identity(conn)
 

@@ -10,10 +10,11 @@ from rexha_backend.digest import digest
 from rexha_backend.store.database import batched, get_meta, set_meta, upsert
 from rexha_backend.store.schema import blocks, reviews
 from rexha_backend.store.withdrawals import note_withdrawal
+from rexha_backend.store.writer import Writer
 
 Kind = Literal["word", "item", "review", "quote"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-REVISION = "blocks_revision"
+REVISION, JOB = "blocks_revision", "blocks_job"
 UNBLOCKED = ~exists().where(blocks.c.kind == "review", blocks.c.value == reviews.c.id)
 """In a query on `reviews`: those that count."""
 
@@ -57,6 +58,23 @@ def revise(conn: Connection) -> dict[Kind, list[str]]:
     revision = hashlib.sha256(repr(listed).encode()).hexdigest()[:16]
     set_meta(conn, REVISION, revision if any(listed.values()) else "")
     return listed
+
+
+def blocked_reviews(conn: Connection) -> set[str]:
+    return set(conn.scalars(select(blocks.c.value).filter_by(kind="review")))
+
+
+def outdate_profiles(conn: Connection, review_ids: Iterable[str]) -> None:
+    """Of the items and authors of reviews that have come on or off the list."""
+    writer = Writer(conn)
+    writer.touch_reviews(review_ids)
+    if writer.outbox.job:
+        set_meta(conn, JOB, writer.outbox.job)
+
+
+def blocks_job(conn: Connection) -> int:
+    """The last that `outdate_profiles` left."""
+    return get_meta(conn, JOB, 0)
 
 
 def block_list(conn: Connection) -> dict[Kind, list[str]]:

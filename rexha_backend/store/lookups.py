@@ -50,7 +50,8 @@ class BuiltProfile(NamedTuple):
     tally: str  # JSON
     revision: int
     recipe: str
-    has_lost_review: bool  # since it was built
+    is_behind: bool  # its subject has changed since it was built
+    has_lost_review: bool  # since then
     stamp: str | None  # this and `data` are from its row of `vectors`
     data: bytes
 
@@ -69,6 +70,7 @@ def _built(kind: Subject, table: Table) -> Select:
         select(
             table.c.key,
             *profiles.c["text", "tally", "revision", "recipe"],
+            table.c.revision > profiles.c.revision,
             table.c.floor > profiles.c.revision,
             *vectors.c["stamp", "data"],
         )

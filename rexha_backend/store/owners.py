@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, String, Table, and_, cast, func, or_, select
 
+from rexha_backend.store.blocks import UNBLOCKED
 from rexha_backend.store.database import Store, batched
 from rexha_backend.store.families import FAMILY, HEADS_FAMILY, WITH_PARENTS, inherited, members
 from rexha_backend.store.schema import (
@@ -37,6 +38,7 @@ class Owner:
     revision: int
     title: str
     reviews: list[Any] = field(default_factory=list)  # rows of `load_owners`
+    blocked: set[int] = field(default_factory=set)  # the keys of those on the block list
 
 
 def still_current(conn: Connection, kind: Subject, owners: Sequence[Owner]) -> set[int]:
@@ -158,6 +160,7 @@ def load_owners(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[Ow
         select(
             owner.label("owner_key"),
             *reviews.c["key", "id", "user_key", "rating", "time", "digest"],
+            UNBLOCKED.label("unblocked"),
             items.c.id.label("item_id"),
             inherited("title").label("item_title"),
             func.substr(inherited("description"), 1, 400).label("item_description"),
@@ -171,4 +174,6 @@ def load_owners(conn: Connection, kind: Subject, keys: Sequence[int]) -> list[Ow
     for row in conn.execute(query):
         if row.owner_key in owners:
             owners[row.owner_key].reviews.append(row)
+            if not row.unblocked:
+                owners[row.owner_key].blocked.add(row.key)
     return list(owners.values())

@@ -171,6 +171,11 @@ class Writer:
         insert_tuples(self.conn, removed_reviews, REMOVED_COLUMNS, remains)
         return len(gone)
 
+    def touch_reviews(self, ids: Iterable[str]) -> None:
+        """Have the items and authors of those of these reviews that are stored built again."""
+        for batch in batched(ids):
+            self._touch(self._stored(batch).values())
+
     def put_addresses(self, pairs: Collection[tuple[str, str]]) -> None:
         """Link user ids with the hashes of their e-mail addresses."""
         keys = self.users.keys(user_id for user_id, _ in pairs)

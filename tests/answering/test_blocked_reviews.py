@@ -5,16 +5,22 @@ from contextlib import closing
 import pytest
 
 from rexha_backend.building import build
+from rexha_backend.cli import main
 from rexha_backend.desk.editor import save_edits
 from rexha_backend.desk.messages import ApplyEditsRequest, Change
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.graph.interactions import load_interactions
 from rexha_backend.ingest import ingest
 from rexha_backend.lookup.catalogue import Catalogue
+from rexha_backend.operations.backup import backup, restore
+from rexha_backend.operations.doctor import examine
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.privacy.erasure import erase
+from rexha_backend.processes.children import environment_for
+from rexha_backend.store.schema import indexed, outbox
 from rexha_backend.types import Query
 from tests.answering.test_withdrawals import profile_of
+from tests.changes import profile, rows
 from tests.conftest import workspace_at
 from tests.copies import copy_workspace
 
@@ -84,3 +90,36 @@ def test_it_is_not_counted_among_the_quotes_that_stand_in_after_an_erasure(shop)
     with closing(Catalogue(shop)) as catalogue:
         [pair] = catalogue.lookup([Query(item_id="mug")])
     assert not pair.item.is_built and (pair.item.tally.reviews, pair.item.tally.ratings) == (2, {5: 2})
+
+
+@pytest.mark.parametrize(
+    ("block", "lift"),
+    [("block --review real1", "block --remove --review real1"), ("desk block-review real1", "desk undo 1")],
+)
+def test_a_command_builds_the_profiles_without_it_and_then_with_it(shop, monkeypatch, block, lift):
+    def state():
+        tastes = profile_of(shop, user_id="fan1").highlights
+        return "coffee" in profile(shop, "mug"), len(tastes), len(rows(shop, indexed))
+
+    monkeypatch.setattr("os.environ", environment_for(shop.settings))
+    _, _, in_index = before = state()
+    assert main(block.split()) == 0 and state() == (False, 0, in_index - 1)
+    assert main(lift.split()) == 0 and state() == before == (True, 1, in_index)
+
+
+def test_only_a_change_to_a_stored_review_leaves_work(shop):
+    update_blocks(shop.store, {"review": ["real1"]}, {})
+    assert {row.kind for row in rows(shop, outbox)} == {"item", "user"}
+    build(shop)
+    update_blocks(shop.store, {"review": ["real1", "unknown"], "word": ["real0"]}, {})
+    assert not rows(shop, outbox)
+
+
+def test_a_restore_builds_under_the_list_that_it_keeps(shop, tmp_path):
+    update_blocks(shop.store, {"review": ["real1"]}, {})
+    build(shop)
+    backup(shop, tmp_path / "backup")
+    update_blocks(shop.store, {"review": ["real0"]}, {"review": ["real1"]})
+    restore(shop, tmp_path / "backup", replace=True)
+    assert "coffee" in profile(shop, "mug") and "handle" not in profile(shop, "mug")
+    assert not examine(shop, repair=False)
