@@ -1,10 +1,12 @@
 """Triton as a supervised child of the server, on a private socket. Its port is the server's relay."""
 
 import asyncio
+import logging
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from rexha_backend.answering.metrics import Metrics
@@ -22,6 +24,17 @@ from rexha_backend.triton.process import STUB, USUAL_PORT, start_triton, triton_
 from rexha_backend.workspace import Workspace
 
 HOST = "127.0.0.1"
+
+log = logging.getLogger(__name__)
+
+
+@cache  # once, since a gRPC client keeps reconnecting
+def _report_stranger() -> None:
+    """The relay can only hang up, which tells the caller nothing."""
+    log.warning(
+        "Triton's port refused another user of this machine. To let them in, "
+        "run `rexha keys create NAME`, set `triton_port`, and give them what `rexha keys triton` prints."
+    )
 
 
 class SupervisedTriton(Supervised):
@@ -83,8 +96,11 @@ class SupervisedTriton(Supervised):
         return await super().healthy()
 
     def _admits(self, ends: Ends) -> bool:
+        if not self._restricted and is_stranger(ends):
+            _report_stranger()
+            return False
         # While Triton is down, so is its folder, and anybody could make one of that name.
-        return self.stages.up.is_set() and (self._restricted or not is_stranger(ends))
+        return self.stages.up.is_set()
 
     def _spawn_triton(self) -> Child:
         self._restricted = keys_required(self._workspace.store)

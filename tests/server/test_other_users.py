@@ -10,7 +10,7 @@ from tritonclient.grpc import InferenceServerClient
 from tritonclient.utils import InferenceServerException
 
 from rexha_backend.plugins.keys import create_key
-from rexha_backend.processes.peers import Ends, can_tell_users, is_stranger
+from rexha_backend.processes.peers import NOWHERE, Ends, can_tell_users, is_stranger
 from rexha_backend.triton.process import triton_secret
 from rexha_client import Client, TritonKey
 from tests.calls import eventually, fails_with, strings
@@ -45,7 +45,13 @@ def test_a_connection_is_told_by_its_user(host):
     assert is_stranger(own_ends)
 
 
-def test_another_user_needs_a_key(new_shop):
+def test_off_linux_nobody_is_refused(monkeypatch):
+    monkeypatch.delattr(socket, "AF_NETLINK")
+    monkeypatch.setattr("rexha_backend.processes.peers.can_tell_users", can_tell_users.__wrapped__)
+    assert not is_stranger(Ends(NOWHERE, NOWHERE))
+
+
+def test_another_user_needs_a_key(new_shop, capfd):
     shop = new_shop()
     user, inputs = {"user_id": shop.users[0]}, strings(user_id=shop.users[0], item_id=shop.items[0])
 
@@ -74,6 +80,10 @@ def test_another_user_needs_a_key(new_shop):
             assert over_http().status_code == 403
             assert over_http(**{"x-forwarded-for": f"127.0.0.1:{own_port}"}).status_code == 403
             assert not triton_answers()
+            with httpx.Client(base_url=server.http_address, verify=False) as probe:
+                codes = [probe.get(path).status_code for path in ("/healthz", "/readyz", "/metrics")]
+            assert codes == [200, 200, 403]
+        assert capfd.readouterr().err.count("Triton's port refused another user") == 1
         key = create_key(shop.workspace.store, "storefront", "read")
         with as_nobody():
             assert over_grpc(key) and over_http(authorization=f"Bearer {key}").status_code == 200
