@@ -41,7 +41,8 @@ def unsupported(explanation: Explanation, facts: Sequence[tuple[str, str]]) -> l
         return faults + NAME.findall(OPENINGS.sub("", explanation.text))
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, values))})(?!\w)")
     mentions, skeleton = pattern.findall(explanation.text), pattern.sub(SLOT, explanation.text)
-    faults += NAME.findall(OPENINGS.sub("", skeleton))
+    labels = "|".join(f"{relation.capitalize()}:" for relation, _ in quoted.values())  # of a composed text
+    faults += NAME.findall(re.sub(labels, "", OPENINGS.sub("", skeleton)))
     titles = {value for relation, value in quoted.values() if relation == "title"}
     roles: set[str] = set()
     for before, value in zip(skeleton.split(SLOT), mentions, strict=False):

@@ -1,6 +1,6 @@
 """A trained KnowRec under plain transformers, one pair at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 import torch
@@ -16,7 +16,8 @@ from rexha_backend.methods.knowrec.steering import Steering
 
 class Reference:
     def __init__(self, base: Path, trained: Path) -> None:
-        self.expected = load_model(trained)[1].expected
+        inputs, card = load_model(trained)
+        self.ordinary = inputs.tokens_of(card.vocabulary)
         weights = load_file(trained / "model.safetensors")
         self.model = KnowRec(base, graph_attention="graph.0.q_proj.weight" in weights).eval()
         assert not self.model.load_state_dict(weights, strict=False).unexpected_keys
@@ -31,7 +32,7 @@ class Reference:
         states, batch = self.model.encode([prompt])
         self.model.rate(batch.sides @ states)
         encoded = BaseModelOutput(last_hidden_state=self.model.bridge(states))
-        steering = self.model.inputs.steering(prompt, self.expected)
+        steering = self.model.inputs.steering(prompt, self.ordinary)
 
         def steer(text: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
             if text.shape[1] > 1:
@@ -43,9 +44,9 @@ class Reference:
 
 
 @torch.inference_mode()
-def shortfalls(model: KnowRec, prompt: Ids, output: Ids, expected: Iterable[str]) -> list[float]:
+def shortfalls(model: KnowRec, prompt: Ids, output: Ids, ordinary: Collection[int]) -> list[float]:
     """For each token of a text, how far it lies below the model's best, given the text so far."""
-    (logits, _), steering, gaps = model([prompt], [output]), model.inputs.steering(prompt, expected), []
+    (logits, _), steering, gaps = model([prompt], [output]), model.inputs.steering(prompt, ordinary), []
     for scores, token in zip(logits, output.tolist(), strict=True):
         steered = _steered(scores, steering)
         gaps.append(float(steered.max() - steered[token]))
@@ -55,4 +56,6 @@ def shortfalls(model: KnowRec, prompt: Ids, output: Ids, expected: Iterable[str]
 
 def _steered(scores: torch.Tensor, steering: Steering) -> torch.Tensor:
     biases = steering.biases()
-    return scores.index_add(0, torch.tensor(list(biases)), torch.tensor(list(biases.values())))
+    return scores.index_add(
+        0, torch.tensor(list(biases), dtype=torch.long), torch.tensor(list(biases.values()))
+    )

@@ -32,7 +32,7 @@ def _load_models(explainer: "Explainer", method: str) -> None:
     version = active_version(explainer.workspace)
     if method != "knowrec":
         explainer.generator.load(version.id)
-        explainer.verifier.load()
+    explainer.verifier.load()
 
 
 def render(explanation: Explanation) -> str:

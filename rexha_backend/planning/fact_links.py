@@ -80,6 +80,9 @@ def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> Fact
         before, after = f"It has the same {fact.relation_words} as ", f": {fact.value.rstrip('.')}."
     return FactLink(
         relation=fact.relation,
+        value=fact.value,
+        title=earlier.title,
+        deed=which,
         text=f"{before}{earlier.title}, which you {which}{after}",
         claims=(
             PlannedClaim(about="user", text=f"You {did}.", evidence=(history, title)),

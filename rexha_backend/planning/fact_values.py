@@ -8,7 +8,7 @@ from rexha_backend.languages.terms import spaced
 from rexha_backend.lookup.facts import MAX_VALUE
 from rexha_backend.reading.sentences import has_address_or_code, split
 
-SHORTEST_SENTENCE, LONGEST_SENTENCE = 3, 160  # words, and characters
+SHORTEST_SENTENCE, LONG_SENTENCE = 3, 160  # words, and characters
 FEWEST_ENTRIES, USUAL_ENTRY = 4, 3  # a long value with this many parts, of this many words, is a list
 _SEPARATOR = re.compile(r"\s*[;|]\s*|,\s+")
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
@@ -37,13 +37,13 @@ def first_entries(entries: Sequence[str]) -> Sequence[str]:
     return entries[:count]
 
 
-def sentences_of(text: str, language: str) -> list[str]:
-    """Those that can be quoted whole."""
+def sentences_of(text: str, language: str, room: int) -> list[str]:
+    """Those that can be quoted whole. A long one must fit in `room`."""
     return [
         each
         for each in split(text, language)
         if len(spaced(each).split()) >= SHORTEST_SENTENCE
-        and len(each) <= LONGEST_SENTENCE
+        and len(each) <= max(LONG_SENTENCE, room)
         and not each.endswith(("?", ":", "\uff1f", "\uff1a"))
         and not has_address_or_code(spaced(each))
     ]

@@ -98,16 +98,20 @@ class FactPlanner:
         return PlannedFact(relation=relation, value=value, claim=self._claim(text, cited))
 
     def _described(self) -> list[PlannedFact]:
-        """One sentence of the description, or of a fact that is prose. An interest comes before the first."""
+        """One sentence of the description, or of a fact that is prose. By interests, then by facts told."""
         prose = [fact for fact in self.admitted if not entries_of(fact.value)]
         sentences = (
             source._replace(value=each)
             for source in (Fact.of_description(self._pair.item.description), *prose)
-            for each in sentences_of(source.value, self._pair.language)
+            for each in sentences_of(source.value, self._pair.language, self._pair.query.max_length)
         )
-        ranked = sorted(
-            filter(self._admits, sentences), key=lambda f: not self._interests & stems(f.value, 3)
-        )
+        known = stems(" ".join(fact.value for fact in self.admitted))
+
+        def rank(fact: Fact) -> tuple[bool, bool, int]:
+            borne_out = len(known & stems(fact.value)) if fact.is_description else 0
+            return not self._interests & stems(fact.value, 3), not fact.is_description, -borne_out
+
+        ranked = sorted(filter(self._admits, sentences), key=rank)
         return [self._quoted(fact) for fact in ranked[:1]]
 
     def _quoted(self, fact: Fact) -> PlannedFact:

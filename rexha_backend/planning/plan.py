@@ -64,6 +64,9 @@ class FactLink(Record):
     """A fact that the item has in common with one that the shopper liked."""
 
     relation: str
+    value: str = ""
+    title: str = ""  # of the earlier item
+    deed: str = ""  # "bought" or "rated highly"
     text: str
     claims: tuple[PlannedClaim, ...]
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 from pydantic import BaseModel, Field
@@ -22,9 +21,10 @@ from rexha_backend.methods.knowrec.examples import Examples, RatedExample
 from rexha_backend.methods.knowrec.lexicon import learn_lexicon
 from rexha_backend.methods.knowrec.model import KnowRec
 from rexha_backend.methods.knowrec.prominence import learn_prominence
+from rexha_backend.retrieval.entailment import Entailment
 from rexha_backend.settings import RuntimeSettings
-from rexha_backend.store.database import batched
 from rexha_backend.training.checkpoint import Run
+from rexha_backend.training.knowrec_rating import fit_rating
 from rexha_backend.training.loop import fit, token_losses
 from rexha_backend.training.precision import fastest_dtype, products_in
 from rexha_backend.training.start import check_limits, claim_folder, only_trainer, prepare_torch
@@ -36,7 +36,6 @@ CPU_PAIRS_A_MINUTE, GPU_PAIRS_A_MINUTE = 400, 10_000
 MAX_PAIRS = 500_000
 MIN_ITEMS = 4
 VALIDATION_SHARE, MAX_VALIDATION = 0.05, 200
-RATING_CHECKS, MIN_CHECKED = 200, 10
 BATCH_SIZE = 4
 
 
@@ -46,7 +45,7 @@ class KnowRecReport(BaseModel):
     training_items: int
     validation_items: int
     wordings: dict[str, list[str]] = Field(
-        description="By relation, the words that may introduce its values."
+        description="By relation, the learnt frames that may state its values."
     )
     run: Run
 
@@ -81,17 +80,20 @@ def train_knowrec(
             validation, training = described[:held], described[held:]
             rounds = min(settings.knowrec_epochs, math.ceil(max_pairs / len(training)))
             others = maker.items(max(MAX_ITEMS - len(training), 0), described=False)
+            rated = [item for item in (*described, *others) if item.surprises][:MAX_ITEMS]
+            biases, missed = learn_biases([(item.facts, item.surprises) for item in rated])
+            catalogue = [item.described for item in described]
+            lexicon = learn_lexicon(catalogue)
             card = Card(
                 purchases=settings.purchases,
-                lexicon=learn_lexicon([item.described for item in described]),
-                biases=learn_biases([(item.facts, item.surprises) for item in (*training, *others)]),
-                prominence=learn_prominence([item.described for item in training]),
+                lexicon=lexicon,
+                biases=biases,
+                prominence=learn_prominence(catalogue, lexicon.aliases),
+                spread=maker.spread(rated, biases),
             )
-            examples = maker.of(training, rounds, card, guided=True)[:max_pairs]
-            # In serving's order, the loss would rise as the model learns to follow the given order.
-            checks = maker.of(validation, 1, card, guided=True)
-            # A few items' ratings would agree with anything, however many they are.
-            rated = maker.of(validation, math.ceil(RATING_CHECKS / held), card) if held >= MIN_CHECKED else []
+            entails = Entailment(settings.verifier, settings).entails
+            examples = maker.of(training, rounds, card, entails)[:max_pairs]
+            checks = maker.of(validation, 1, card, entails)
 
         schedule = {"epochs": 1, "batch_size": BATCH_SIZE, "learning_rate": settings.knowrec_learning_rate}
         loss = partial(joint_loss, rating_weight=settings.rating_weight, device=accelerator.device)
@@ -106,7 +108,8 @@ def train_knowrec(
             accelerator,
             state,
         )
-        temper(model, rated)
+        with workspace.store.read() as conn:
+            fit_rating(model, rated, missed, card, Examples(conn, model.inputs, settings))
 
         with new_version(workspace, active_version(workspace)) as staging:
             _save(model, source, card, staging / KNOWREC_FOLDER)
@@ -139,28 +142,6 @@ def joint_loss(
     ]
     squared_error = sum(error**2 for error in errors)
     return token_losses(logits, targets).mean() + rating_weight * squared_error / max(len(errors), 1)
-
-
-@torch.no_grad()
-def temper(model: KnowRec, unseen: Sequence[RatedExample]) -> None:
-    """Scale the dot product down to what holds for items that training has not seen."""
-    rated, device = [example for example in unseen if example.surprise is not None], model.bart.device
-    predicted = []
-    for part in batched(rated, 2 * BATCH_SIZE):
-        with products_in(fastest_dtype(device), device):
-            states, batch = model.encode([example.input_ids for example in part])
-        predicted += model.rate(batch.sides @ states.float()).tolist()
-    true = np.array([example.surprise for example in rated], float)
-    trust = proven_slope(np.array(predicted), true, [example.family for example in rated])
-    model.item.weight *= trust
-    model.item.bias *= trust
-
-
-def proven_slope(predicted: np.ndarray, true: np.ndarray, families: Sequence[int]) -> float:
-    """A regression through the origin, less two standard errors. One item's ratings err together."""
-    by_item = np.bincount(np.unique(families, return_inverse=True)[1], predicted * true)
-    proven = by_item.sum() - 2 * np.linalg.norm(by_item)
-    return float(np.clip(proven / (predicted @ predicted + 1e-12), 0, 1))
 
 
 def _save(model: KnowRec, source: Path, card: Card, folder: Path) -> None:

@@ -55,6 +55,13 @@ def test_a_sentence_of_the_description_is_evidence(explain, workspace):
     assert explain(description=DESCRIPTION).text == "It fits in a fridge door."
 
 
+def test_the_sentence_that_tells_most_facts_is_chosen_even_if_long(explain):
+    telling = f"It is blown from {'very, ' * 25}very clear glass."
+    description, facts = f"Meet your new favourite. {telling}", ("material", "glass")
+    assert explain(facts, description=description).text.startswith(telling)
+    assert explain(facts, description=description, max_length=100).text.startswith("Meet")
+
+
 @pytest.mark.parametrize("fact", [("ingredients", INGREDIENTS), ("use", f"{DESCRIPTION} Rinse it often.")])
 def test_a_long_fact_gives_a_text_at_the_shortest_length(explain, fact):
     assert 0 < len(explain(fact, max_length=40).text) <= 40

@@ -1,12 +1,12 @@
 """What an item's facts alone say about how it will be rated.
 
-Training shows the network a handful of each item's ratings, which are mostly noise. This ridge regression
-uses all of them, and leaves the network only what is particular to a pair.
+The encoder and a shopper's taste are left only what this ridge regression does not explain.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -43,11 +43,17 @@ class FactBiases(Record):
         return found
 
 
-def learn_biases(rated: Sequence[tuple[Sequence[Triple], Sequence[float]]]) -> FactBiases:
-    """From items' facts, each with the surprises of its ratings."""
-    rated = [(facts, surprises) for facts, surprises in rated if surprises][:MAX_ITEMS]
+class Fit(NamedTuple):
+    slopes: np.ndarray
+    intercept: float
+    errors: np.ndarray  # each row's, when the fit leaves it out
+
+
+def learn_biases(rated: Sequence[tuple[Sequence[Triple], Sequence[float]]]) -> tuple[FactBiases, np.ndarray]:
+    """From items' facts, each with the surprises of its ratings. Also what they would miss of each if new."""
+    means = np.array([np.mean(surprises) for _, surprises in rated])
     if len(rated) < MIN_ITEMS:
-        return FactBiases()
+        return FactBiases(), means
     numbers = defaultdict(list)
     for relation, value in (fact for facts, _ in rated for fact in facts if NUMBER.fullmatch(fact[1])):
         numbers[relation].append(float(value))
@@ -55,18 +61,19 @@ def learn_biases(rated: Sequence[tuple[Sequence[Triple], Sequence[float]]]) -> F
     rows = [FactBiases(numeric=numeric).features(facts) for facts, _ in rated]
     uses = Counter(name for row in rows for name in row)
     names = [name for name, count in uses.most_common(MAX_FEATURES) if count > 1]
-    counts = np.array([len(surprises) for _, surprises in rated])
-    slopes, intercept = ridge(
-        np.array([[row.get(name, 0.0) for name in names] for row in rows]),
-        np.array([np.mean(surprises) for _, surprises in rated]),
-        np.minimum(counts, np.quantile(counts, 0.9)),
-    )
-    return FactBiases(
-        intercept=intercept, weights=dict(zip(names, slopes.round(6), strict=True)), numeric=numeric
-    )
+    features = np.array([[row.get(name, 0.0) for name in names] for row in rows])
+    fit = ridge(features, means, item_weights([surprises for _, surprises in rated]))
+    weights = dict(zip(names, fit.slopes.round(6), strict=True))
+    return FactBiases(intercept=fit.intercept, weights=weights, numeric=numeric), fit.errors
 
 
-def ridge(features: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+def item_weights(surprises: Sequence[Sequence[float]]) -> np.ndarray:
+    """By the number of ratings, but so that no few items decide."""
+    counts = np.array(list(map(len, surprises)))
+    return np.minimum(counts, np.quantile(counts, 0.9))
+
+
+def ridge(features: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Fit:
     """A weighted linear fit, with the penalty whose leave-one-out error is least."""
     centre, mean = (np.average(values, axis=0, weights=weights) for values in (features, targets))
     roots = np.sqrt(weights)
@@ -74,11 +81,11 @@ def ridge(features: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tup
     wanted = (targets - mean) * roots
     powers, projected = singular**2, left.T @ wanted
 
-    def error(penalty: float) -> float:
+    def errors(penalty: float) -> np.ndarray:
         kept = powers / (powers + penalty)
         leverage = left**2 @ kept + weights / weights.sum()
-        return float(np.sum(((wanted - left @ (kept * projected)) / (1 - leverage)) ** 2))
+        return (wanted - left @ (kept * projected)) / (1 - leverage)
 
-    penalty = min(PENALTIES * max(powers.sum(), 1e-12), key=error)
-    slope = right.T @ (singular / (powers + penalty) * projected)
-    return slope, float(mean - centre @ slope)
+    penalty = min(PENALTIES * max(powers.sum(), 1e-12), key=lambda each: np.sum(errors(each) ** 2))
+    slopes = right.T @ (singular / (powers + penalty) * projected)
+    return Fit(slopes, float(mean - centre @ slopes), errors(penalty) / roots)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rexha_backend.methods.knowrec.biases import FactBiases
 from rexha_backend.methods.knowrec.inputs import Inputs
-from rexha_backend.methods.knowrec.lexicon import Lexicon
-from rexha_backend.methods.knowrec.prominence import Prominence
+from rexha_backend.methods.knowrec.lexicon import Described, Lexicon, plain_frame
+from rexha_backend.methods.knowrec.prominence import Prominence, stated_facts
 from rexha_backend.types import Record
 
 FILE = "knowrec.json"
@@ -18,12 +18,23 @@ class Card(Record):
     lexicon: Lexicon
     biases: FactBiases
     prominence: Prominence
+    spread: float = 0.0  # of shoppers' tastes: see `liking`
 
     @cached_property
     def expected(self) -> set[str]:
-        """The relations that descriptions often state. A modifier, such as a genre, comes first or never."""
-        often = {name for name, place in self.prominence.relations.items() if place < SELDOM}
-        return often - self.lexicon.modifiers
+        """The relations that descriptions often state."""
+        return {name for name, place in self.prominence.relations.items() if place < SELDOM}
+
+    @cached_property
+    def vocabulary(self) -> str:
+        """The words that a text may have besides names."""
+        frames = [*self.lexicon.frames, *self.lexicon.cues, *map(plain_frame, self.prominence.relations)]
+        return " ".join(["the", *frames, *(frame.split()[0].capitalize() for frame in ["the", *frames])])
+
+    def ordered(self, item: Described) -> Described:
+        """With its facts as the model is given them: those that its own description states come first."""
+        description, title, facts = item
+        return description, title, self.prominence.order(facts, stated_facts(item, self.lexicon.aliases))
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(self.model_dump_json(indent=1), "utf-8")

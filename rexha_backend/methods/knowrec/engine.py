@@ -47,7 +47,8 @@ class KnowRecEngine(Engine):
 
         folder = cached_export(settings, source, RECIPE, write)
         self._config = json.loads((source / "config.json").read_bytes())
-        self._inputs, self._card = load_model(source)
+        self._inputs, card = load_model(source)
+        self._ordinary = self._inputs.tokens_of(card.vocabulary)
         self.vocab_size, self.hidden_size = self._inputs.vocab_size + len(Marker), self._config["d_model"]
         self._word_scale = self.hidden_size**0.5 if self._config.get("scale_embedding") else 1.0
         self._words = np.load(folder / "words.npy", mmap_mode="r")
@@ -86,7 +87,7 @@ class KnowRecEngine(Engine):
         by_head = memory.reshape(length, layers, 2, heads, size).transpose(1, 2, 3, 0, 4)
         self._cache[:, 2:, prompt.slot, :, :length] = by_head
         self._prompt_lengths[prompt.slot] = length
-        self._steering[prompt.slot] = self._inputs.steering(prompt.ids, self._card.expected)
+        self._steering[prompt.slot] = self._inputs.steering(prompt.ids, self._ordinary)
         user, item = (
             np.einsum("oi,i->o", tables[f"{name}_weight"], np.einsum("l,li->i", side, states))
             + tables[f"{name}_bias"]
@@ -135,7 +136,7 @@ def _best_tokens(
     """A token for each of `biases`. The 8-bit `logits` approximate `hidden @ head.T`, up to a shift."""
     best = []
     for scores, state, bias in zip(logits, hidden, biases, strict=False):
-        scores[list(bias)] += np.array(list(bias.values()), np.float32)
+        scores[np.array(list(bias), np.intp)] += np.array(list(bias.values()), np.float32)
         rivals = np.flatnonzero(scores >= scores.max() - RIVAL_MARGIN)
         if len(rivals) > 1:
             exact = np.einsum("rh,h->r", head[rivals], state) + [bias.get(id_, 0) for id_ in rivals.tolist()]

@@ -8,12 +8,15 @@ from functools import lru_cache
 from rexha_backend.llm.contract import Ids
 from rexha_backend.llm.example import STRANGERS
 from rexha_backend.lookup.facts import Triple
+from rexha_backend.methods.base import Entails
+from rexha_backend.methods.knowrec.biases import FactBiases
 from rexha_backend.methods.knowrec.card import Card
+from rexha_backend.methods.knowrec.entries import entries
 from rexha_backend.methods.knowrec.inputs import MAX_TEXT_TOKENS, UNTITLED, Inputs
 from rexha_backend.methods.knowrec.lexicon import Described
-from rexha_backend.methods.knowrec.prominence import stated_facts
 from rexha_backend.methods.knowrec.shopper import purchase_names, usual_rating
-from rexha_backend.methods.knowrec.targets import focus
+from rexha_backend.methods.knowrec.targets import target_of
+from rexha_backend.methods.knowrec.taste import learn_spread, rated_facts
 from rexha_backend.rating_norms import load_norms
 from rexha_backend.settings import Settings
 from rexha_backend.store import Connection
@@ -23,6 +26,7 @@ from rexha_backend.store.histories import count_and_mean_rating, load_history
 from rexha_backend.store.item_facts import facts_of
 
 MAX_RATERS = 300  # of one item
+TASTERS = 300  # shoppers from whom the spread of tastes is measured
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Item:
 
     @property
     def described(self) -> Described:
-        return self.description, self.title, self.facts
+        return self.description, self.title, list(entries(self.facts))
 
     @property
     def surprises(self) -> list[float]:
@@ -47,7 +51,6 @@ class RatedExample:
     input_ids: Ids
     target_ids: Ids
     surprise: float | None
-    family: int
 
 
 class Examples:
@@ -71,31 +74,31 @@ class Examples:
                 found[row.key] = Item(row.family, row.title or UNTITLED, row.description, triples, raters)
         return [found[key] for key in chosen]
 
-    def of(
-        self, described: Sequence[Item], rounds: int, card: Card, guided: bool = False
-    ) -> list[RatedExample]:
-        """Each item `rounds` times, with other shoppers. An example's surprise is what the biases leave over.
-
-        If `guided`, an item's facts are in its description's order. Otherwise they are as in serving.
-        """
+    def of(self, described: Sequence[Item], rounds: int, card: Card, entails: Entails) -> list[RatedExample]:
+        """Each item `rounds` times, with other shoppers. An example's surprise is what the biases leave."""
         inputs, examples = self._inputs, []
-        texts = (focus(*item.described) for item in described)
-        targets = [inputs.target(text, MAX_TEXT_TOKENS - 1) for text in texts]
-        orders = [
-            card.prominence.order(item.facts, stated_facts(*item.described) if guided else ())
-            for item in described
+        orders = [card.ordered(item.described) for item in described]
+        targets = [
+            inputs.target(target_of(each, card.lexicon, card.expected, entails), MAX_TEXT_TOKENS - 1)
+            for each in orders
         ]
         for _ in range(rounds):
-            for item, target, order in zip(described, targets, orders, strict=True):
+            for item, target, (_, title, facts) in zip(described, targets, orders, strict=True):
                 known = item.raters and self._random.randrange(STRANGERS)
                 user_key, surprise = self._random.choice(item.raters) if known else (None, None)
-                history = [] if user_key is None else self._history(user_key)
-                names = purchase_names(history, item.family, self._scale)[: self._settings.purchases]
+                names = [] if user_key is None else self.purchases(user_key, item.family)
                 left = None if surprise is None else surprise - card.biases(item.facts)
-                examples.append(
-                    RatedExample(inputs.pair(names, item.title, order), target, left, item.family)
-                )
+                examples.append(RatedExample(inputs.pair(names, title, facts), target, left))
         return examples
+
+    def purchases(self, user_key: int, family: int) -> list[str]:
+        return purchase_names(self._history(user_key), family, self._scale)[: self._settings.purchases]
+
+    def spread(self, items: Sequence[Item], biases: FactBiases) -> float:
+        raters = sorted({user_key for item in items for user_key, _ in item.raters})
+        chosen = self._random.sample(raters, min(TASTERS, len(raters)))
+        rated = [rated_facts(self._conn, self._history(key), self._norms, self._scale) for key in chosen]
+        return learn_spread(rated, biases, self._norms.user_prior)
 
     def _raters(self, family: int) -> list[tuple[int, float | None]]:
         (low, high), raters = self._scale, []

@@ -6,7 +6,7 @@ Each component of the graph starts with a marker, an id past BART's vocabulary t
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum
 from itertools import chain
 from pathlib import Path
@@ -18,7 +18,7 @@ from tokenizers import Tokenizer
 from rexha_backend.errors import InvalidInput
 from rexha_backend.llm.contract import Ids
 from rexha_backend.lookup.facts import MAX_FACTS, Triple, in_rounds
-from rexha_backend.methods.knowrec.steering import Name, Steering
+from rexha_backend.methods.knowrec.steering import Steering
 
 MAX_TOKENS = 256
 MAX_PURCHASE_TOKENS, MAX_NAME_TOKENS = 12, 32
@@ -59,6 +59,7 @@ class Inputs:
         self.vocab_size: int = config["vocab_size"]
         self.begin_id: int = config["bos_token_id"]
         self.end_id: int = config["eos_token_id"]
+        self._stop = tuple(self._encode(".", 1))
         self._spellings = np.array([self._encode(text, 1)[0] for text in SPELLINGS])
 
     def pair(self, purchases: Sequence[str], title: str, facts: Iterable[Triple]) -> Ids:
@@ -79,7 +80,8 @@ class Inputs:
 
     def target(self, text: str, limit: int) -> Ids:
         """A text that is cut short gets no end token, which would teach the model to stop in mid-sentence."""
-        return np.array([self.begin_id, *self._encode(text, limit), self.end_id][:limit], np.int32)
+        spaced = f" {text}"  # so that a title at its start has the input's tokens
+        return np.array([self.begin_id, *self._encode(spaced, limit), self.end_id][:limit], np.int32)
 
     def decode(self, ids: Iterable[int]) -> str:
         return self._tokenizer.decode([int(id_) for id_ in ids if id_ < self.vocab_size]).strip()
@@ -102,18 +104,15 @@ class Inputs:
         sides = np.stack([members[is_user].sum(axis=0), members[~is_user].sum(axis=0)])
         return Graph(tokens, members, connected | connected.T, sides)
 
-    def steering(self, ids: Ids, expected: Iterable[str]) -> Steering:
-        """`expected` are the relations that a text should not end without."""
-        facts: dict[Name, list[Name]] = {}
-        values: list[Name] = []
-        for component in np.split(ids[:-1], np.flatnonzero(ids >= self.vocab_size))[1:]:
-            marker, *name = component.tolist()
-            if marker == self.vocab_size + Marker.RELATION:
-                values = facts.setdefault(tuple(name), [])
-            elif marker == self.vocab_size + Marker.VALUE:
-                values.append(tuple(name))
-        names = {tuple(self._component(Marker.RELATION, relation)[1:]) for relation in expected}
-        return Steering(facts, names, self.end_id)
+    def steering(self, ids: Ids, ordinary: Collection[int]) -> Steering:
+        components = np.split(ids[:-1], np.flatnonzero(ids >= self.vocab_size))[1:]
+        copied = (self.vocab_size + Marker.ITEM, self.vocab_size + Marker.VALUE)
+        names = (tuple(each[1:].tolist()) for each in components if each[0] in copied)
+        # The stop of "Jr." is left free, since it and a comma after it are one token.
+        return Steering((name[:-1] if name[-1:] == self._stop else name for name in names), ordinary)
+
+    def tokens_of(self, text: str) -> frozenset[int]:
+        return frozenset(self._encode(f" {text}", len(text) + 1))
 
     def rating_id(self, surprise: float) -> int:
         """`surprise` is the rating less the shopper's usual one, as a share of the scale."""

@@ -5,7 +5,7 @@ and not to lose its place. For any other item, this predicts that order.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import TypeVar
 
@@ -14,8 +14,8 @@ from pydantic import Field
 
 from rexha_backend.lookup.facts import Triple, by_relation
 from rexha_backend.methods.knowrec.inputs import fact_name
-from rexha_backend.methods.knowrec.lexicon import MAX_TEXT, Described
-from rexha_backend.methods.knowrec.reading import sentences, take_list
+from rexha_backend.methods.knowrec.lexicon import Described
+from rexha_backend.methods.knowrec.sentences import read
 from rexha_backend.types import Record
 
 UNKNOWN = 0.6  # the place of a value that no description had. It counts as one sighting of every value.
@@ -45,26 +45,24 @@ class Prominence(Record):
         return sorted(keys, key=keys.__getitem__)
 
 
-def stated_facts(description: str, title: str, facts: Sequence[Triple]) -> list[Triple]:
+def stated_facts(described: Described, aliases: Mapping[str, str]) -> list[Triple]:
     """In the order of their first mention. A director who also acts is placed where the cast is listed."""
     stated: dict[Triple, bool] = {}  # whether it was in a list with others of its relation
-    for units in sentences(description[:MAX_TEXT], title, facts):
-        while units:
-            entries = take_list(units) or [[units.pop(0)]]
-            found = [fact for entry in entries for unit in entry for fact in unit.facts]
-            sizes = Counter(relation for relation, _ in found)
-            for fact in found:
-                if sizes[fact[0]] > 1 and not stated.get(fact):
-                    stated.pop(fact, None)
-                stated.setdefault(fact, sizes[fact[0]] > 1)
+    for slot in (slot for sentence in read(*described, aliases) for slot in sentence.slots):
+        found = [fact for mention in slot for fact in mention.facts]
+        sizes = Counter(relation for relation, _ in found)
+        for fact in found:
+            if sizes[fact[0]] > 1 and not stated.get(fact):
+                stated.pop(fact, None)
+            stated.setdefault(fact, sizes[fact[0]] > 1)
     return list(stated)
 
 
-def learn_prominence(catalogue: Sequence[Described]) -> Prominence:
+def learn_prominence(catalogue: Sequence[Described], aliases: Mapping[str, str]) -> Prominence:
     relations, values = defaultdict(list), defaultdict(list)
     pairs = []  # a value's place in the catalogue and in the description, less that of the middle
-    for description, title, facts in catalogue[:MAX_ITEMS]:
-        groups, stated = by_relation(facts), by_relation(stated_facts(description, title, facts))
+    for item in catalogue[:MAX_ITEMS]:
+        groups, stated = by_relation(item[2]), by_relation(stated_facts(item, aliases))
         for relation, place in _places(groups, stated).items():
             relations[relation].append(place)
         for relation, group in groups.items():

@@ -1,45 +1,40 @@
-"""Nudges greedy decoding to state the item's main facts, each once, and then to stop.
-
-Left alone, the model names the director and some actors, and ends there.
-"""
+"""Holds greedy decoding to the input's names: each is copied whole, and once for each of its relations."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable
 
-Name = tuple[int, ...]  # the tokens of a relation or a value
+Name = tuple[int, ...]  # the tokens of the title or a value
 
-# Added to logits.
-UNSAID = 1.0  # kept low, since it also draws writers and composers into a list of actors
-SPENT = -8.0
-END, EARLY_END = -1.0, -9.0
-PATIENCE = 90  # tokens. A model that has not stated a fact by then would only go on inventing.
+WHOLE, SPENT = 100.0, -8.0  # added to logits
 
 
 class Steering:
-    """Follows one text, a token at a time. A value may be said once for each of its relations."""
+    """Follows one text, a token at a time."""
 
-    def __init__(self, facts: Mapping[Name, Sequence[Name]], expected: Collection[Name], end_id: int) -> None:
-        """`facts` has each relation's values. The text should state one of each `expected` relation."""
-        self._allowed = Counter(value for values in facts.values() for value in values if value)
-        self._owed = [values for relation, values in facts.items() if relation in expected]
+    def __init__(self, names: Iterable[Name], ordinary: Collection[int]) -> None:
+        """The `ordinary` tokens are the frames' words: "The" need not be the start of "The Rock"."""
+        self._allowed, self._ordinary = Counter(filter(None, names)), ordinary
         self._said: Counter[Name] = Counter()
-        self._begun: list[tuple[Name, int]] = []  # a value, and how many of its tokens end the text
-        self._end_id, self._length = end_id, 0
+        self._begun: list[tuple[Name, int]] = []  # a name, and how many of its tokens end the text
+        self._copying = False
 
     def advance(self, token: int) -> None:
-        matched = [(value, done + 1) for value, done in self._places() if value[done] == token]
-        self._said.update(value for value, done in matched if done == len(value))
-        self._begun = [(value, done) for value, done in matched if done < len(value)]
-        self._owed = [values for values in self._owed if not any(self._said[value] for value in values)]
-        self._length += 1
+        matched = [(name, done + 1) for name, done in self._places() if name[done] == token]
+        finished = [name for name, done in matched if done == len(name)]
+        self._said.update(finished)
+        self._begun = [(name, done) for name, done in matched if done < len(name)]
+        self._copying = not finished and not all(self._is_ordinary(name[:done]) for name, done in self._begun)
 
     def biases(self) -> dict[int, float]:
         found: dict[int, float] = {}
-        for value, done in self._places():
-            said = self._said[value]
-            bias = UNSAID if not said else 0.0 if said < self._allowed[value] else SPENT
-            found[value[done]] = max(bias, found.get(value[done], bias))
-        return found | {self._end_id: EARLY_END if self._owed and self._length < PATIENCE else END}
+        for name, done in self._places():
+            if not self._is_ordinary(name[: done + 1]):
+                bias = 0.0 if self._said[name] < self._allowed[name] else SPENT
+                found[name[done]] = max(bias, found.get(name[done], bias))
+        return {token: bias + (WHOLE if self._copying else 0) for token, bias in found.items()}
 
     def _places(self) -> list[tuple[Name, int]]:
-        return [*self._begun, *((value, 0) for value in self._allowed)]
+        return self._begun if self._copying else [*self._begun, *((name, 0) for name in self._allowed)]
+
+    def _is_ordinary(self, tokens: Name) -> bool:
+        return all(token in self._ordinary for token in tokens)

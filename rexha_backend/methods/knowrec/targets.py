@@ -1,38 +1,78 @@
-"""A description, cut down to what a model can learn from the facts.
+"""A training target: the sentences nearest to an item's description, of those that its facts support.
 
-A plot summary, or a cast list longer than the facts', only teaches it to invent.
+The description itself would teach the model to invent plots, nationalities and casts.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from rexha_backend.lookup.facts import Triple
-from rexha_backend.methods.knowrec.lexicon import MAX_TEXT
-from rexha_backend.methods.knowrec.reading import Kind, Unit, listed, sentences, take_list
+from rexha_backend.methods.base import Entails
+from rexha_backend.methods.knowrec.check import follows, in_roles
+from rexha_backend.methods.knowrec.lexicon import Described, Lexicon, Roles, plain_frame
+from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots, read
+from rexha_backend.words import words
+
+MAX_LISTED = 8
+MIN_RELATIONS = 3
+# A sentence gains 1 for each pair of words that the description has too.
+ASTRAY, REPEATED, EXPECTED = -0.25, -3, 4  # for any other pair, a value named twice, and an expected relation
 
 
-def focus(description: str, title: str, facts: Sequence[Triple]) -> str:
-    """The first sentence and those that state a new fact, without the unknown names in their lists."""
-    text = " ".join(description[:MAX_TEXT].split())
-    kept: list[str] = []
-    stated: set[Triple] = set()
-    for units in sentences(text, title, facts):
-        own = {fact for unit in units for fact in unit.facts}
-        if not kept or own - stated:
-            kept.append(_without_strangers(text, units).removesuffix(".") + ".")
-        stated |= own
-    return " ".join(kept)
+def target_of(described: Described, lexicon: Lexicon, expected: Collection[str], entails: Entails) -> str:
+    """The facts come in the order to state them. Those of an `expected` relation are always stated."""
+    description, title, facts = described
+    pairs = set(pairwise(words(description)))
+
+    def nearness(sentence: Sentence) -> float:
+        own = pairwise(words(sentence.cut(1).worded(title)))
+        return (
+            sum(1 if pair in pairs else ASTRAY for pair in own)
+            + REPEATED * sentence.repeats
+            + EXPECTED * len({relation for relation, _ in sentence.facts if relation in expected})
+        )
+
+    chosen: list[Sentence] = []
+    said: set[str] = set()
+    learnt, plain = _sentences(described, lexicon)
+    for sentence in [*sorted(learnt, key=lambda each: (TITLE not in each.frame, -nearness(each))), *plain]:
+        own = {relation for relation, _ in sentence.facts}
+        # "Its ... is" shows a column's name, which may be the shop's jargon, so it only saves a bare text.
+        enough = 1 if sentence.frame.startswith("its ") else MIN_RELATIONS
+        wanted = len(said) < enough or not own.isdisjoint(expected)
+        if wanted and said.isdisjoint(own) and follows(sentence, title, lexicon, entails):
+            chosen.append(sentence)
+            said |= own
+    relations = [relation for relation, _ in facts]
+    chosen.sort(key=lambda each: (TITLE not in each.frame, relations.index(each.facts[0][0])))
+    return " ".join(sentence.worded(title) for sentence in chosen)
 
 
-def _without_strangers(text: str, units: list[Unit]) -> str:
-    pieces, written, end = [], units[0].start, units[-1].end
-    while units:
-        entries = take_list(units)
-        values = [entry[0].text for entry in entries if [unit.kind for unit in entry] == [Kind.VALUE]]
-        strangers = [entry for entry in entries if all(unit.kind == Kind.NAME for unit in entry)]
-        if values and strangers and len(values) + len(strangers) == len(entries):
-            if not any(map(str.isdigit, values)):  # "May 3, 1995" is no list
-                pieces += [text[written : entries[0][0].start], listed(values)]
-                written = entries[-1][-1].end
-        elif not entries:
-            del units[0]
-    return "".join([*pieces, text[written:end]])
+def _sentences(described: Described, lexicon: Lexicon) -> tuple[list[Sentence], list[Sentence]]:
+    """The catalogue's frames that the item's facts can fill, and a plain frame for each relation."""
+    facts = described[2]
+    by_value: dict[str, list[Triple]] = defaultdict(list)
+    for fact in facts:
+        by_value[fact[1]].append(fact)
+    stated = [
+        each for sentence in read(*described, lexicon.aliases) for slot in sentence.slots for each in slot
+    ]
+
+    def slot(role: frozenset[str], is_modifier: bool) -> Sequence[Mention]:
+        values = [
+            Mention(value, tuple(by_value[value])) for relation, value in facts if relation == min(role)
+        ]
+        if not is_modifier:
+            return values
+        # Only the description knows which modifiers go together, and how they are spelled.
+        return [each for each in stated if role <= each.relations] or values[:1]
+
+    def filled(frames: Mapping[str, Roles]) -> Iterator[Sentence]:
+        for frame, roles in frames.items():
+            slots = list(map(slot, roles, modifier_slots(frame)))
+            if sentence := in_roles(Sentence(frame, slots), roles, ()):
+                yield sentence.cut(MAX_LISTED)
+
+    plain = {plain_frame(relation): (frozenset([relation]),) for relation, _ in facts}
+    return list(filled(lexicon.frames)), list(filled(plain))

@@ -10,16 +10,15 @@ from transformers import BartModel
 from benchmarks.knowrec.reference import shortfalls
 from rexha_backend.errors import InvalidInput
 from rexha_backend.llm.contract import Request
-from rexha_backend.methods.knowrec.biases import FactBiases, learn_biases, ridge
-from rexha_backend.methods.knowrec.card import Card
+from rexha_backend.methods.knowrec.biases import FactBiases
+from rexha_backend.methods.knowrec.card import Card, load_model
 from rexha_backend.methods.knowrec.engine import open_knowrec
 from rexha_backend.methods.knowrec.inputs import MAX_TOKENS, Inputs, Marker
 from rexha_backend.methods.knowrec.lexicon import Lexicon
 from rexha_backend.methods.knowrec.model import GraphAttention, KnowRec
 from rexha_backend.methods.knowrec.prominence import Prominence
-from rexha_backend.methods.knowrec.steering import EARLY_END, END, PATIENCE, SPENT, UNSAID, Steering
+from rexha_backend.methods.knowrec.steering import SPENT, WHOLE, Steering
 from rexha_backend.settings import load_settings
-from rexha_backend.training.knowrec import proven_slope
 
 FACTS = [("maker", "Norda"), ("designer", "Ada Lind"), ("designer", "Bo Marsh")]
 
@@ -108,10 +107,11 @@ def test_the_engine_agrees_with_torch_whatever_the_batch(perturbed, inputs):
         ]
         with pytest.raises(InvalidInput, match="mark an item"):
             engine.submit(Request(np.array([0, 5, 2], np.int32), 4))
+    ordinary = inputs.tokens_of(load_model(folder)[1].vocabulary)
     for request, (rating, *text) in zip(requests, outputs, strict=True):
         _, expected = model([request.input_ids], [np.array(text)])
         assert inputs.surprise(rating) == pytest.approx(expected.clamp(-1, 1).item(), abs=0.04)
-        assert max(shortfalls(model, request.input_ids, np.array(text), [FACTS[0][0]])) < 0.2
+        assert max(shortfalls(model, request.input_ids, np.array(text), ordinary)) < 0.2
 
 
 @settings(max_examples=40)
@@ -133,45 +133,30 @@ def test_a_large_graph_keeps_a_value_of_every_relation(inputs):
     assert "Norda" in inputs.decode(ids)
 
 
-def test_ridge_finds_a_signal_and_ignores_noise():
-    random = np.random.default_rng(0)
-    features, weights = random.normal(size=(200, 20)), random.integers(1, 9, 200)
-    slope, intercept = ridge(features, 3 + features[:, 0] + random.normal(0, 0.1, 200), weights)
-    assert (slope[0], intercept) == pytest.approx((1, 3), abs=0.05)
-    assert abs(ridge(features, random.normal(size=200), weights)[0]).max() < 0.05
-
-
-def test_the_dot_product_is_trusted_only_where_many_items_bear_it_out():
-    predicted = np.random.default_rng(0).normal(size=400)
-    assert proven_slope(predicted, predicted, range(400)) > 0.8
-    assert proven_slope(predicted, predicted, [n % 3 for n in range(400)]) == 0
-    assert proven_slope(predicted, -predicted, range(400)) == 0
-    assert proven_slope(np.empty(0), np.empty(0), []) == 0
-
-
-def test_a_numeric_fact_predicts_for_values_never_seen():
-    biases = learn_biases(
-        [([("year", str(year))], [(1975 - year) / 100] * 3) for year in range(1950, 2000, 2)]
-    )
-    assert biases([("year", "1955"), ("maker", "Norda")]) == pytest.approx(0.2, abs=0.02)
-    assert biases([("year", "unknown")]) == pytest.approx(0, abs=0.02)
-
-
-def test_steering_favours_a_value_until_it_has_been_said():
-    steering = Steering({(3,): [(5, 6), (5, 7), (8,)], (4,): [(8,)]}, [], end_id=2)
-    assert steering.biases() == {5: UNSAID, 8: UNSAID, 2: END}
-    for token in (5, 6, 8, 5):
+def test_a_name_that_is_begun_is_finished_and_not_said_again():
+    steering = Steering([(5, 6), (5, 7), (8,), (8,)], ordinary=())
+    steering.advance(5)
+    assert steering.biases() == {6: WHOLE, 7: WHOLE}
+    for token in (6, 8):
         steering.advance(token)
-    assert steering.biases() == {5: UNSAID, 6: SPENT, 7: UNSAID, 8: 0, 2: END}
+    assert steering.biases() == {5: 0, 8: 0}
+    for token in (8, 5):
+        steering.advance(token)
+    assert steering.biases() == {6: WHOLE + SPENT, 7: WHOLE}
+    steering.advance(7)
+    assert steering.biases() == {5: SPENT, 8: SPENT}
 
 
-def test_steering_holds_back_the_end_until_the_expected_facts_are_stated(inputs):
-    ids = inputs.pair([], "Perch", [("designer", "Ada Lind"), ("maker", "Norda"), ("colour", "red")])
-    stating, rambling = (inputs.steering(ids, ["designer", "maker", "absent"]) for _ in range(2))
-    for name in (" Ada Lind", " Norda"):
-        assert stating.biases()[inputs.end_id] == EARLY_END
-        for token in inputs.target(name, 40)[1:-1].tolist():
-            stating.advance(token)
-    for _ in range(PATIENCE):
-        rambling.advance(inputs.begin_id)
-    assert stating.biases()[inputs.end_id] == rambling.biases()[inputs.end_id] == END
+def test_an_ordinary_word_does_not_force_the_title_that_starts_with_it():
+    steering = Steering([(3, 5, 6)], ordinary={3})
+    steering.advance(3)
+    assert steering.biases() == {5: 0}
+    steering.advance(5)
+    assert steering.biases() == {6: WHOLE}
+
+
+def test_the_stop_that_ends_a_name_is_not_forced(inputs):
+    steering = inputs.steering(inputs.pair([], "Perch", [("designer", "Ada Lind.")]), ())
+    for token in inputs.target("Ada Lind", 20)[1:-1].tolist():
+        steering.advance(token)
+    assert WHOLE not in steering.biases().values()

@@ -1,5 +1,7 @@
 """KnowRec through training, the Python API, Triton, the server and erasure."""
 
+import json
+
 import pytest
 from tritonclient.grpc import InferenceServerClient
 
@@ -10,6 +12,7 @@ from rexha_backend.building import build
 from rexha_backend.building.models import delete_version
 from rexha_backend.errors import InvalidInput, NotReady
 from rexha_backend.explain.explainer import Explainer
+from rexha_backend.methods.knowrec.card import FILE
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.privacy.erasure import erase
 from rexha_backend.server.launcher import launch
@@ -47,7 +50,9 @@ def test_without_a_model_an_item_gets_a_plain_sentence_and_its_link(untrained):
     )
     assert {"rated 5 out of 5", f"designer: {KIN['designer']}", "title: Roost"} <= quotes(explanation)
     assert "Roost," not in explain(untrained, "fan", KIN, personalise=False).text
-    assert explain(untrained, "fan", KIN, method="knowrec").text == explanation.text
+    assert explain(untrained, "fan", KIN, method="knowrec").text.endswith(
+        f"Like Roost, which you rated highly, it is designed by {KIN['designer']}."
+    )
 
 
 def test_new_items_get_the_models_words_less_its_inventions(trained):
@@ -72,6 +77,18 @@ def test_a_new_items_rating_follows_its_facts_and_the_shoppers_bias(trained):
     assert best.predicted_rating > worse.predicted_rating + 0.5
     assert best.predicted_rating > strict.predicted_rating + 0.5
     assert best.fit == "unknown"
+
+
+def test_a_card_of_release_0_2_0_still_rates_and_describes(own):
+    file = active_version(own).knowrec / FILE
+    card = json.loads(file.read_bytes())
+    del card["spread"]
+    cues = {"designed by": "designer", "made by": "maker"}
+    card["lexicon"] = {"kinds": ["chair"], "cues": cues, "modifiers": ["material"], "aliases": {}}
+    file.write_text(json.dumps(card))
+    explanation = explain(own, "kind", KIN)
+    assert explanation.source == "generated" and f"made by {KIN['maker']}" in explanation.text
+    assert explanation.predicted_rating > explain(own, "strict", KIN).predicted_rating + 0.5
 
 
 def test_auto_prefers_reviews_and_either_method_can_be_forced(trained):

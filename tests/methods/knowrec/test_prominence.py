@@ -11,12 +11,16 @@ def film(*cast, stated):
     return f"Salt Road is a 1994 film starring {' and '.join(stated)}.", "Salt Road", facts
 
 
+def learn(catalogue):
+    return learn_prominence(catalogue, {})
+
+
 def values(facts):
     return [value for _, value in facts]
 
 
 def test_what_descriptions_state_first_comes_first():
-    learnt = learn_prominence(
+    learnt = learn(
         [
             film("Bo Kemp", "Uma Vale", "Tom Ito", stated=["Tom Ito", "Uma Vale"]),
             film("Bo Kemp", "Tom Ito", stated=["Tom Ito"]),
@@ -28,25 +32,25 @@ def test_what_descriptions_state_first_comes_first():
 
 def test_a_catalogue_in_billing_order_keeps_it():
     casts = [("Tom Ito", "Uma Vale", "Bo Kemp"), ("Tom Ito", "Ann Reyes", "Bo Kemp")]
-    learnt = learn_prominence([film(*cast, stated=cast) for cast in casts])
+    learnt = learn([film(*cast, stated=cast) for cast in casts])
     *_, facts = film("Bo Kemp", "Tom Ito", stated=[])
     assert values(learnt.order(facts))[1:3] == ["Bo Kemp", "Tom Ito"]
 
 
 def test_training_follows_the_items_own_description():
     described = film("Tom Ito", "Bo Kemp", "Uma Vale", stated=["Uma Vale", "Bo Kemp"])
-    order = Prominence(values={"cast: Tom Ito": 0.0}).order(described[2], stated_facts(*described))
+    order = Prominence(values={"cast: Tom Ito": 0.0}).order(described[2], stated_facts(described, {}))
     assert values(order)[1:4] == ["Uma Vale", "Bo Kemp", "Tom Ito"]
 
 
 def test_a_director_who_acts_keeps_their_place_in_the_cast():
     facts = [("director", "Cy Dee"), ("cast", "Cy Dee"), ("cast", "Ann Lee")]
     text = "Salt Road is a film directed by Cy Dee, and starring Ann Lee and Cy Dee."
-    assert stated_facts(text, "Salt Road", facts) == [facts[0], facts[2], facts[1]]
+    assert stated_facts((text, "Salt Road", facts), {}) == [facts[0], facts[2], facts[1]]
 
 
 def test_a_value_of_one_item_alone_is_not_kept():
-    learnt = learn_prominence([film("Tom Ito", name, stated=[name]) for name in ("Bo Kemp", "Uma Vale")])
+    learnt = learn([film("Tom Ito", name, stated=[name]) for name in ("Bo Kemp", "Uma Vale")])
     assert "Tom Ito" in learnt.model_dump_json() and "Bo Kemp" not in learnt.model_dump_json()
 
 
@@ -55,4 +59,4 @@ FACTS = st.lists(st.tuples(st.sampled_from("abc"), st.text("xy ", min_size=1, ma
 
 @given(st.lists(st.tuples(st.text("xy ."), st.just("T"), FACTS), max_size=4), FACTS)
 def test_no_fact_is_lost(catalogue, facts):
-    assert sorted(learn_prominence(catalogue).order(facts)) == sorted(facts)
+    assert sorted(learn(catalogue).order(facts)) == sorted(facts)

@@ -17,8 +17,8 @@ def chairs():
         {
             "item_id": f"chair-{number}",
             "title": (title := ("Perch", "Roost", "Nook")[number % 3]),
-            "description": f"{title} is a Danish {material} chair designed by {designer} and made by {maker} "
-            "since 1999.",
+            "description": f"{title} is a Danish {material} chair designed by {designer} "
+            f"and made by {maker}. It has been sold since 1999.",
             "maker": maker,
             "designer": designer,
             "material": material,
@@ -33,9 +33,7 @@ def write_bart(folder: Path) -> Path:
     from transformers import BartConfig, BartModel
 
     tokenizer = ByteLevelBPETokenizer()
-    texts = [f" {value}" for row in chairs() for value in (*row, *row.values())] + [
-        c["description"] for c in chairs()
-    ]
+    texts = [f" {value}" for row in chairs() for value in (*row, *row.values())]
     tokenizer.train_from_iterator(texts, 500, special_tokens=["<s>", "<pad>", "</s>"], show_progress=False)
     sizes = {"layers": 2, "attention_heads": 2, "ffn_dim": 128}
     config = BartConfig(

@@ -1,0 +1,27 @@
+"""An item's facts as values that a sentence can hold."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+
+from rexha_backend.lookup.facts import EMPTY_VALUES, Triple
+from rexha_backend.planning.fact_values import entries_of
+
+MAX_WORDS = 6  # a longer value is no name
+
+
+def entries(facts: Iterable[Triple]) -> dict[Triple, Triple]:
+    """Each with the fact that it comes from. A long list gives its entries, and prose or a yes gives none."""
+    return {
+        (relation, entry): (relation, value)
+        for relation, value in facts
+        for entry in _entries(value)
+        if 0 < len(entry.split()) <= MAX_WORDS and entry.casefold() not in EMPTY_VALUES
+    }
+
+
+def _entries(value: str) -> list[str]:
+    found = entries_of(value)
+    if len(found) < 2:
+        return found
+    # A list's second sentence, such as "May contain nuts, soy", is not more of the list. Nor is a heading.
+    return [entry for entry in takewhile(lambda entry: ". " not in entry, found) if ":" not in entry]
