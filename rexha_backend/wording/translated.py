@@ -13,7 +13,6 @@ from rexha_backend.wording.compose import Wording
 from rexha_backend.wording.explanation import TOO_SHORT, explanation_of
 
 SEVERAL = 4  # sure supporters
-AGREEING = 6  # the same, for a quote, whose details they may not share
 MARGIN, WORTH_COUNTING = 0.7, 5  # a text gives this share of the sure ones, if that is this many
 
 
@@ -92,8 +91,7 @@ class _Frames:
                 least,
                 words=words,
             )
-        if lead.quoted and sure >= AGREEING:
-            return messages.gettext("Several reviewers agree, and one writes: {words}", words=words)
+        # Those near a quote may share none of its details, so it speaks only for its author.
         if lead.quoted or lead.reviewers == 1:
             return messages.gettext("One reviewer writes: {words}", words=words)
         if sure >= SEVERAL:

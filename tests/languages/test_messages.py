@@ -66,5 +66,15 @@ def test_a_count_leaves_a_margin(reviewers, doubtful, opening):
     assert text.startswith(opening) and text.endswith(": pesa poco.")
 
 
+def test_a_quote_speaks_only_for_its_author():
+    cited = Evidence(kind="review", id="r1", item_id="mug", quote="Pesa poco y es azul.")
+    claim = PlannedClaim(about="item", text=cited.quote, evidence=(cited,))
+    quote = PlannedHighlight(
+        label="Ligera", statement="Pesa poco", polarity=1, quoted=True, reviewers=12, claim=claim
+    )
+    plan = Plan(query=Query(item_id="mug"), model_version="v", language="es", highlights=(quote,))
+    assert translated_explanation(plan).text == "Un cliente escribe: «Pesa poco y es azul»."
+
+
 def test_the_multilingual_matcher_copies_the_shipped_one():
     assert shipped("multilingual_matcher").metadata["teacher"] == shipped("matcher").digest

@@ -3,9 +3,11 @@
 import pytest
 
 from rexha_backend import Explainer, writes
+from rexha_backend.adapters import shipped
 from rexha_backend.building import build
 from rexha_backend.highlights.lexicon import everyday, measure_lexicon
 from rexha_backend.languages.spelling import Spelling
+from rexha_backend.reading.multilingual import MultilingualReader
 from rexha_backend.reading.opinions import Opinion, Reading
 
 
@@ -50,3 +52,51 @@ def test_a_text_takes_the_well_spelt_quote_and_no_flawed_second(spanish):
     build(spanish)
     with Explainer(spanish) as explainer:
         assert explainer.explain("", "bar").text == f"Un cliente escribe: «{sound.rstrip('.')}»."
+
+
+def test_appeal_was_fitted_over_the_shipped_models(spanish):
+    assert shipped("appeal").metadata["over"] == MultilingualReader(spanish.settings).others.recipe
+
+
+# By item: praise, complaints, and the quote that must lead.
+CHOICES = {
+    "generic": (
+        ["Servicio muy atento y profesional y una comida que es un auténtico lujo."]
+        + ["Buñuelos deliciosos.", "Los buñuelos muy buenos."],
+        [],
+        "uñuelos",
+    ),
+    "leaning": (
+        [
+            "Y las albóndigas con sepia están buenísimas.",
+            "Luego unas albóndigas con sepia muy ricas.",
+            "Las albóndigas están muy ricas.",
+        ],
+        [],
+        "Las albóndigas están muy ricas",
+    ),
+    "disputed": (
+        [
+            "Excelente el arroz con bogavante, y el servicio es muy rápido.",
+            "El arroz con bogavante, muy bueno, y sirven muy rápido.",
+            "La tarta de limón está muy rica.",
+            "Muy buena la tarta de limón.",
+        ],
+        ["El servicio es muy lento.", "Tardan muchísimo en servir.", "Un servicio lentísimo."],
+        "tarta de limón",
+    ),
+}
+
+
+def test_a_text_leads_with_particular_undisputed_praise_that_stands_alone(spanish):
+    rows = [
+        {"item_id": item, "user_id": f"{item}{rating}{at}", "text": text, "rating": rating}
+        for item, (praise, complaints, _) in CHOICES.items()
+        for rating, texts in ((5, praise), (3, complaints))
+        for at, text in enumerate(texts)
+    ]
+    writes.put(spanish, rows)
+    build(spanish)
+    with Explainer(spanish) as explainer:
+        leads = {item: explainer.explain("", item).claims[0].text for item in CHOICES}
+    assert {item: lead for item, lead in leads.items() if CHOICES[item][2] not in lead} == {}

@@ -8,10 +8,12 @@ from rexha_backend.highlights.groups import Group, Vocabulary
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.highlights.ids import Members, name_groups
 from rexha_backend.highlights.multilingual.points import Point, stands
+from rexha_backend.languages import ENGLISH
 
 MOST = {1: 7, -1: 3}  # by polarity, besides those on safety
 MOST_BROAD = 2
 WEAK = 1.0  # a merit; praise with less is only better than silence
+PLAIN = -1.5  # the same outside English, where praise that fits most items is kept to meet an interest
 SAME_POINT = 0.62  # a cosine
 
 
@@ -29,7 +31,8 @@ def chosen(points: Sequence[Point], reviews: int, taken: Sequence[tuple[int, np.
         has_room = len(alike) < MOST[new.polarity] and (
             not new.broad or sum(each.highlight.broad for each in alike) < MOST_BROAD
         )
-        is_wanted = new.merit >= WEAK or new.safety or (new.polarity > 0 and not alike)
+        least = PLAIN if new.polarity > 0 and new.language != ENGLISH else WEAK
+        is_wanted = new.merit >= least or new.safety or (new.polarity > 0 and not alike)
         if has_room and is_wanted and not repeats:
             kept.append(point)
     return kept

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rexha_backend.adapters import shipped
 from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.commonness import Commonness
@@ -24,7 +25,7 @@ from rexha_backend.highlights.writer import Commission, Writer
 from rexha_backend.languages import ENGLISH, LANGUAGES
 from rexha_backend.reading.multilingual import MultilingualReader
 
-RECIPE = "multilingual-2"
+RECIPE = "multilingual-3"
 MOST_WORDED = 14  # groups
 ENOUGH_ENGLISH = 3  # highlights; an item with fewer also gets quotes that other languages' authors back
 WRITTEN = 1.0  # a statement's merit, beyond that of a faultless quote
@@ -57,7 +58,7 @@ class MultilingualHighlighter:
         # A strong writer is not paid for English that the shop has not asked for.
         english_writer = None if self._writer and ENGLISH not in written else writer
         self._english = ItemHighlighter(reader, checker, english_writer)
-        self.recipe = digest(RECIPE, main, self.written)
+        self.recipe = digest(RECIPE, shipped("appeal").digest, main, self.written)
 
     def tallies(self, items: Sequence[Item], common: Commonness, write: bool) -> list[tuple[Tally, Workings]]:
         english = self._english.tallies([english_part(item) for item in items], common, write)
@@ -135,7 +136,7 @@ class MultilingualHighlighter:
         return list(standing), [(each.polarity, meaning) for each, meaning in pairs]
 
     def _points(self, work: _Work, language: str) -> Iterator[Point]:
-        quotes = Quotes(work.opinions, work.item.reviews, language)
+        quotes = Quotes(work.opinions, work.groups, work.item.reviews, language, self._reader.others)
         statements = {group: work.statements.get(key) for key, group in work.worded.get(language, {}).items()}
         for group in work.groups:
             statement = statements.get(group)

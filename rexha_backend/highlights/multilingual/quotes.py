@@ -4,14 +4,18 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from statistics import fmean
 
 from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.multilingual.points import Opinions, Point
-from rexha_backend.highlights.voices import ReadReview, Voice
+from rexha_backend.highlights.multilingual.appeal import appeal
+from rexha_backend.highlights.multilingual.points import AGREES, Opinions, Point
+from rexha_backend.highlights.voices import ReadReview, Voice, voices_of
+from rexha_backend.languages import ENGLISH
 from rexha_backend.languages.spelling import Spelling
 from rexha_backend.languages.terms import width
+from rexha_backend.reading.reader import Reader
 
 MOST_TRIED = 12  # of a group's sentences in one language
 SHORTEST, USUAL, LONGEST = 18, 65, 150  # by `width`
@@ -25,36 +29,80 @@ SOUND = 2.0  # a merit, below which a quote is broad
 _UNTIDY = re.compile(r"[?\uff1f\u2026]|[.,!]{2}|[.,;][^\W\d]| [.,]|[,:;]$")
 # A sign for a word, a smiley, a space inside a bracket, or a shouted word.
 _SCRIBBLED = re.compile(r"[+*=]|[:;]-?[()]|\( | \)|\b[A-Z]{6,}\b")
-_LONG_WORD = re.compile(r"\b[a-z\u00df-\u00ff]{6,}\b")
+_WORD = re.compile(r"\b[a-z\u00df-\u00ff]{4,}\b")
+LONG_WORD = 6  # letters; such a word jars on its second use, and a shorter one on its third
 # What a quote's merit loses by each fault. A flaw is one that any reader sees, and makes the quote broad.
 FLAW, UNKNOWN_WORD, STRANGE_TERM, EXCESS = 2.5, 0.7, 0.35, 0.025
 # Whoever slips in the rest of a review is likelier to have slipped in grammar, which nothing here checks.
 CARELESS, MOST_CARELESS = 0.3, 4
 # The merit of praise that names the item's speciality, by the logarithm of its authors, up to this many.
-SPECIALITY, MOST_AUTHORS = 1.5, 5
+SPECIALITY, MOST_AUTHORS = 1.0, 5
+# Of praise outside English: the merit of its `appeal`, where that earns none, and the merit of `quotable`.
+APPEAL, MIDDLING, QUOTABLE_PRAISE = 7.0, 0.25, 1.5
+MOST_WEIGHED = 60  # of an item's sentences in one language, which bounds the models' work
+DISPUTED, SAME_SUBJECT = 8.0, 0.55  # what praise loses if all dispute it, and the cosine from which one does
 
 
 class Quotes:
     """An item's, in one language."""
 
-    def __init__(self, opinions: Opinions, reviews: Sequence[ReadReview], language: str) -> None:
+    def __init__(
+        self,
+        opinions: Opinions,
+        groups: Sequence[Group],
+        reviews: Sequence[ReadReview],
+        language: str,
+        reader: Reader,
+    ) -> None:
         self._opinions, self._language = opinions, language
         own = [(v.author, v.opinion.quote) for v in opinions.voices if v.opinion.language == language]
         self._spelling = Spelling(own, language)
         self._ratings = [review.rating for review in reviews if review.rating is not None]
+        self._leads = {group: self._best(group) for group in groups}
+        # English quotes compete with checked statements, so they keep to those statements' scale.
+        weighed = [group for group in groups if group.polarity > 0 and language != ENGLISH]
+        praise = sorted((v for group in weighed for v in self._leads[group]), key=self._promise, reverse=True)
+        sentences = list(dict.fromkeys(voice.opinion.quote for voice in praise))
+        self._appeal = dict(zip_longest(sentences, appeal(reader, sentences[:MOST_WEIGHED]), fillvalue=0.0))
 
     def of(self, group: Group) -> Iterator[Point]:
-        language = self._language
-        fit = [
-            v for v in group.voices if v.opinion.language == language and (group.safety or self._can_stand(v))
-        ]
-        for lead in sorted(fit, key=lambda voice: -self._worth(voice) - detail(voice.vector))[:MOST_TRIED]:
-            if point := self._opinions.point(group, lead.vector, language, lead):
-                found = point.highlight
-                merit = found.merit + self._worth(lead)
-                is_poor = merit < SOUND or self._flaws(lead.opinion.quote) > 0
-                update = {"merit": round(merit, 2), "broad": found.broad or (is_poor and not group.safety)}
+        for lead in self._leads[group]:
+            if point := self._opinions.point(group, lead.vector, self._language, lead):
+                found, opinion = point.highlight, lead.opinion
+                if group.polarity > 0 and opinion.quote in self._appeal:
+                    merit, is_broad = self._merit_of_praise(lead), False
+                else:
+                    merit, is_broad = found.merit + QUOTABLE * (opinion.quotable - PLAIN), found.broad
+                merit += self._worth(lead)
+                is_poor = merit < SOUND or self._flaws(opinion.quote) > 0
+                update = {"merit": round(merit, 2), "broad": is_broad or (is_poor and not group.safety)}
                 yield point._replace(highlight=found.model_copy(update=update))
+
+    def _best(self, group: Group) -> list[Voice]:
+        own = (voice for voice in group.voices if voice.opinion.language == self._language)
+        fit = [voice for voice in own if group.safety or self._can_stand(voice)]
+        return sorted(fit, key=self._promise, reverse=True)[:MOST_TRIED]
+
+    def _promise(self, voice: Voice) -> float:
+        """What is known of its merit without running a model."""
+        return self._worth(voice) + QUOTABLE * voice.opinion.quotable + detail(voice.vector)
+
+    def _merit_of_praise(self, voice: Voice) -> float:
+        """By its whole sentence, which is what a shopper reads, and not by the span that found it."""
+        opinion = voice.opinion
+        points = [v for v in voices_of([voice.review]) if v.opinion.quote == opinion.quote]
+        disputed = max(self._disputed(v) for v in points if v.opinion.polarity > 0 and not v.opinion.faint)
+        return (
+            APPEAL * (self._appeal[opinion.quote] - MIDDLING)
+            + QUOTABLE_PRAISE * opinion.quotable
+            - DISPUTED * disputed
+        )
+
+    def _disputed(self, praise: Voice) -> float:
+        """The share of the authors on its subject who complain. One more backer allows for a misreading."""
+        against = self._opinions.near(praise.vector, self._language, -1, SAME_SUBJECT)
+        critics = sum(not self._is_at_odds(each) for each in against)
+        return critics / (critics + len(self._opinions.near(praise.vector, self._language, 1, AGREES)) + 1)
 
     def _can_stand(self, voice: Voice) -> bool:
         opinion = voice.opinion
@@ -80,7 +128,8 @@ class Quotes:
         return below_mean > AT_ODDS * max(self._ratings) if voice.opinion.polarity > 0 else below_mean < 0
 
     def _flaws(self, quote: str) -> int:
-        repeats = any(count > 1 for count in Counter(_LONG_WORD.findall(quote.lower())).values())
+        uses = Counter(_WORD.findall(quote.lower()))
+        repeats = any(count > (1 if len(word) >= LONG_WORD else 2) for word, count in uses.items())
         marks = _UNTIDY.search(quote), _SCRIBBLED.search(quote), quote[0].islower(), repeats
         return sum(map(bool, marks)) + len(self._spelling.slips(quote))
 
@@ -99,4 +148,4 @@ class Quotes:
         )
         authors = min(self._opinions.speciality(opinion), MOST_AUTHORS) if opinion.polarity > 0 else 0
         special = SPECIALITY * math.log(max(authors, 1))
-        return QUOTABLE * (opinion.quotable - PLAIN) + 2 * (opinion.strength - 1) + special - faults
+        return 2 * (opinion.strength - 1) + special - faults
