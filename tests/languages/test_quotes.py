@@ -61,8 +61,11 @@ def test_appeal_was_fitted_over_the_shipped_models(spanish):
 # By item: praise, complaints, and the quote that must lead.
 CHOICES = {
     "generic": (
-        ["Servicio muy atento y profesional y una comida que es un auténtico lujo."]
-        + ["Buñuelos deliciosos.", "Los buñuelos muy buenos."],
+        [
+            "Servicio muy atento y profesional y una comida que es un auténtico lujo.",
+            "Buñuelos deliciosos.",
+            "Los buñuelos muy buenos.",
+        ],
         [],
         "uñuelos",
     ),

@@ -25,7 +25,7 @@ from rexha_backend.highlights.writer import Commission, Writer
 from rexha_backend.languages import ENGLISH, LANGUAGES
 from rexha_backend.reading.multilingual import MultilingualReader
 
-RECIPE = "multilingual-3"
+RECIPE = "multilingual-4"
 MOST_WORDED = 14  # groups
 ENOUGH_ENGLISH = 3  # highlights; an item with fewer also gets quotes that other languages' authors back
 WRITTEN = 1.0  # a statement's merit, beyond that of a faultless quote
@@ -136,9 +136,12 @@ class MultilingualHighlighter:
         return list(standing), [(each.polarity, meaning) for each, meaning in pairs]
 
     def _points(self, work: _Work, language: str) -> Iterator[Point]:
-        quotes = Quotes(work.opinions, work.groups, work.item.reviews, language, self._reader.others)
+        groups = work.groups
+        if language != ENGLISH and language not in work.worded:
+            groups = [*groups, *work.opinions.strays(groups)]
+        quotes = Quotes(work.opinions, groups, work.item.reviews, language, self._reader.others)
         statements = {group: work.statements.get(key) for key, group in work.worded.get(language, {}).items()}
-        for group in work.groups:
+        for group in groups:
             statement = statements.get(group)
             if statement and statement.text and (point := self._stated(work, group, language, statement)):
                 yield point
