@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import secrets
+import shutil
 import threading
 from contextlib import ExitStack
 from functools import cache
@@ -71,6 +72,7 @@ class Lite:
             from milvus_lite.adapter.grpc.server import start_server_in_thread
 
             self._remove_sockets()
+            self._remove_broken_collections()
             # A new name tells clients of a new holder. Lite appends ":PORT", which here is the holder's pid.
             name, pid = f"socket-{secrets.token_hex(4)}", os.getpid()
             server, database, _ = start_server_in_thread(str(self.folder / "data"), self._address(name), pid)
@@ -84,6 +86,14 @@ class Lite:
     def _remove_sockets(self) -> None:
         for socket in self.folder.glob("socket-*"):
             socket.unlink(missing_ok=True)
+
+    def _remove_broken_collections(self) -> None:
+        """A kill during a create or a drop leaves a folder that Lite will neither open, drop nor replace."""
+        from milvus_lite.db import SCHEMA_FILENAME
+
+        for collection in (self.folder / "data" / "collections").glob("*/"):
+            if not (collection / SCHEMA_FILENAME).exists():
+                shutil.rmtree(collection)
 
     def close(self) -> None:
         if self._running is not None:

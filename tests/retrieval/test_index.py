@@ -202,3 +202,13 @@ def test_copies_of_a_workspace_keep_apart_on_one_server(tmp_path, monkeypatch):
     with pytest.raises(Unavailable) as caught:
         nearest(index, 2)
     assert "secret" not in str(caught.value)
+
+
+def test_a_collection_that_a_kill_left_half_dropped_is_made_again(workspace):
+    put(workspace, {key: key for key in range(5)})
+    with Index(workspace, "reviews", 16) as index:
+        index.sync("e")
+    (workspace.path / "milvus/data/collections/reviews/schema.json").unlink()
+    with Index(workspace, "reviews", 16) as index:
+        index.sync("e")
+        assert nearest(index, 3) == [3] and index.count() == 5
