@@ -19,7 +19,9 @@ def checked(
     kept: list[Sentence] = []
     for sentence in read(text, title, facts, lexicon.aliases):
         said = {fact for each in kept for fact in each.facts}
-        candidates = _candidates(sentence, lexicon, said)
+        # A model of release 0.2.0 learnt whole descriptions, so its sentences run on into inventions.
+        parts = [sentence, *(sentence.heads() if lexicon.cues else ())]
+        candidates = (each for part in parts for each in _candidates(part, lexicon, said))
         kept += islice((each for each in candidates if follows(each, title, lexicon, entails)), 1)
     return kept
 

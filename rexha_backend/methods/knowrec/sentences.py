@@ -45,6 +45,12 @@ class Sentence(NamedTuple):
         names = [mention.text for slot in self.slots for mention in slot]
         return len(names) - len(set(names))
 
+    def heads(self) -> list["Sentence"]:
+        """The sentence ended after each list of values, the longest first."""
+        pieces = self.frame.split(VALUE)
+        ends = [at + 1 for at, is_modifier in enumerate(modifier_slots(self.frame)) if not is_modifier]
+        return [Sentence(VALUE.join([*pieces[:end], ""]), self.slots[:end]) for end in reversed(ends)]
+
     def cut(self, most: int) -> "Sentence":
         return self._replace(slots=[slot[:most] for slot in self.slots])
 

@@ -99,7 +99,7 @@ def test_a_common_frame_must_still_follow_from_the_facts(entails):
 def test_a_lexicon_of_release_0_2_0_still_passes_true_sentences(entails):
     stored = """{"kinds": ["film"], "modifiers": ["genre", "year"], "aliases": {"romantic": "Romance"},
         "cues": {"directed by": "director", "written by": "writer", "stars": "starring"}}"""
-    text = f"{OPENING.replace('1994', '1994 American')} The film stars J. K. Moss and Tom Ito. "
+    text = f"{OPENING.replace('1994', '1994 American')} The film stars J. K. Moss and Tom Ito as Max. "
     text += "It follows Uma Vale. It was written and directed by J. K. Moss."
     assert kept(text, entails, Lexicon.model_validate_json(stored)) == f"{OPENING} The film stars Tom Ito."
 
