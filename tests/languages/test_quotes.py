@@ -82,10 +82,14 @@ CHOICES = {
         [
             "Excelente el arroz con bogavante, y el servicio es muy rápido.",
             "El arroz con bogavante, muy bueno, y sirven muy rápido.",
+            "Muy bueno el arroz con bogavante, y el servicio rapidísimo.",
             "La tarta de limón está muy rica.",
-            "Muy buena la tarta de limón.",
         ],
-        ["El servicio es muy lento.", "Tardan muchísimo en servir.", "Un servicio lentísimo."],
+        [
+            f"{what} {how}."
+            for what in ("El servicio es", "Un servicio")
+            for how in ("muy lento", "demasiado lento", "lento")
+        ],
         "tarta de limón",
     ),
 }
