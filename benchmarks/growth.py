@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from benchmarks.build import export_models
 from benchmarks.catalogues import Row, Shop, read_shop, scratch_workspace, stored_tally
 from benchmarks.commands import rexha
 from rexha_backend import writes
+from rexha_backend.building.refresh import Refresher
 from rexha_backend.cli import describe
 from rexha_backend.explain.explainer import Explainer
 from rexha_backend.ingest import ingest
@@ -114,7 +115,8 @@ class Live:
         self._timed("live_write", lambda: self._work(writes.put(self._workspace, [review]).job))
         if stored_tally(self._workspace, item_id).reviews != before + 1:
             raise SystemExit("A live write did not reach its item's profile.")
-        self._timed("graph_fold", lambda: self._runner.run("graph", [0]))
+        with closing(Refresher(self._workspace)) as fresh:  # the worker's would put off a second fold
+            self._timed("graph_fold", fresh.graph)
 
     def erase(self, number: int) -> None:
         """Of a review that is being cited, on the next small item that cites any."""
@@ -156,7 +158,9 @@ def measure(args: argparse.Namespace, scratch: Path) -> dict[str, Any]:
                 for live in lives.values():
                     step(live, number)
     for name, live in lives.items():  # the first trial loads the models, or converts them
-        result[name]["seconds"] |= {n: round(statistics.median(s[1:]), 4) for n, s in live.seconds.items()}
+        trials = {step: [round(each, 4) for each in own[1:]] for step, own in live.seconds.items()}
+        result[name]["seconds"] |= {step: statistics.median(own) for step, own in trials.items()}
+        result[name]["trials"] = trials
     small, large = (result[name]["seconds"] for name in lives)
     return result | {"growth": {name: round(large[name] / small[name], 2) for name in small}}
 
