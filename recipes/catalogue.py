@@ -20,6 +20,7 @@ REVIEWS = 18  # in an item made of public reviews
 class Listing(NamedTuple):
     source: str | None  # None: model-written
     texts: dict[int, str]  # by row
+    title: str = ""
 
     def read(self, reader):
         readings = reader.read([("", text) for text in self.texts.values()])
@@ -27,7 +28,7 @@ class Listing(NamedTuple):
             ReadReview(row, str(row), "", row, None, None, text, reading)
             for (row, text), reading in zip(self.texts.items(), readings, strict=True)
         ]
-        return Item("", "", (), reviews, Workings(), ())
+        return Item("", self.title, (), reviews, Workings(), ())
 
     def place(self, opinion):
         """How an opinion is written down, as `recipes.groups` reads it. No public text is."""
@@ -47,8 +48,19 @@ def written_listings(folder, half):
 
 def _listings(files):
     texts = (TAGGED.sub(r"\2", file.read_text("utf-8")) for file in files)
-    blocks = (block for text in texts for block in re.split(r"(?m)^# .*\n", text)[1:])
-    return [Listing(None, dict(enumerate(re.findall(r"(?m)^> (.*)", block)))) for block in blocks]
+    blocks = (block for text in texts for block in re.split(r"(?m)^# ", text)[1:])
+    return [
+        Listing(None, dict(enumerate(re.findall(r"(?m)^> (.*)", block))), block.partition("\n")[0].title())
+        for block in blocks
+    ]
+
+
+def named_listings():
+    """All the model-written ones, by their file and their place in it."""
+    files = sorted([*DATA.glob("reviews/*/*.txt"), *DATA.glob("items/*.txt")])
+    return {
+        f"{file.relative_to(DATA)}#{at}": each for file in files for at, each in enumerate(_listings([file]))
+    }
 
 
 def public_listings(public, encoder, count, half):

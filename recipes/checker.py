@@ -1,6 +1,7 @@
-"""Trains the checker: support, the gate, the backing of health claims, and interests."""
+"""Trains the checker: support, the gate, the backing of health claims, interests, and its forecasts."""
 
 import random
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,16 +12,22 @@ from torch import nn
 
 from recipes import deberta
 from recipes.common import DATA, arguments, save_adapter, stage, train
+from recipes.forecasts import fit_forecasts, matched, stance_of
 from recipes.groups import labelled_groups, written_groups
 from recipes.points import all_items
-from rexha_backend.highlights.checker import THRESHOLDS, Question
+from recipes.verdicts import judged_items
+from rexha_backend.highlights.checker import TOPICS, Question
 from rexha_backend.hub import model_folder
-from rexha_backend.reading.matcher import Matcher
+from rexha_backend.reading.reader import Reader
 from rexha_backend.retrieval.entailment import LONGEST_PAIR
 from rexha_backend.settings import Settings
+from rexha_backend.store.database import batched
 from rexha_backend.training.precision import fastest_dtype, products_in
 
 HELD_OUT = 12  # one graded sample in this many, and of the other examples a run of ten in this many
+TELLING = {"v": 1.0, "s": 0.9, "u": 0.0}
+SAMPLED = {"supports": 3, "half": 3, "disputes": 2, None: 3}  # sentences for a statement, by their stance
+TITLED = 0.7  # the share of statements that come with their item's title
 
 
 class Example(NamedTuple):
@@ -43,9 +50,9 @@ def gate_questions(groups):
 
 def worth_questions(lines):
     for level, statement in (line.split("\t") for line in lines):
-        yield Question.natural(statement), level != "0"
+        yield Question.natural("", statement), level != "0"
         if level != "0":
-            yield Question.telling(statement), (int(level) - 1) / 3
+            yield Question.telling("", statement), (int(level) - 1) / 3
 
 
 def graded_questions(groups):
@@ -94,8 +101,8 @@ def point_questions(items, matcher, rng):
             neither = [quote for quote in nearest if quote not in supporting + disputing][:4]
             for quotes, most in ((supporting, 2), (disputing, 1), (neither, 2)):
                 for quote in rng.sample(quotes, min(most, len(quotes))):
-                    yield Question.supports(quote, point.worded.statement), quote in supporting
-                    yield Question.disputes(quote, point.worded.statement), quote in disputing
+                    supports, _, disputes = Question.stances(quote, point.worded.statement)
+                    yield from ((supports, quote in supporting), (disputes, quote in disputing))
 
 
 def gate_lessons(options, earlier, matcher, rng):
@@ -114,15 +121,54 @@ def gate_lessons(options, earlier, matcher, rng):
     return [*own, *own, *tables, *tables, *points], 4 * held_out
 
 
+def alone_questions(title, statement, grade):
+    """A misleading statement's grade hides how it reads."""
+    if grade != "m":
+        yield Question.natural(title, statement), grade != "e"
+    if grade in TELLING:
+        yield Question.telling(title, statement), TELLING[grade]
+
+
+def verdict_questions(items, reader, rng):
+    """Of each statement: how it reads, and some sentences of each stance."""
+    for item in items:
+        for verdict, _, found in matched(item, reader):
+            quotes = {stance: [] for stance in SAMPLED}
+            for (_, quote), stance in verdict.stances.items():
+                quotes[stance].append(quote)
+            quotes[None] = [each.voice.opinion.quote for each in found if not stance_of(verdict, each)]
+            for stance, own in quotes.items():
+                for quote in rng.sample(own, min(1 if verdict.grade == "e" else SAMPLED[stance], len(own))):
+                    answers = stance == "supports", stance in ("supports", "half"), stance == "disputes"
+                    yield from zip(Question.stances(quote, verdict.statement), answers, strict=True)
+            # Its own quotes cannot show that others dispute it.
+            if not (verdict.grade == "m" and quotes["disputes"]):
+                yield Question.sound(verdict.quotes, verdict.statement), verdict.grade in TELLING
+            title = item.listing.title if rng.random() < TITLED else ""
+            yield from alone_questions(title, verdict.statement, verdict.grade)
+
+
+def verdict_lessons(options, earlier, reader, rng):
+    """The writer's statements of whole items, with the tables, and a strong writer's sound statements."""
+    training, held_out = judged_items(options.public)
+    own = [answered for answered in earlier if answered[0].topic in ("backs", "meets")]
+    own += [(question, yes) for question, yes in earlier if question.topic == "sound" and yes][:500]
+    own += worth_questions((DATA / "checker/worth.tsv").read_text("utf-8").splitlines())
+    for line in (DATA / "checker/titled.tsv").read_text("utf-8").splitlines():
+        own += alone_questions(*line.split("\t"))
+    own += verdict_questions(training, reader, rng)
+    return own, list(verdict_questions(held_out[::2], reader, random.Random(0)))
+
+
 class Checker(nn.Module):
     def __init__(self, rank, lowest_layer):
         super().__init__()
         base = deberta.load_base(12, rank, lowest_layer)
         self.deberta, self.pooler = base.deberta, base.pooler.requires_grad_(True)
         # A topic starts as "entailment rather than neutral", or for disputes as "contradiction".
-        self.classifier = nn.Linear(base.config.hidden_size, len(THRESHOLDS))
+        self.classifier = nn.Linear(base.config.hidden_size, len(TOPICS))
         weights = {name: base.classifier.weight[row] for name, row in base.config.label2id.items()}
-        for row, topic in enumerate(THRESHOLDS):
+        for row, topic in enumerate(TOPICS):
             start = weights["contradiction" if topic == "disputes" else "entailment"]
             self.classifier.weight.data[row] = 0.3 * (start - weights["neutral"])
 
@@ -144,11 +190,27 @@ def examples(answered, tokenizer):
     """Neighbouring questions about one pair of texts make one example."""
     for pair, own in groupby(answered, key=lambda each: each[0][1:]):
         ids, known = np.array(tokenizer.encode(*pair).ids), {q.topic: float(yes) for q, yes in own}
-        yield Example(ids, ids, [known.get(topic, np.nan) for topic in THRESHOLDS])
+        yield Example(ids, ids, [known.get(topic, np.nan) for topic in TOPICS])
+
+
+def probabilities(model, tokenizer, questions):
+    pairs = sorted({question[1:] for question in questions}, key=lambda pair: (len("".join(pair)), pair))
+    inputs = [Example(np.array(tokenizer.encode(*pair).ids), None, []) for pair in pairs]
+    with torch.no_grad():
+        rows = torch.cat([model(batch) for batch in batched(inputs, 64)]).sigmoid().tolist()
+    answers = dict(zip(pairs, rows, strict=True))
+    return {question: answers[question[1:]][TOPICS.index(question.topic)] for question in questions}
+
+
+def save(model, tokenizer, reader, options):
+    _, held_out = judged_items(options.public)
+    tensors = fit_forecasts(held_out, reader, partial(probabilities, model, tokenizer))
+    tensors |= {name: tensor for name, tensor in model.named_parameters() if not name.startswith("deberta.")}
+    save_adapter(options.out, deberta.BASE, model.deberta, "deberta.", tensors)
 
 
 def main():
-    defaults = {"rank": 16, "lowest_layer": 3, "written": 1200, "epochs": 1, "batch_size": 24}
+    defaults = {"rank": 32, "lowest_layer": 0, "written": 1200, "epochs": 1, "batch_size": 24}
     options = arguments("checker", __doc__, learning_rate=8e-4, **defaults)
     tokenizer = Tokenizer.from_file(str(model_folder(deberta.BASE) / "tokenizer.json"))
     tokenizer.no_padding()
@@ -161,14 +223,15 @@ def main():
 
     training, held_out = questions(options)
     teach(training, held_out, options)
-    matcher = Matcher(Settings(threads=options.threads))
+    reader = Reader(Settings(threads=options.threads))
+    matcher = reader.matcher
     for name, rate in (("points", 8e-4), ("more-points", 6e-4)):  # each draws other sentences
         points, held_points = (list(point_questions(own, matcher, rng)) for own in all_items(options.public))
         teach(points, held_points, stage(options, name, learning_rate=rate))
     teach(*gate_lessons(options, training, matcher, rng), stage(options, "gate", learning_rate=8e-4))
-
-    head = {name: tensor for name, tensor in model.named_parameters() if not name.startswith("deberta.")}
-    save_adapter(options.out, deberta.BASE, model.deberta, "deberta.", head)
+    for name, rate in (("verdicts", 8e-4), ("more-verdicts", 7e-4), ("last-verdicts", 5e-4)):
+        teach(*verdict_lessons(options, training, reader, rng), stage(options, name, learning_rate=rate))
+    save(model, tokenizer, reader, options)
 
 
 if __name__ == "__main__":

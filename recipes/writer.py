@@ -27,10 +27,13 @@ def main():
     teach(built, stage(options, "built", learning_rate=7e-4))
     # Real reviews are untidier than any model's, so some are kept in the last stage.
     teach([*untidy_groups(), *built[:1500:3]], stage(options, "untidy", learning_rate=5e-4))
-    # Last, its own statements as a model mended them, which teaches it not to pad them or mix opinions.
+    # Its own statements as a model mended them, which teaches it not to pad them or mix opinions.
     mended = labelled_groups(options.public, DATA / "checker/built.jsonl", mended=True)
     sound = [group for group in mended if group.grade in ("ship", "generic")]
     teach(sound, stage(options, "mended", learning_rate=4e-4))
+    # Last, to word threads too, and to follow one opinion's wording.
+    threads = labelled_groups(options.public, DATA / "writer/threads.jsonl")
+    teach(threads, stage(options, "threads", learning_rate=5e-4))
     save_adapter(options.out, options.base, model.llm.get_base_model())
 
 

@@ -1,15 +1,15 @@
-"""The learned checks of a statement: one model, which answers seven questions of a pair of texts."""
+"""The learned checks of a statement: one model, which answers eight questions of a pair of texts."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from scipy.special import expit
 
 from rexha_backend.adapters import shipped
 from rexha_backend.retrieval.entailment import PairClassifier
 from rexha_backend.settings import Settings
-from rexha_backend.words import sentence, stems
+from rexha_backend.words import clip, sentence, stems
 
 # supports: would the author of this sentence agree that they made this statement?
 # sound: is this statement, written from these quotes, grammatical and true to them?
@@ -18,17 +18,12 @@ from rexha_backend.words import sentence, stems
 # disputes: does this sentence judge the statement's quality the other way?
 # telling: how much more does this statement say than would fit any such item?
 # natural: is this statement, read alone, clear and natural English?
-Topic = Literal["supports", "sound", "backs", "meets", "disputes", "telling", "natural"]
-THRESHOLDS: dict[Topic, float] = {
-    "supports": 0.5,
-    "sound": 0.33,
-    "backs": 0.8,
-    "meets": 0.6,
-    "disputes": 0.5,
-    "telling": 0.5,
-    "natural": 0.5,
-}
+# touches: does this sentence support all or half of this statement?
+Topic = Literal["supports", "sound", "backs", "meets", "disputes", "telling", "natural", "touches"]
+TOPICS: tuple[Topic, ...] = get_args(Topic)  # in the order of the model's outputs
+THRESHOLDS: dict[Topic, float] = {"supports": 0.5, "sound": 0.2, "backs": 0.8, "meets": 0.6}
 SOUND_QUOTES = 3
+TITLE_CHARS = 80
 
 
 class Question(NamedTuple):
@@ -41,9 +36,10 @@ class Question(NamedTuple):
         return cls("supports", quote, sentence(statement))
 
     @classmethod
-    def disputes(cls, quote: str, statement: str) -> "Question":
-        """It costs nothing beside `supports`, since one reading of the pair answers both."""
-        return cls("disputes", quote, sentence(statement))
+    def stances(cls, quote: str, statement: str) -> tuple["Question", ...]:
+        """One reading of the pair answers all three."""
+        topics: tuple[Topic, ...] = "supports", "touches", "disputes"
+        return tuple(cls.supports(quote, statement)._replace(topic=topic) for topic in topics)
 
     @classmethod
     def sound(cls, quotes: Sequence[str], statement: str) -> "Question":
@@ -53,13 +49,18 @@ class Question(NamedTuple):
         return cls("sound", " ".join(nearest), f"Reviewers say {statement}.")
 
     @classmethod
-    def telling(cls, statement: str) -> "Question":
-        return cls("telling", "", f"Reviewers say {statement}.")
+    def telling(cls, title: str, statement: str) -> "Question":
+        """Without the title, "the rocky road is a favorite" would seem to praise a part."""
+        return cls("telling", clip(title, TITLE_CHARS), f"Reviewers say {statement}.")
 
     @classmethod
-    def natural(cls, statement: str) -> "Question":
+    def natural(cls, title: str, statement: str) -> "Question":
         """It costs nothing beside `telling`."""
-        return cls.telling(statement)._replace(topic="natural")
+        return cls.telling(title, statement)._replace(topic="natural")
+
+    @classmethod
+    def gate(cls, title: str, quotes: Sequence[str], statement: str) -> tuple["Question", ...]:
+        return cls.sound(quotes, statement), cls.natural(title, statement), cls.telling(title, statement)
 
     @classmethod
     def backs(cls, catalogue: str, claim: str) -> "Question":
@@ -83,10 +84,10 @@ class Checker:
 
     def probabilities(self, questions: Iterable[Question]) -> dict[Question, float]:
         """A claim too long to be read whole gets 0."""
-        asked, topics = list(questions), list(THRESHOLDS)
+        asked = list(questions)
         logits = self._classifier.logits([question[1:] for question in asked]) if asked else {}
         return {
-            question: float(expit(logits[pair][topics.index(question.topic)])) if pair in logits else 0.0
+            question: float(expit(logits[pair][TOPICS.index(question.topic)])) if pair in logits else 0.0
             for question in asked
             for pair in [question[1:]]
         }

@@ -1,6 +1,7 @@
 """Which groups are worth wording, and which of the results an item keeps."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,34 +9,36 @@ from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.groups import Group
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, importance
+from rexha_backend.highlights.matching import Sides
+from rexha_backend.highlights.prospects import Prospects
 
 # By polarity: the most groups that are worded, and how many of those may have one author.
 MOST_GROUPS = {1: 10, -1: 4}
 MOST_WITH_LONE = {1: 5, -1: 1}
 ENOUGH_TO_AGREE = 10  # reviews
-FEWEST, LEADING = 2, 3
-MOST_BROAD, BROAD_AUTHORS, LATER_BROAD = 2, 3, 0.8
-MAIN_REASON = 0.35  # the share of reviews from which even a broad point may be among the first three
-CONFIDENT = 0.75  # the gate is surer than this mostly of the blandest statements
-SAME_POINT, SAME_POINT_OF_TOPIC = 0.65, 0.5  # cosines between statements
-REPEAT_SHARE = 0.5  # of a highlight's sentences, if a better one has them too
+FEWEST, LEADING, MAIN, MOST = 2, 3, 5, 12  # highlights
+WORTH_LEADING, WORTH_KEEPING = 0.25, 0.5
+MAIN_RISK, MAIN_AUTHORS, MAIN_SHARE = 0.35, 3, 0.4
+SAYS_SOMETHING = 1.0  # a level of detail
+# Cosines between statements that make one point: alone, with one topic, and with the same supporters.
+SAME_POINT, SAME_POINT_OF_TOPIC, SAME_POINT_OF_SENTENCES = 0.68, 0.55, 0.4
+REPEAT_SHARE = 0.6
 
 
-def merit(telling: float, confidence: float) -> float:
-    """On the scale of the authors' logarithm: a concrete point is worth four times those of a broad one."""
-    return round(2 * telling + 4 * min(confidence, CONFIDENT), 2)
+class Point(NamedTuple):
+    """A highlight, with what it is chosen by."""
 
-
-def telling_of(level: float) -> float:
-    """The gate's likely answer, for what has only a level of detail."""
-    return float(np.interp(level, (1.0, 2.2), (0, 1)))
+    highlight: Highlight
+    meaning: np.ndarray
+    sides: Sides
+    prospects: Prospects
 
 
 def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int) -> list[Group]:
     def promise(group: Group) -> float:
-        lead = group.authors[0]
-        worth = merit(telling_of(detail(group.centre)), lead.opinion.strength / 4)
-        return importance(len(group.authors), commonness.of(group.centre)) + worth
+        telling = float(np.interp(detail(group.centre), (1.0, 2.2), (0, 2)))
+        agreement = importance(len(group.authors), commonness.of(group.centre))
+        return agreement + telling + group.authors[0].opinion.strength
 
     chosen: list[Group] = []
     counts = {1: 0, -1: 0}
@@ -53,64 +56,66 @@ def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int)
     return chosen
 
 
-def worth_showing(
-    highlights: Sequence[Highlight], vectors: np.ndarray, reviews: int, doubtful: Collection[str]
-) -> list[Highlight]:
-    """The most important first. `vectors` are of the statements.
+def worth_showing(points: Sequence[Point], reviews: int) -> list[Highlight]:
+    """The three best lead. Then come the two others that most authors make, however broad, and the rest."""
+    # The sort is stable, so the order so far, by promise, parts those that are otherwise equal.
+    ranked = sorted(points, key=lambda each: -each.highlight.importance)
+    ranked = [each for each in ranked if not any(_outweighs(other, each) for other in ranked)]
+    kept: list[Point] = []
 
-    Broad points tell little, so they follow the three best others, and only if many make them.
-    One author's, and those whose ids are `doubtful`, are often faulty, and only fill in for an item that has
-    little else.
-    """
-    distinct = _without_repeats(highlights, vectors)
-    ranked = [highlights[at] for at in distinct if not _is_contradicted(at, highlights, vectors)]
-    lone = [each for each in ranked if each.reviewers == 1 and (each.broad or reviews >= ENOUGH_TO_AGREE)]
-    trusted = [each for each in ranked if each not in lone and each.id not in doubtful]
-    concrete = [each for each in trusted if not each.broad]
-    broad = [each for each in trusted if each.broad and each.reviewers >= BROAD_AUTHORS][:MOST_BROAD]
-    if len(concrete) < LEADING:
-        main = (each for each in broad if each.reviewers >= MAIN_REASON * reviews)
-        broad = [each for each in main if telling_of(detail(vectors[highlights.index(each)])) > 0]
-    later = sorted(
-        [*concrete[LEADING:], *broad], key=lambda each: -each.importance - LATER_BROAD * each.broad
+    def fill(most: int, among: Iterable[Point]) -> None:
+        for each in among:
+            if len(kept) < most and not any(_repeats(each, other) for other in kept):
+                kept.append(each)
+
+    concrete = [each for each in ranked if not (each.highlight.broad or _is_lone_quote(each, reviews))]
+    fill(
+        LEADING, (each for each in concrete if each.highlight.quoted or each.prospects.worth >= WORTH_LEADING)
     )
-    kept = [*concrete[:LEADING], *later]
-    rest = sorted((each for each in ranked if each not in kept), key=lambda each: each.broad)
-    praise = [each for each in rest if each.polarity > 0 and not (each.broad or each.quoted)]
-    kept[len(concrete) : len(concrete)] = praise[: max(0, FEWEST - len(concrete))]
-    fillers = [each for each in rest if each not in kept and not (kept and each.quoted and each in lone)]
-    return kept + fillers[: max(0, FEWEST - len(kept))]
+    main = [each for each in ranked if _may_be_a_main_reason(each)]
+    if len(kept) < LEADING:
+        main = [each for each in main if not each.highlight.broad or _may_lead_though_broad(each, reviews)]
+    fill(MAIN, sorted(main, key=lambda each: -each.sides.supporting - each.sides.touching))
+    fill(MOST, (each for each in concrete if each.highlight.quoted or each.prospects.worth >= WORTH_KEEPING))
+    fill(FEWEST, (each for each in ranked if not _is_lone_quote(each, reviews)))
+    fill(1, ranked)
+    fill(len(ranked), (each for each in ranked if each.highlight.safety))
+    return [each.highlight for each in kept]
 
 
-def _is_contradicted(at: int, highlights: Sequence[Highlight], vectors: np.ndarray) -> bool:
-    """Praise of what about as many complain of, or a complaint about what far more praise."""
-    each = highlights[at]
-    enough = (0.7 if each.polarity > 0 else 2.5) * each.reviewers
-    return not each.safety and any(
-        other.polarity != each.polarity and other.reviewers >= enough and _is_same_point(each, other, cosine)
-        for other, cosine in zip(highlights, vectors @ vectors[at], strict=True)
-    )
+def _is_lone_quote(point: Point, reviews: int) -> bool:
+    """Nothing has checked that it makes sense alone."""
+    return point.highlight.quoted and point.highlight.reviewers == 1 and reviews >= ENOUGH_TO_AGREE
 
 
-def _without_repeats(highlights: Sequence[Highlight], vectors: np.ndarray) -> list[int]:
-    def rank(at: int) -> float:
-        # The order so far, by promise, parts those that are otherwise equal.
-        return highlights[at].importance - 0.02 * at
-
-    kept: list[int] = []
-    for at in sorted(range(len(highlights)), key=rank, reverse=True):
-        if not any(_repeats(highlights[at], highlights[k], float(vectors[at] @ vectors[k])) for k in kept):
-            kept.append(at)
-    return kept
+def _may_be_a_main_reason(point: Point) -> bool:
+    enough = MAIN_AUTHORS if point.highlight.broad else 2
+    return point.prospects.risk <= MAIN_RISK and point.highlight.reviewers >= enough
 
 
-def _repeats(highlight: Highlight, better: Highlight, cosine: float) -> bool:
-    if (highlight.polarity, highlight.safety) != (better.polarity, better.safety):
+def _may_lead_though_broad(point: Point, reviews: int) -> bool:
+    """It is much of what reviewers say, and more than an empty adjective."""
+    return point.highlight.reviewers >= MAIN_SHARE * reviews and detail(point.meaning) > SAYS_SOMETHING
+
+
+def _outweighs(other: Point, point: Point) -> bool:
+    """Praise falls to a complaint that about as many make, and a complaint to praise by far more."""
+    ours, theirs = point.highlight, other.highlight
+    enough = (0.7 if ours.polarity > 0 else 2.5) * ours.reviewers
+    is_opposed = ours.polarity != theirs.polarity and theirs.reviewers >= enough and not ours.safety
+    return is_opposed and other.prospects.misleading <= MAIN_RISK and _is_same_point(point, other)
+
+
+def _repeats(point: Point, other: Point) -> bool:
+    ours, theirs = point.highlight, other.highlight
+    if (ours.polarity, ours.safety) != (theirs.polarity, theirs.safety):
         return False
-    spans = {(source.review_id, source.quote, source.start) for source in better.sources}
-    shared = sum((source.review_id, source.quote, source.start) in spans for source in highlight.sources)
-    return _is_same_point(highlight, better, cosine) or shared >= REPEAT_SHARE * highlight.reviewers
+    if ours.id == theirs.id or _is_same_point(point, other):
+        return True
+    shared = max(point.sides.share_within(other.sides), other.sides.share_within(point.sides))
+    return shared > REPEAT_SHARE and point.meaning @ other.meaning > SAME_POINT_OF_SENTENCES
 
 
-def _is_same_point(one: Highlight, other: Highlight, cosine: float) -> bool:
-    return cosine > (SAME_POINT_OF_TOPIC if one.shared_topic(other) else SAME_POINT)
+def _is_same_point(one: Point, other: Point) -> bool:
+    same_topic = one.highlight.shared_topic(other.highlight)
+    return bool(one.meaning @ other.meaning > (SAME_POINT_OF_TOPIC if same_topic else SAME_POINT))

@@ -1,7 +1,7 @@
 """What the whole catalogue's reviewers say, against which an item's own points stand out."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from rexha_backend.digest import digest
 from rexha_backend.highlights.groups import merge
 from rexha_backend.highlights.lexicon import Lexicon, measure_lexicon
+from rexha_backend.highlights.vocabulary import usual_words
 from rexha_backend.reading.opinions import Reading
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store import Connection
@@ -17,7 +18,7 @@ from rexha_backend.store.database import Store, get_meta, set_meta
 from rexha_backend.store.readings import count_readings, sample_readings
 from rexha_backend.store.tombstones import last_erasure
 
-META, STAMP, LEXICON = "commonness", "commonness_stamp", "commonness_lexicon"
+META, STAMP, LEXICON, WORDS = "commonness", "commonness_stamp", "commonness_lexicon", "commonness_words"
 SAMPLE = 3000  # reviews
 FEWEST_ITEMS = 5  # behind a topic, so that it describes the catalogue and holds no one review's words
 SAME_TOPIC = 0.72
@@ -27,6 +28,7 @@ class Commonness(NamedTuple):
     topics: np.ndarray  # [topics, dimensions], of unit length
     shares: np.ndarray  # [topics], of all opinions
     lexicon: Lexicon | None = None
+    words: Mapping[str, float] | None = None  # see `vocabulary.usual_words`
 
     def of(self, vector: np.ndarray) -> float:
         return (
@@ -44,10 +46,10 @@ def stamp(conn: Connection) -> str:
 @lru_cache(maxsize=2)
 def load_commonness(store: Store, _stamp: str) -> Commonness:
     with store.read() as conn:
-        topics, lexicon = get_meta(conn, META, []), get_meta(conn, LEXICON, {})
+        topics, lexicon, words = get_meta(conn, META, []), get_meta(conn, LEXICON, {}), get_meta(conn, WORDS)
     vectors = [np.frombuffer(base64.b64decode(vector), np.float16) for vector, _ in topics]
     known = {section: frozenset(terms) for section, terms in lexicon.items()}
-    return Commonness(np.array(vectors, np.float32), np.array([share for _, share in topics]), known)
+    return Commonness(np.array(vectors, np.float32), np.array([share for _, share in topics]), known, words)
 
 
 def forget_commonness(conn: Connection) -> None:
@@ -79,11 +81,13 @@ def update_commonness(store: Store) -> bool:
         if opinion.is_specific
     ]
     topics = _topics(sample) if sample else []
-    lexicon = measure_lexicon((row.family, row.user_key, Reading.of_row(row)) for row in rows)
-    mark = (digest(topics) if topics else "") + (digest(lexicon) if lexicon else "")
+    readings = [(row.family, row.user_key, Reading.of_row(row)) for row in rows]
+    lexicon, words = measure_lexicon(readings), usual_words(readings, FEWEST_ITEMS)
+    mark = "".join(digest(each) for each in (topics, lexicon, words) if each)
     with store.write() as conn:
         set_meta(conn, META, topics)
         set_meta(conn, LEXICON, lexicon)
+        set_meta(conn, WORDS, words)
         set_meta(conn, STAMP, {"reviews": count, "newest": newest, "erasure": erasure, "digest": mark})
     return mark != last.get("digest", "")
 

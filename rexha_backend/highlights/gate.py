@@ -18,7 +18,7 @@ from rexha_backend.words import SHORTEST_STEMMED, capitalised, numbers, sentence
 MAX_STATEMENT = 120  # characters
 TOPIC = re.compile(r"[a-z]{2,15}(?:[ -][a-z]{1,15}){0,2}")
 # The checker learnt from the default writer, whose rich wordings are mostly faults. A large model's are not.
-STRONG_WRITER_ODDS = 2.0
+STRONG_WRITER_ODDS = 1.5
 
 
 class Submission(NamedTuple):
@@ -26,13 +26,17 @@ class Submission(NamedTuple):
     polarity: int
     quotes: list[str]
     sources: tuple[int, ...]
+    title: str = ""  # the item's
 
 
 def judge(
     submissions: Sequence[Submission], reader: Reader, checker: Checker, is_strong: bool
 ) -> list[Statement]:
     formed = {at: each.worded for at, each in enumerate(submissions) if each.worded and _is_formed(each)}
-    asked = {at: _questions(submissions[at].quotes, each.statement) for at, each in formed.items()}
+    asked = {
+        at: Question.gate(submissions[at].title, submissions[at].quotes, each.statement)
+        for at, each in formed.items()
+    }
     answers = checker.probabilities(chain(*asked.values()))
     # What the writer says is screened as a review is.
     labels = reader.judge([[worded.label] for worded in formed.values()])
@@ -40,7 +44,7 @@ def judge(
     screened = {at: [*label, *body] for at, label, body in zip(formed, labels, bodies, strict=True)}
     topics = _topics(formed, reader)
     statements = []
-    for at, (worded, polarity, quotes, sources) in enumerate(submissions):
+    for at, (worded, polarity, quotes, sources, _) in enumerate(submissions):
         if worded is None or at not in formed:
             declined = worded is not None and not worded.statement
             statements.append(Statement(text="", label="", passed=declined, health=False, sources=sources))
@@ -48,25 +52,23 @@ def judge(
         *heading, body = screened[at]
         refused = body.is_harmful or _is_reversed(body, polarity, len(quotes))
         sound, natural, telling = (answers[question] for question in asked[at])
-        odds = logit(sound * natural) + STRONG_WRITER_ODDS * is_strong
-        confidence = 0.0 if refused else round(float(expit(odds)), 2)
+        sound, natural = (
+            float(expit(logit(each) + STRONG_WRITER_ODDS * is_strong)) for each in (sound, natural)
+        )
         statements.append(
             Statement(
                 text=worded.statement,
                 label=_label(worded, quotes, any(_misleads(each, worded, polarity) for each in heading)),
                 topic=topics.get(at, ""),
-                passed=confidence >= THRESHOLDS["sound"],
-                confidence=confidence,
-                telling=round(telling, 2),
+                passed=sound * natural >= THRESHOLDS["sound"] and not refused,
+                sound=round(sound, 3),
+                natural=round(natural, 3),
+                telling=round(telling, 3),
                 health=any(each.has("health") for each in screened[at]),
                 sources=sources,
             )
         )
     return statements
-
-
-def _questions(quotes: Sequence[str], statement: str) -> tuple[Question, Question, Question]:
-    return Question.sound(quotes, statement), Question.natural(statement), Question.telling(statement)
 
 
 def _is_reversed(statement: Sentence, polarity: int, num_quotes: int) -> bool:

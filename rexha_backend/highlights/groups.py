@@ -1,7 +1,7 @@
 """The aggregation tree, which merges opinions of one polarity into groups, and each group's best quotes."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,15 +11,16 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from rexha_backend.highlights.detail import BROAD, EMPTY, detail
 from rexha_backend.highlights.highlight import are_several
+from rexha_backend.highlights.vocabulary import Vocabulary
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.retrieval.encoder import unit
 from rexha_backend.store.database import batched
-from rexha_backend.words import stems
 
 JOINS = 0.6  # the cosine to a group's centre from which a faint or gushing opinion joins it
 ALIKE = 0.44  # the mean cosine between two groups' opinions from which they merge
 NODE_GROUPS = 256  # that a node hands to its parent, which keeps the time linear in the opinions
 CHILDREN = 4
+THREAD_QUOTES = 3
 USUAL_WORDS = 18  # in a quote; each further one makes it a little less suitable
 
 
@@ -50,21 +51,11 @@ def _merge_node(vectors: np.ndarray, groups: list[np.ndarray]) -> list[np.ndarra
     return sorted((np.sort(np.concatenate(parts)) for parts in merged.values()), key=len, reverse=True)
 
 
-class Vocabulary:
-    """Which words only one of an item's authors uses. On an item with few reviews, that means nothing."""
-
-    def __init__(self, voices: Iterable[Voice]) -> None:
-        used = {(voice.author, stem) for voice in voices for stem in stems(voice.opinion.quote)}
-        self._lone = {stem for stem, authors in Counter(stem for _, stem in used).items() if authors == 1}
-
-    def lone_words(self, text: str) -> int:
-        return len(stems(text) & self._lone)
-
-
 @dataclass(frozen=True, eq=False)
 class Group:
     voices: list[Voice]  # in the order of the reviews
     vocabulary: Vocabulary
+    seed: Voice | None = None  # if it is a thread: the opinion that the others echo
 
     @property
     def polarity(self) -> int:
@@ -76,11 +67,15 @@ class Group:
 
     @cached_property
     def authors(self) -> list[Voice]:
-        """Each author's most typical opinion, the most typical of all first."""
+        """Each author's most typical opinion, the most typical of all first. A thread's seed is."""
+        if seed := self.seed:
+            return one_each([seed, *sorted(self.voices, key=lambda voice: -voice.vector @ seed.vector)])
         return one_each(sorted(self.voices, key=self.typicality, reverse=True))
 
     def best_quotes(self, most: int) -> list[Voice]:
         """Without strays, which a writer would mix into the point."""
+        if self.seed:
+            return self.authors[: min(most, THREAD_QUOTES)]
         lead, *others = self.authors
         near = [voice for voice in others if voice.vector @ lead.vector >= ALIKE]
         return [lead, *(near or others[:1])][:most]
@@ -123,7 +118,7 @@ def group(voices: Sequence[Voice], vocabulary: Vocabulary) -> list[Group]:
 def _rows_of_groups(voices: Sequence[Voice]) -> list[np.ndarray]:
     """An opinion that can start no group may still join the nearest, as "excellent tacos!" does."""
     vectors = np.stack([voice.vector for voice in voices])
-    starts = np.array([_can_start_a_group(voice) for voice in voices])
+    starts = np.array([can_start_a_group(voice) for voice in voices])
     firm, others = np.flatnonzero(starts), np.flatnonzero(~starts)
     groups = [firm[rows] for rows in merge(vectors[firm])]
     if not groups:
@@ -135,7 +130,7 @@ def _rows_of_groups(voices: Sequence[Voice]) -> list[np.ndarray]:
     return [np.sort(np.append(rows, others[nearest == at])) for at, rows in enumerate(groups)]
 
 
-def _can_start_a_group(voice: Voice) -> bool:
+def can_start_a_group(voice: Voice) -> bool:
     """The reader and the matcher each judge whether it has substance, and the matcher can overrule."""
     opinion = voice.opinion
     has_substance = opinion.safety or detail(voice.vector) >= (BROAD if opinion.generic else EMPTY)

@@ -79,6 +79,8 @@ class Highlight(Record):
     commonness: float = 0.0  # the share of the whole catalogue's opinions that are like it
     merit: float = 0.0  # how concrete and how surely sound it is, on the scale of `importance`
     broad: bool = False  # it would fit most items of its kind
+    everyday: bool = False  # much of the catalogue is reviewed in the words of its topic
+    risk: float = 0.0  # the chance that it is garbled or misleading
     disputed_by: int = 0
     language: str = ENGLISH  # of its words; its sources may be in any
     sources: tuple[Source, ...]  # by different authors, the most typical first

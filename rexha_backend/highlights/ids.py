@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from rexha_backend.digest import digest
 from rexha_backend.highlights.groups import Group
 from rexha_backend.highlights.highlight import Highlight, Source
+from rexha_backend.highlights.threads import parent_of
+from rexha_backend.highlights.work import Work
 
 Members = Mapping[str, Sequence[str]]  # by id, a digest of each of its opinions
 
@@ -13,15 +15,32 @@ def members_of(highlights: Iterable[Highlight]) -> dict[str, list[str]]:
     return {each.id: [_mark(source, each.polarity) for source in each.sources] for each in highlights}
 
 
+def name_points(each: Work) -> list[str]:
+    """An id for each of the item's groups and threads, whose members it notes in the workings.
+
+    A thread that is another wording of a group has that group's id.
+    """
+    item, chosen = each.item, list(each.groups.values())
+    groups = [group for group in chosen if not group.seed]
+    parents = {group: parent_of(group, groups) for group in chosen if group.seed}
+    named = [*groups, *(thread for thread, parent in parents.items() if not parent)]
+    each.workings.members = name_groups(item.id, named, item.workings.members or members_of(item.previous))
+    ids = dict(zip(named, each.workings.members, strict=True))
+    return [ids[parents.get(group) or group] for group in chosen]
+
+
 def name_groups(subject_id: str, groups: Sequence[Group], previous: Members) -> dict[str, list[str]]:
     """An entry for each group, in order.
 
     A group inherits the id that it shares most opinions with, or else is named after its oldest.
     """
     marks = [[_mark(voice.source(), group.polarity) for voice in group.voices] for group in groups]
-    first_names = [f"h{digest(subject_id, own[0])[:12]}" for own in marks]
+    first_names = [
+        f"h{digest(subject_id, 'thread' * bool(group.seed) + own[0])[:12]}"
+        for group, own in zip(groups, marks, strict=True)
+    ]
     claims = [
-        (id_ != first_names[at], -shared, at, id_)
+        (id_ != first_names[at], bool(groups[at].seed), -shared, at, id_)
         for at, own in enumerate(map(set, marks))
         for id_, theirs in previous.items()
         if 2 * (shared := len(own.intersection(theirs))) >= min(len(own), len(theirs))

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from itertools import chain
 
-import numpy as np
-
 from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.choice import choose_groups
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.gate import Submission, judge
-from rexha_backend.highlights.groups import Group, Vocabulary, group
-from rexha_backend.highlights.highlight import WELL_REVIEWED, Tally
-from rexha_backend.highlights.matching import candidates, sides
+from rexha_backend.highlights.groups import Group, group
+from rexha_backend.highlights.highlight import Tally
+from rexha_backend.highlights.matching import Claim, candidates
 from rexha_backend.highlights.questions import Questions
-from rexha_backend.highlights.support import highlights_of
+from rexha_backend.highlights.support import Matched, highlights_of
+from rexha_backend.highlights.threads import choose_threads
+from rexha_backend.highlights.vocabulary import Vocabulary
 from rexha_backend.highlights.voices import Voice, tally, voices_of
 from rexha_backend.highlights.work import Item, Work
 from rexha_backend.highlights.workings import Statement, Workings
@@ -40,19 +40,15 @@ class ItemHighlighter:
         if write and self._writer:
             self._write(self._writer, batch)
         self._drop_unbacked_statements(batch)
-        vectors = [self._statement_vectors(each) for each in batch]
-        possible = [candidates(each, own) for each, own in zip(batch, vectors, strict=True)]
+        matched = [self._match(each) for each in batch]
         questions = [
-            [question for each in chain(*own.values()) for question in (each.supports, each.disputes)]
-            for own in possible
+            [question for _, found in own.values() for each in found for question in each.questions]
+            for own in matched
         ]
         results = []
-        for each, own, found, answers in zip(
-            batch, vectors, possible, self._questions.ask(batch, questions), strict=True
-        ):
-            taken = {key: sides(near, answers) for key, near in found.items()}
+        for each, own, answers in zip(batch, matched, self._questions.ask(batch, questions), strict=True):
             provisional = bool(self._writer and each.unwritten)
-            highlights = highlights_of(each, taken, own, common)
+            highlights = highlights_of(each, own, answers, common)
             results.append((tally(each.item.reviews, highlights, provisional), each.workings))
         return results
 
@@ -73,11 +69,15 @@ class ItemHighlighter:
         ]
         for each, backed in zip(batch, self._questions.backed(batch, claims), strict=True):
             each.voices = [v for v in each.voices if not _claims_health(v) or v.opinion.quote in backed]
-            well_reviewed = len(each.item.reviews) >= WELL_REVIEWED
-            groups = group(each.voices, Vocabulary(each.voices if well_reviewed else ()))
-            for chosen in choose_groups(groups, common, len(each.item.reviews)):
+            reviews = len(each.item.reviews)
+            groups = group(each.voices, Vocabulary(each.voices, reviews, common.words))
+            worded = choose_groups(groups, common, reviews)
+            # Threads are for the writer. Their quotes would only repeat the groups'.
+            threads = choose_threads(groups, worded, each.item.title, reviews) if self._writer else []
+            for chosen in (*worded, *threads):
                 shown = [voice.opinion[:4] for voice in self._shown(chosen)]
-                each.groups[digest(self._writer and self._writer.recipe, self._gate_recipe, shown)] = chosen
+                key = digest(self._writer and self._writer.recipe, self._gate_recipe, shown)
+                each.groups.setdefault(key, chosen)
             known = each.item.workings.within({review.key for review in each.item.reviews}).statements
             each.workings.statements = {key: known[key] for key in each.groups if key in known}
         return batch
@@ -94,15 +94,7 @@ class ItemHighlighter:
         return {key: self._shown(each.groups[key]) for key in each.unwritten}
 
     def _write(self, writer: Writer, batch: Sequence[Work]) -> None:
-        orders = [(each, self._unwritten(each)) for each in batch]
-        self._submit(writer, orders)
-        if not writer.is_strong:
-            self._submit(writer, [(each, _second_tries(each, shown)) for each, shown in orders])
-        written = (each.workings.statements[key] for each, shown in orders for key in shown)
-        writer.usage.fallbacks += sum(not statement.passed for statement in written)
-
-    def _submit(self, writer: Writer, orders: Sequence[tuple[Work, Shown]]) -> None:
-        if not (orders := [(each, shown) for each, shown in orders if shown]):
+        if not (orders := [(each, self._unwritten(each)) for each in batch if each.unwritten]):
             return
         answers = writer.write([_commission(each, shown) for each, shown in orders])
         submissions, places = [], []
@@ -111,13 +103,14 @@ class ItemHighlighter:
                 prompt = chain(*shown.values()) if writer.is_strong else voices
                 sources = tuple(sorted({voice.review.key for voice in prompt}))
                 quotes = [voice.opinion.quote for voice in voices]
-                submissions.append(Submission(worded, each.groups[key].polarity, quotes, sources))
+                submissions.append(
+                    Submission(worded, each.groups[key].polarity, quotes, sources, each.item.title)
+                )
                 places.append((each, key))
         statements = judge(submissions, self._reader, self._checker, writer.is_strong)
         for (each, key), statement in zip(places, statements, strict=True):
-            earlier = each.workings.statements.get(key)
-            if not earlier or statement.confidence > earlier.confidence:
-                each.workings.statements[key] = statement
+            each.workings.statements[key] = statement
+            writer.usage.fallbacks += not (statement.passed or each.groups[key].seed)
 
     def _drop_unbacked_statements(self, batch: Sequence[Work]) -> None:
         def claims(each: Work) -> dict[str, str]:
@@ -129,21 +122,21 @@ class ItemHighlighter:
             for key in [key for key, claim in claims(each).items() if claim not in backed]:
                 del each.groups[key]
 
-    def _statement_vectors(self, each: Work) -> dict[str, np.ndarray]:
+    def _match(self, each: Work) -> Matched:
         written = each.workings.statements
         texts = {key: written[key].text for key in each.groups if key in written and _is_usable(written[key])}
         vectors = self._reader.matcher.of_texts(list(texts.values())) if texts else ()
-        return dict(zip(texts, vectors, strict=True))
+        claims = {
+            key: Claim(text, chosen.polarity, vector, [voice.opinion.quote for voice in self._shown(chosen)])
+            for (key, text), vector in zip(texts.items(), vectors, strict=True)
+            for chosen in [each.groups[key]]
+        }
+        found = candidates(each.voices, list(claims.values()))
+        return {key: (claim, own) for (key, claim), own in zip(claims.items(), found, strict=True)}
 
 
 def _commission(each: Work, shown: Shown) -> Commission:
     return Commission(each.item.title, [tuple(voice.opinion for voice in own) for own in shown.values()])
-
-
-def _second_tries(each: Work, shown: Shown) -> Shown:
-    """Without the first quote, whose odd words a doubtful statement has mostly copied."""
-    doubtful = (key for key in shown if each.workings.statements[key].is_doubtful)
-    return {key: shown[key][1:] for key in doubtful if len(shown[key]) > 2}
 
 
 def _claims_health(voice: Voice) -> bool:

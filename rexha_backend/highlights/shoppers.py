@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from rexha_backend.highlights.groups import Vocabulary, group
+from rexha_backend.highlights.groups import group
 from rexha_backend.highlights.highlight import Highlight, Source, Tally, label_of
 from rexha_backend.highlights.ids import members_of, name_groups
+from rexha_backend.highlights.vocabulary import Vocabulary
 from rexha_backend.highlights.voices import ReadReview, tally, voices_of
 
 MOST_TASTES = 40
@@ -19,7 +20,7 @@ def shopper_tally(user_key: int, reviews: Sequence[ReadReview], previous: Sequen
         if each.opinion.is_specific and not (each.opinion.health or each.opinion.safety)
     ]
     groups = sorted(
-        group(voices, Vocabulary(())),
+        group(voices, Vocabulary()),
         key=lambda each: len({voice.review.key for voice in each.voices}) + each.authors[0].opinion.strength,
         reverse=True,
     )[:MOST_TASTES]

@@ -25,14 +25,16 @@ Write no more.
 - A statement is one plain clause of 4 to 14 words that reads well after "12 reviewers say". It is in the
   present tense, starts in lower case, has no final stop, and has the part or the thing as its subject, or
   else "it".
-- It makes the one point that most of the group's sentences share, as informatively as they allow and in
-  the reviewers' own words. "Good" and "delicious" are a last resort. It adds nothing, and keeps negations
-  and conditions. It has no gush, no "I", and no person's name.
+- It makes the most concrete point that two of the group's sentences share, or else that one of them makes,
+  in the reviewers' own words, tidied. It says what the thing is like, does or is good for: "good" and
+  "delicious" are a last resort. It adds nothing, joins no two points, and keeps negations and conditions.
+  A stranger understands it alone. It has no gush, no "I", and no person's name.
 - A label has two to four words, and is true by itself.
 - A topic is the plainest noun, of one or two words, that completes "it is praised for its" or "it is
   criticised for its", such as caramel, tacos, service, grip, sturdiness or battery life.
-- Answer `none` if no two sentences share a point, or if it would fit any item, makes no sense alone,
-  is not about this item, is not of the group's polarity, or repeats an earlier group's.
+- Answer `none` if it would only call the item good or bad, makes no sense alone, is about another product,
+  is not of the group's polarity, or is contradicted by more sentences in other groups. Groups overlap:
+  of those that make one point, word the one that makes it most concretely, and answer `none` for the rest.
 
 For example:
 1 | the clip grips thick poles without slipping | Strong clip | grip

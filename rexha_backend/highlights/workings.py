@@ -6,8 +6,6 @@ from pydantic import BaseModel
 
 from rexha_backend.types import Record
 
-DOUBTFUL = 0.55  # with less confidence than this, about half of the statements that pass could not ship
-
 
 class Statement(Record):
     """The writer's answer for one group."""
@@ -16,8 +14,10 @@ class Statement(Record):
     label: str
     topic: str = ""
     passed: bool  # the gate
-    confidence: float = 0.0  # the gate's, if it passed
-    telling: float = 0.0  # the probability that it says more than would fit any such item
+    # The checker's probabilities:
+    sound: float = 0.0
+    natural: float = 0.0
+    telling: float = 0.0
     health: bool
     sources: tuple[int, ...]  # the keys of all the reviews in its prompt
 
@@ -25,10 +25,6 @@ class Statement(Record):
     def is_declined(self) -> bool:
         """The writer found nothing in the group."""
         return self.passed and not self.text
-
-    @property
-    def is_doubtful(self) -> bool:
-        return self.confidence < DOUBTFUL and not self.is_declined
 
 
 class Workings(BaseModel):

@@ -19,7 +19,8 @@ from rexha_backend.words import sentence
 MAY_MATCH = 0.45  # the cosine from which two highlights with one topic mean the same by it
 SAME_QUALITY = 0.7  # from here, their statements need not name the topic
 MOST_TRIED = 3
-TRIVIAL = 0.09  # a point that makes up this share of all opinions ties nothing together
+TRIVIAL = 0.04  # a point that makes up this share of all opinions ties nothing together
+MOST_RISK = 0.15
 MAX_TITLE = 60
 
 _DEEDS = {"rated": "You rated {} highly.", "bought": "You bought {}.", "viewed": "You looked at {}."}
@@ -40,9 +41,11 @@ class Links:
             return None
         if highlight.polarity < 0:
             return self._own_words(highlight, vector)
-        if highlight.broad or highlight.commonness > TRIVIAL or highlight.sure_reviewers < 2:
+        if highlight.broad or highlight.risk > MOST_RISK:
             return None
-        return self._own_words(highlight, vector) or self._shared_topic(highlight, vector)
+        own_words = self._own_words(highlight, vector)
+        is_trivial = highlight.everyday or highlight.commonness > TRIVIAL or highlight.sure_reviewers < 2
+        return own_words or (None if is_trivial else self._shared_topic(highlight, vector))
 
     def _own_words(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         user, topic, is_praise = self._pair.user, highlight.topic, highlight.polarity > 0
@@ -78,7 +81,8 @@ class Links:
             for past in self._past
             if past.kind and not past.profile.tally.delicate
             for theirs, cosine in _nearest(past.profile.tally.highlights, past.profile.vectors @ vector, 1)
-            if (topic := highlight.shared_topic(theirs)) and not (theirs.health or theirs.broad)
+            if (topic := highlight.shared_topic(theirs))
+            and not (theirs.health or theirs.broad or theirs.everyday)
             if cosine >= SAME_QUALITY or all(names(each.statement, topic) for each in (highlight, theirs))
         ]
         for _, past, theirs, topic in sorted(matches, key=lambda match: -match[0])[:MOST_TRIED]:

@@ -27,9 +27,11 @@ TOO_MANY_TO_DOUBT = 5  # authors, from which a point is shared even if only one 
 SAME_SUBJECT, SHARED_TOPIC, MAY_INTEREST = 0.6, 0.15, 0.3
 
 # Weights in a highlight's score, beside its importance.
-BROAD, SHAKY, LONE_QUOTE = 4.0, 3.5, 4.5
+BROAD, SHAKY, LONE_QUOTE, RISK = 4.0, 1.0, 4.5, 6.0
+POOR_QUOTE = 3.5
 RANK, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 2.0, 2.0, 0.3, 1.5, 100.0
 UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper asking who
+SAFE = 0.1  # the risk up to which a statement may follow the lead, since one fault spoils a text
 GOOD_QUOTE = 3.0  # the merit that a quote in another language needs to follow the lead
 
 
@@ -77,6 +79,8 @@ class Planner:
             (at for at, each in complaints.items() if fit == "mixed" or each.why != "agreement"), None
         )
         praise = [] if fit == "poor" else [at for at in ranked if self._is_reason(at, drawback)]
+        if fit == "mixed" and complaints:  # one author's praise may not stand before what several blame
+            praise = [at for at in praise if not (self._is_lone(at) or _is_shaky(self._highlights[at]))]
         if not praise:
             blame = self._apart(list(complaints))[:2] if fit != "good" else []
             unlinked = (complaints[at].model_copy(update={"link": None}) for at in blame)
@@ -144,8 +148,8 @@ class Planner:
 
     def _strangers_score(self, at: int) -> float:
         each = self._highlights[at]
-        is_doubtful = _is_shaky(each) or _is_poor_quote(each)
-        faults = BROAD * each.broad + SHAKY * is_doubtful + UNNAMED * (self._pronoun(at) == "they")
+        faults = BROAD * each.broad + RISK * each.risk + UNNAMED * (self._pronoun(at) == "they")
+        faults += SHAKY * _is_shaky(each) + POOR_QUOTE * _is_poor_quote(each)
         if self._is_lone(at):
             faults += LONE_QUOTE if each.quoted else SHAKY
         return each.importance - RANK * at - faults
@@ -164,7 +168,7 @@ class Planner:
         if self._highlights[at].quoted:
             is_spare = _is_poor_quote(self._highlights[at]) and not self._is_asked_for(at)
             return self._highlights[lead].quoted and not is_spare
-        if (_is_shaky(self._highlights[at]) or self._is_lone(at)) and not self._is_asked_for(at):
+        if self._highlights[at].risk > SAFE and not self._is_asked_for(at):
             return False
         return self._pronoun(at) != "they" or self._pronoun(lead) == "they" or self._is_of_interest(at)
 
@@ -185,7 +189,7 @@ class Planner:
     def _may_share_a_sentence(self, second: int, third: int) -> bool:
         """The two get one speaker, and a third reason has to earn its room."""
         one, other = self._highlights[second], self._highlights[third]
-        return not (one.quoted or other.quoted) and one.reviewers > 1 and other.sure_reviewers > 2
+        return not (one.quoted or other.quoted) and one.sure_reviewers > 1 and other.sure_reviewers > 2
 
     @cached_property
     def _pulls(self) -> dict[Why, np.ndarray]:

@@ -25,10 +25,10 @@ def rexha(shop, monkeypatch, capsys):
 def test_an_items_highlights_are_ordered_counted_and_cited(rexha):
     shown = json.loads(rexha("--item", "kettle", "--json"))
     assert (shown["title"], shown["reviews"], shown["provisional"]) == ("Kettle", 24, False)
-    assert shown["text"].startswith(f"{BOILS} {HANDLE} ")
+    assert shown["text"].startswith(f"{HANDLE} {BOILS} ")
     assert [(each["text"], each["polarity"], each["reviewers"]) for each in shown["highlights"]] == [
-        (BOILS, "praise", 3),  # it tells more, which outweighs one author
         (HANDLE, "praise", 4),
+        (BOILS, "praise", 3),
         (LID, "complaint", 2),
     ]
     texts, printed = {row["id"]: row["text"] for row in REVIEWS}, rexha("--item", "kettle")

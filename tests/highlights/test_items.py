@@ -12,11 +12,13 @@ from rexha_backend.highlights.commonness import UNMEASURED, Commonness
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Tally, summary
 from rexha_backend.highlights.items import Item, ItemHighlighter
 from rexha_backend.highlights.shoppers import shopper_tally
+from rexha_backend.highlights.vocabulary import usual_words
 from rexha_backend.highlights.voices import WORDLESS, ReadReview
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.highlights.writer import Worded
 from rexha_backend.reading.opinions import Opinion, Reading
 from rexha_backend.settings import load_settings
+from rexha_backend.words import stems
 from tests.highlights.scripted import ScriptedWriter, WordChecker, restated
 from tests.highlights.shop import BOILS, FIRE, GLAZE, HANDLE, LID
 
@@ -137,10 +139,11 @@ def test_one_author_cannot_speak_for_a_well_reviewed_item(item, total, shown):
     assert found == {HANDLE: 2} | ({BOILS: 1} if shown else {})
 
 
-@pytest.mark.parametrize(("total", "shown"), [(ENOUGH_TO_AGREE - 1, True), (ENOUGH_TO_AGREE, False)])
-def test_one_authors_point_gives_way_to_those_that_several_make(item, writer, total, shown):
-    found = item.add(HANDLE, 2).add(LID, 2).add(GLAZE, 2).add(BOILS).padded(total).build(writer)
-    assert found == {HANDLE: 2, LID: 2, GLAZE: 2} | ({BOILS: 1} if shown else {})
+@pytest.mark.parametrize("total", [ENOUGH_TO_AGREE - 1, ENOUGH_TO_AGREE])
+def test_one_authors_point_follows_those_that_several_make_and_is_soon_not_quoted(item, writer, total):
+    found = item.add(BOILS).add(HANDLE, 4).add(LID, 4).padded(total).build(writer)
+    assert [found.pop(each) for each in list(found)[:2]] == [4, 4]
+    assert found == ({BOILS: 1} if writer or total < ENOUGH_TO_AGREE else {})
 
 
 @pytest.mark.parametrize(("total", "shown"), [(WELL_REVIEWED - 1, True), (WELL_REVIEWED, False)])
@@ -218,7 +221,7 @@ def test_a_quote_stands_in_for_a_rejected_statement_for_good(item, worded):
     for _ in range(2):
         assert item.add(HANDLE, 3).build(writer).keys() == {HANDLE}
     assert (item.tally.highlights[0].quoted, item.tally.provisional) == (True, False)
-    assert (len(writer.asked), writer.usage.fallbacks) == (2, 1)  # a second try, and never a third
+    assert (len(writer.asked), writer.usage.fallbacks) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -306,3 +309,33 @@ def test_a_shoppers_tastes_leave_out_health_and_keep_their_ids(item):
 def test_a_text_with_nothing_usable_is_still_a_written_review(item):
     item.add(HANDLE, 2).add("", 3).add("", 4, digest=WORDLESS).build()
     assert (item.tally.reviews, item.tally.written) == (9, 5)
+
+
+GRIPS = ["The handle is comfortable.", "The handle feels comfortable.", "It has a comfortable handle."]
+COOL = "The comfortable handle stays cool while it boils."
+
+
+def test_a_thread_gives_a_group_a_second_wording_under_the_same_id(item):
+    for sentence in (*GRIPS, *GRIPS, COOL, COOL):
+        item.add(sentence)
+    item.build()
+    (quoted,) = item.tally.highlights
+    writer = ScriptedWriter(lambda quote: restated(quote) if quote == COOL else Worded())
+    assert list(item.build(writer)) == [COOL]
+    assert writer.asked[0] != COOL
+    assert item.tally.highlights[0].id == quoted.id
+
+
+def test_words_that_the_catalogue_seldom_uses_lift_a_point(item):
+    item.add(HANDLE, 3).add(BOILS, 3)
+    for usual, other in ((HANDLE, BOILS), (BOILS, HANDLE)):
+        common = UNMEASURED._replace(words=dict.fromkeys(stems(usual, 3), 0.3))
+        assert list(item.build(ScriptedWriter(), common=common)) == [other, usual]
+
+
+def test_a_usual_word_is_used_of_several_items_by_several_authors(item):
+    handle, boils, lid = (each.reading for each in item.add(HANDLE).add(BOILS).add(LID).reviews)
+    readings = [(1, 1, handle), (2, 2, handle), (1, 3, boils), (2, 3, boils), (1, 4, lid), (1, 5, lid)]
+    words = usual_words(readings, fewest_items=2)
+    assert words["handl"] == 0.333
+    assert not words.keys() & {"boil", "lid"}

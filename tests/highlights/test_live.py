@@ -129,6 +129,5 @@ def test_a_rebuild_writes_afresh_and_another_writer_keeps_the_ids(shop, endpoint
     for summariser in ("shipped", "extractive"):
         report = build(with_settings(shop, summariser=summariser))
         assert report.reviews_read == 0
-        # Each of the four groups gets one try or two.
-        assert report.summariser.calls in (range(4, 9) if summariser == "shipped" else [0])
+        assert report.summariser.calls == (4 if summariser == "shipped" else 0)
         assert ids(shop) == before

@@ -41,8 +41,8 @@ def test_one_call_an_item_in_the_house_style_at_about_the_estimated_cost(unbuilt
     assert 0.7 < report.cost / estimate.cost < 1.4
     assert (report.highlights, usage.fallbacks) == (4, 0)
     assert [(each.text, each.reviewers) for each in profile(shop).highlights] == [
-        (BOILS, 3),
         (HANDLE, 4),
+        (BOILS, 3),
         (LID, 2),
     ]
 

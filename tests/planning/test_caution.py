@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rexha_backend.planning.planner import SAFE
 from rexha_backend.wording.compose import word_plan
 from tests.planning.made import GRIP, LEAKS, QUICK, QUIET, highlight, kettle, pair, plan_of
 
@@ -20,12 +21,20 @@ def told(*highlights, reviews=12):
 def test_praise_that_only_one_may_give_is_credited_to_one_and_comes_last():
     plan = plan_of(pair(kettle(doubted(QUIET, 3), reviews=12)))
     assert word_plan(plan, 0).text == f"One reviewer says {QUIET}."
-    assert told(doubted(QUIET, 4), highlight(GRIP, 2)) == [GRIP]
+    assert told(doubted(QUIET, 4), highlight(GRIP, 2)) == [GRIP, QUIET]
 
 
-def test_one_authors_point_follows_only_on_an_item_with_few_reviews():
-    both = highlight(GRIP, 3), highlight(QUIET, 1)
-    assert (told(*both, reviews=5), told(*both)) == ([GRIP, QUIET], [GRIP])
+def test_a_risky_point_follows_no_other_and_leads_only_for_want_of_one():
+    risky = highlight(QUIET, 4, risk=2 * SAFE)
+    assert (told(risky, highlight(GRIP, 3)), told(risky)) == ([GRIP], [QUIET])
+    assert told(highlight(QUIET, 1, risk=SAFE), highlight(GRIP, 3)) == [GRIP, QUIET]
+
+
+def test_one_authors_praise_does_not_open_the_text_of_an_item_that_divides_people():
+    item = kettle(highlight(QUIET, 1), highlight(LEAKS, 5), reviews=12)
+    divided = replace(item, tally=item.tally.model_copy(update={"ratings": {2.0: 6, 5.0: 6}}))
+    plan = plan_of(pair(divided))
+    assert (plan.fit, [each.statement for each in plan.highlights]) == ("mixed", [LEAKS])
 
 
 def test_two_complaints_are_a_caveat_and_not_yet_widespread():

@@ -88,6 +88,7 @@ def test_an_id_never_stands_in_for_a_title(title):
         pytest.param(liked(replace(fan(), family=KETTLE.family)), id="a variant"),
         pytest.param(pair(KETTLE, shopper(QUIET, item_id="kettle")), id="words on this item"),
         pytest.param(liked(fan(), kettle(highlight(QUIET, 20, commonness=2 * TRIVIAL))), id="trivial"),
+        pytest.param(liked(fan(), kettle(highlight(QUIET, 20, everyday=True))), id="an everyday topic"),
     ],
 )
 def test_no_link_is_strained_or_trivial(asked):

@@ -9,9 +9,10 @@ import numpy as np
 
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import detail
-from rexha_backend.highlights.groups import Group, Vocabulary, group
+from rexha_backend.highlights.groups import Group, group
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, label_of
 from rexha_backend.highlights.lexicon import everyday, section
+from rexha_backend.highlights.vocabulary import Vocabulary
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.languages.terms import terms
 from rexha_backend.reading.opinions import Opinion
@@ -48,7 +49,7 @@ class Opinions:
 
     def groups(self) -> list[Group]:
         """Those on safety, and the others that have the most authors."""
-        found = group(self.voices, Vocabulary(()))
+        found = group(self.voices, Vocabulary())
         ranked = sorted(found, key=lambda each: (each.safety, len(each.authors), detail(each.centre)))
         return ranked[::-1][:MOST_GROUPS]
 

@@ -16,6 +16,7 @@ from rexha_backend.wording.slots import COMPLAINTS, COUNT, REVIEWS, SLOT
 from rexha_backend.words import sentence
 
 RELATION, VALUE, MOVED = "<relation>", "<value>", ":moved"
+MOST_AFTER_AND = 2  # words
 MOST_MOVED = 2  # words together, as in "very good"
 
 _TOKEN = re.compile(r"\[\w*\]|\w+(?:[.,']\w+)*|\S")
@@ -85,6 +86,11 @@ def moves(note: Note, light: Collection[str]) -> list[str]:
     return [runs[turn].light.strip() for turn, _ in _patterns(runs) if turn]
 
 
+def may_lose_its_verb(note: Note) -> bool:
+    """A long second half may have a verb of its own: "find the staff kind and always help you"."""
+    return len(note.text.partition(" and ")[2].split()) <= MOST_AFTER_AND
+
+
 def _slots(notes: Sequence[Note]) -> list[str]:
     heads = [note.head for note in notes]
     slots = [COUNT] * any(COUNT in head for head in heads)
@@ -152,6 +158,8 @@ class _Reader:
         for turn, pattern in _patterns(runs):
             if found := re.search(pattern, self.rest):
                 edits, moved = _edits(runs, turn, found.groups(), previous)
+                if any(edit.endswith(":") for edit in edits) and not may_lose_its_verb(note):
+                    continue
                 self._moved += moved
                 before, self.rest = self.rest[: found.start()], self.rest[found.end() :]
                 self.reading.told.append(Told(note, sentence(note.text), found[0] if edits else ""))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from rexha_backend.adapters import shipped
-from rexha_backend.methods.rexha.frames import MOVED, RELATION, Frame, moves, read, spaced
+from rexha_backend.methods.rexha.frames import MOVED, RELATION, Frame, may_lose_its_verb, moves, read, spaced
 from rexha_backend.methods.rexha.notes import FACT, PLURAL_SPEAKERS, Note
 from rexha_backend.types import Record
 
@@ -74,7 +74,7 @@ class Phrasebook(Record):
         avoided: set[str] = set()
         if any(self.copulas.isdisjoint(moves(note, self.light)) for note in statements):
             avoided |= {*self.moving, PLURAL_SPEAKERS[0]}  # "Others" is nearly always followed by "like the"
-        if any(self.copulas.isdisjoint(spaced(note.text).split()) for note in statements):
+        if not all(may_lose_its_verb(note) and self.copulas & set(note.text.split()) for note in statements):
             avoided |= self.trimming
         return sorted(avoided)
 

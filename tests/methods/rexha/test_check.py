@@ -105,6 +105,7 @@ def test_refuses_a_text_that_departs_from_the_plan(fault):
 MEAL = "Praise, [n]: the crust is thin and crisp\nSome: the dal is rich\nSome: the waiters are friendly"
 PAN = "Praise, one: it is light\nAnother: the lid is tight"
 WOK = "Praise, [n]: it is light\nSome: the lid is tight\nSome: it is easy to clean"
+STAFF = "Praise, [n]: the staff are friendly and always look after you"
 JUG = "Fact: care: dishwasher safe\nFact: material: stainless steel"
 PRAISED = "[n] reviewers single out the thin, crisp crust."
 
@@ -117,6 +118,7 @@ PRAISED = "[n] reviewers single out the thin, crisp crust."
         (MEAL, "[n] reviewers find the crust thin and crisp.", True),
         (MEAL, "[n] reviewers praise the thin, crisp crust and the rich dal.", False),
         (MEAL, "Like the thin, crisp crust, say [n] reviewers.", False),
+        (STAFF, "[n] reviewers find the staff friendly and always look after you.", False),
         (PAN, "One reviewer finds it light. Another likes the tight lid.", True),
         (PAN, "It is light. Another likes the tight lid.", False),
         (PAN, "One reviewer finds it light. The same reviewer likes the tight lid.", False),

@@ -1,0 +1,61 @@
+"""How a careful editor would likely grade a statement, having read the item's reviews."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rexha_backend.highlights.detail import detail
+from rexha_backend.highlights.forecast import forecast, log_odds, shipped_weights
+from rexha_backend.highlights.matching import Candidate, Claim, Sides
+from rexha_backend.highlights.workings import Statement
+from rexha_backend.words import opening_pronoun
+
+MISLEADING_COST, GARBLED_COST = 1.5, 0.5  # beside the gain of 1 from a highlight that can ship
+QUOTE_FAULTS = 0.45  # the share of quotes that read badly by themselves
+
+
+class Prospects(NamedTuple):
+    """Chances, which add up to 1."""
+
+    ship: float
+    generic: float
+    garbled: float
+    misleading: float
+
+    @property
+    def worth(self) -> float:
+        return self.ship - MISLEADING_COST * self.misleading - GARBLED_COST * self.garbled
+
+    @property
+    def risk(self) -> float:
+        return self.garbled + self.misleading
+
+
+def signs(written: Statement, claim: Claim, found: Sequence[Candidate], sides: Sides) -> list[float]:
+    return [
+        log_odds(written.sound),
+        log_odds(written.natural),
+        log_odds(written.telling),
+        detail(claim.vector),
+        claim.polarity < 0,
+        max((each.overlap for each in found), default=0),  # low if it mixes the words of several authors
+        bool(opening_pronoun(claim.text)) * (1 - sides.chance(1)),  # one author's "it" may mean anything
+        sides.chance(0),
+        sides.chance(1),
+        math.log1p(sides.supporting),
+        math.log1p(sides.touching),
+        math.log1p(sides.disputing),
+        sides.disputing / (sides.disputing + sides.supporting + 0.3),
+    ]
+
+
+def of_statement(written: Statement, claim: Claim, found: Sequence[Candidate], sides: Sides) -> Prospects:
+    return Prospects(*forecast(shipped_weights("grade"), [signs(written, claim, found, sides)])[0].tolist())
+
+
+def of_quote(vector: np.ndarray) -> Prospects:
+    """A rough guess, from its level of detail alone."""
+    telling = float(np.interp(detail(vector), (0.8, 2.0), (0, 1)))
+    return Prospects((1 - QUOTE_FAULTS) * telling, (1 - QUOTE_FAULTS) * (1 - telling), QUOTE_FAULTS, 0)
