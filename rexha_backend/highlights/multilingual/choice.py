@@ -54,7 +54,7 @@ def named(
     """With the members of each id. An id ends in its language, so that an editor approves each wording."""
     suffix = f"-{language}"
     earlier = {id_.removesuffix(suffix): marks for id_, marks in previous.items() if id_.endswith(suffix)}
-    groups = [Group(sorted(each.supporters, key=lambda v: v.review.key), Vocabulary(())) for each in points]
+    groups = [Group(sorted(each.supporters, key=lambda v: v.review.key), Vocabulary()) for each in points]
     members = {id_ + suffix: marks for id_, marks in name_groups(item_id, groups, earlier).items()}
     renamed = [
         each.highlight.model_copy(update={"id": id_}) for each, id_ in zip(points, members, strict=True)

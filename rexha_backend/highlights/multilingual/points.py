@@ -62,7 +62,7 @@ class Opinions:
         """The praise that no group took, as one. The matcher can see no detail in a dish's name."""
         taken = {id(voice) for each in groups for voice in each.voices}
         left = [voice for voice in self.voices if voice.opinion.polarity > 0 and id(voice) not in taken]
-        return [Group(left, Vocabulary(()))] if left else []
+        return [Group(left, Vocabulary())] if left else []
 
     def strange_terms(self, text: str, opinion: Opinion) -> int:
         """How many of the opinion's terms in `text` are neither another author's nor in the lexicon."""
