@@ -13,7 +13,6 @@ from rexha_backend.words import stems
 
 # The checker reads a sentence if its cosine to the statement, plus WORDS for having all its words, is NEAR.
 NEAR, WORDS = 0.43, 0.3
-NEAREST_STATEMENTS = 5  # that a sentence is checked against
 
 
 class Claim(NamedTuple):
@@ -112,9 +111,7 @@ def candidates(voices: Sequence[Voice], claims: Sequence[Claim]) -> list[list[Ca
         cosines = vectors @ np.stack([voice.vector for voice in own]).T  # [claims, the sentence's opinions]
         overlaps = np.array([len(words & stems(quote)) / max(len(words), 1) for words in said])
         nearness = cosines.max(axis=1) + WORDS * overlaps
-        # Equal statements are equally near, and cost one question.
-        least = max(NEAR, np.unique(nearness)[-NEAREST_STATEMENTS:][0])
-        for at in np.flatnonzero(nearness >= least):
+        for at in np.flatnonzero(nearness >= NEAR):
             nearest = own[cosines[at].argmax()]
             found[at].append(Candidate(claims[at], nearest, float(cosines[at].max()), overlaps[at]))
     return found

@@ -25,8 +25,9 @@ DISPUTES = 0.6  # from here, an opinion of the other polarity is on the same top
 QUOTE_WORDS = range(4, 25)
 # The chance that a sentence must have of supporting a statement: to be cited or make it shared, and for a
 # text's count.
-LIKELY, SURE = 0.5, 0.75
-HALF_SUPPORT = 0.7  # the share of those who make a part of a statement whom a reader would count
+LIKELY, SURE = 0.5, 0.85
+HALF_SUPPORT = 0.8  # the share of those who make a part of a statement whom a reader would count
+PANNED = 0.4
 BROAD = 0.45  # the chance of being generic from which a highlight is broad
 # On the scale of the authors' logarithm.
 WORTH, DISTINCTION, COMMONNESS, FEW_COMPLAIN = 5.0, 1.0, 12.0, 1.0
@@ -55,7 +56,7 @@ def highlights_of(
                 continue
             highlight = _highlight(id_, chosen, form, common, each.item)
             if highlight.may_be_shown(len(each.item.reviews)):
-                if _stands(highlight, form.sides):
+                if _stands(highlight, form.sides) and not _may_be_sarcasm(highlight, form.sides, each.item):
                     points.append(Point(highlight, *form[1:]))
                 break
     return worth_showing(points, len(each.item.reviews))
@@ -99,6 +100,14 @@ def _stands(highlight: Highlight, sides: Sides) -> bool:
     """Praise must clearly outnumber those who dispute it. A complaint must at least match them."""
     most = 0.5 if highlight.polarity > 0 or highlight.reviewers == 1 else 1
     return highlight.safety or highlight.disputed_by <= most * round(sides.supporting)
+
+
+def _may_be_sarcasm(highlight: Highlight, sides: Sides, item: Item) -> bool:
+    """Praise that rests on one author, who rated the item far below its best."""
+    rating, best = highlight.sources[0].rating, max(review.rating or 0 for review in item.reviews)
+    return (
+        highlight.polarity > 0 and sides.chance(1) < LIKELY and rating is not None and rating <= PANNED * best
+    )
 
 
 def _echoed_quote(chosen: Group) -> list[Voice]:

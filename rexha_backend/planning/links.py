@@ -41,11 +41,17 @@ class Links:
             return None
         if highlight.polarity < 0:
             return self._own_words(highlight, vector)
-        if highlight.broad or highlight.risk > MOST_RISK:
+        if (
+            highlight.broad
+            or highlight.everyday
+            or highlight.risk > MOST_RISK
+            or highlight.sure_reviewers < 2
+        ):
             return None
         own_words = self._own_words(highlight, vector)
-        is_trivial = highlight.everyday or highlight.commonness > TRIVIAL or highlight.sure_reviewers < 2
-        return own_words or (None if is_trivial else self._shared_topic(highlight, vector))
+        return own_words or (
+            None if highlight.commonness > TRIVIAL else self._shared_topic(highlight, vector)
+        )
 
     def _own_words(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         user, topic, is_praise = self._pair.user, highlight.topic, highlight.polarity > 0

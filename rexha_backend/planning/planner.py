@@ -31,7 +31,9 @@ BROAD, SHAKY, LONE_QUOTE, RISK = 4.0, 1.0, 4.5, 6.0
 POOR_QUOTE = 3.5
 RANK, TASTE, KINSHIP, RETRIEVED, LINK, INTEREST = 0.05, 2.0, 2.0, 0.3, 1.5, 100.0
 UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper asking who
-SAFE = 0.1  # the risk up to which a statement may follow the lead, since one fault spoils a text
+# One fault spoils a text, so these are the risks up to which a statement may be its second reason, its third,
+# and its drawback.
+SAFE, SAFEST, SAFE_TO_WARN = 0.08, 0.03, 0.15
 GOOD_QUOTE = 3.0  # the merit that a quote in another language needs to follow the lead
 
 
@@ -189,7 +191,8 @@ class Planner:
     def _may_share_a_sentence(self, second: int, third: int) -> bool:
         """The two get one speaker, and a third reason has to earn its room."""
         one, other = self._highlights[second], self._highlights[third]
-        return not (one.quoted or other.quoted) and one.sure_reviewers > 1 and other.sure_reviewers > 2
+        is_worth_it = other.sure_reviewers > 2 and other.risk <= SAFEST and not other.broad
+        return not (one.quoted or other.quoted) and one.sure_reviewers > 1 and is_worth_it
 
     @cached_property
     def _pulls(self) -> dict[Why, np.ndarray]:
@@ -249,7 +252,8 @@ class Planner:
         if link:
             return "own_words"
         enough = max(FEWEST_WIDESPREAD, WIDESPREAD * self._pair.item.tally.written)
-        return "widespread" if each.reviewers >= enough and each.sure_reviewers > 1 else "agreement"
+        is_sure = each.sure_reviewers > 1 and (each.quoted or each.risk <= SAFE_TO_WARN)
+        return "widespread" if each.reviewers >= enough and is_sure else "agreement"
 
     def _is_of_interest(self, at: int) -> bool:
         if self._interests is None:

@@ -339,3 +339,9 @@ def test_a_usual_word_is_used_of_several_items_by_several_authors(item):
     words = usual_words(readings, fewest_items=2)
     assert words["handl"] == 0.333
     assert not words.keys() & {"boil", "lid"}
+
+
+def test_one_authors_praise_does_not_stand_if_they_panned_the_item(item):
+    item.add(HANDLE, 2).add(BOILS).add(GLAZE)
+    item.reviews[2] = item.reviews[2]._replace(rating=1.0)
+    assert item.build(ScriptedWriter()).keys() == {HANDLE, GLAZE}
