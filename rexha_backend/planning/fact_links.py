@@ -17,7 +17,7 @@ from rexha_backend.store.item_facts import facts_of
 from rexha_backend.store.relations import Relation
 from rexha_backend.types import Evidence
 
-NO_NOUN = re.compile(r"^(?:is|has|can|\w+ed)\b|\b(?:by|in|of|for|from|with|to|on|at|as)\b")
+NO_NOUN = re.compile(r"^(?:is|has|can|\w+ed|\w+ing$)\b|\b(?:by|in|of|for|from|with|to|on|at|as)\b")
 
 
 def find_fact_link(

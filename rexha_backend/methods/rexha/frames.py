@@ -141,6 +141,8 @@ class _Reader:
             found = re.search(f"(?:{_LIST_BREAK.pattern})".join(entries) + _END, self.rest)
             if not (found and (end := _FACT_END.search(self.rest, found.end()))):
                 raise _Unreadable
+            if found[0].count(" and ") > max(1, value.count(" and ")):  # "milk and cocoa and more"
+                raise _Unreadable
             borrowed = _borrowed(before, joint, self.rest[: found.start()])
             opening, closing = borrowed + self.rest[: found.start()], self.rest[found.end() : end.start()]
             before, joint, self.rest = opening + found[0] + closing, end[0], self.rest[end.end() :]

@@ -127,6 +127,8 @@ PRAISED = "[n] reviewers single out the thin, crisp crust."
         (JUG, "Its care is dishwasher safe. It is made of stainless steel.", False),
         (JUG, "It is made of dishwasher safe and is stainless steel.", False),
         (JUG, "It is dishwasher safe.", False),
+        ("Fact: ingredients: milk, cocoa and more", "It is made with milk, cocoa and more.", True),
+        ("Fact: ingredients: milk, cocoa and more", "It is made with milk and cocoa and more.", False),
         ("Fact: director: Ada Lind", "It is directed by Ada Lind.", True),
         ("Fact: director: Ada Lind", "It stars Ada Lind.", False),
         ("Fact: grind settings: 40", "It has 40 grind settings.", True),
