@@ -25,12 +25,12 @@ MARKER = "demo"  # a file that tells the demo's workspace from a real one
 KEPT_SETTINGS = {"cache", "threads", "llm", "encoder", "verifier"}
 MEGABYTES = {"llm": 272, "encoder": 92, "verifier": 293}  # of each setting's default model
 WRITER_MEGABYTES = 727
-PROFILED, PRINTED_HIGHLIGHTS = "swift-kettle", 5
+PROFILED, PRINTED_HIGHLIGHTS = "porch-speaker", 5
 SCENES = {
     ("u12", "hush-grinder"): "A shopper who praised a hand grinder looks at an electric one",
-    ("u08", "hush-grinder"): "A shopper who liked an easily cleaned dripper looks at the same grinder",
+    ("u08", "thump-headphones"): "A shopper who liked a speaker looks at headphones",
     ("u07", "blitz-grinder"): "A badly rated grinder",
-    ("u01", "porch-speaker"): "A shopper who liked long-lasting headphones looks at a speaker",
+    ("u07", "porch-speaker"): "A shopper who praised long-lasting headphones looks at a speaker",
     ("visitor", "porch-speaker"): "A new shopper looks at the same speaker",
     ("u11", "cold-brew-jug"): "A jug that has facts and no reviews",
 }

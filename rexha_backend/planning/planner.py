@@ -34,6 +34,7 @@ UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper 
 # One fault spoils a text, so these are the risks up to which a statement may be its second reason, its third,
 # and its drawback.
 SAFE, SAFEST, SAFE_TO_WARN = 0.08, 0.03, 0.15
+SAFE_IF_FEW = 0.2  # for a second reason, on an item with few reviews and so little else
 GOOD_QUOTE = 3.0  # the merit that a quote in another language needs to follow the lead
 
 
@@ -170,7 +171,8 @@ class Planner:
         if self._highlights[at].quoted:
             is_spare = _is_poor_quote(self._highlights[at]) and not self._is_asked_for(at)
             return self._highlights[lead].quoted and not is_spare
-        if self._highlights[at].risk > SAFE and not self._is_asked_for(at):
+        most_risk = SAFE if self._pair.item.tally.written >= ENOUGH_TO_AGREE else SAFE_IF_FEW
+        if self._highlights[at].risk > most_risk and not self._is_asked_for(at):
             return False
         return self._pronoun(at) != "they" or self._pronoun(lead) == "they" or self._is_of_interest(at)
 

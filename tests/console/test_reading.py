@@ -49,7 +49,8 @@ def test_an_item_shows_all_that_is_served_and_opens_to_whole_reviews(page, site)
         expect(row.locator(".review")).to_have_count(each.reviewers)
         assert set(map(span, each.evidence)) <= set(row.locator("mark").all_text_contents())
 
-    row, quote = page.locator(".highlight").first, item["highlights"][0]["quotes"][0]
+    first = item["highlights"][0]
+    row, quote = page.locator(f'[data-row="commuter-mug {first["id"]}"]'), first["quotes"][0]
     row.locator("summary").first.click()
     expect(row.get_by_role("img").first).to_have_text("\u2605" * int(quote["rating"]))
     expect(row.locator(".review small").first).to_contain_text(", 202")
