@@ -26,7 +26,7 @@ class Spelling:
         self._users = Counter(word for _, word in used)
 
     def slips(self, text: str) -> list[str]:
-        """Words with a missing or a wrong accent or one wrong letter, and stray letters."""
+        """Words with a missing or a wrong accent or a mistyped letter, and stray letters."""
         return [word for word in self._words(text) if self._is_slip(word)]
 
     def unknown(self, text: str) -> list[str]:
@@ -61,7 +61,9 @@ def _is_known(word: str, language: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def _is_one_letter_off(word: str, language: str) -> bool:
-    others = (word[:at] + letter + word[at + 1 :] for at in range(len(word)) for letter in ascii_lowercase)
+    """By a letter that is wrong, missing or extra."""
+    parts = [(word[:at], word[at + skipped :]) for at in range(len(word)) for skipped in (0, 1)]
+    others = (head + letter + tail for head, tail in parts for letter in ("", *ascii_lowercase))
     return len(word) >= SHORTEST_MISTYPED and any(_is_known(each, language) for each in others)
 
 
