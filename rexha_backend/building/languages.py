@@ -7,6 +7,7 @@ from rexha_backend.adapters import shipped
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.commonness import forget_commonness
 from rexha_backend.highlights.items import ItemHighlighter
+from rexha_backend.highlights.multilingual.appeal import Appraiser
 from rexha_backend.highlights.multilingual.highlighter import MultilingualHighlighter
 from rexha_backend.highlights.writer import Writer
 from rexha_backend.languages import ENGLISH, LANGUAGES, NAMES
@@ -89,4 +90,5 @@ def open_models(
         english = Reader(settings)
         return english, ItemHighlighter(english, checker, writer)
     reader, written = MultilingualReader(settings), sorted({languages.main, *settings.languages})
-    return reader, MultilingualHighlighter(reader, checker, writer, languages.main, written)
+    appraiser = Appraiser(settings, reader.others.matcher)
+    return reader, MultilingualHighlighter(reader, appraiser, checker, writer, languages.main, written)

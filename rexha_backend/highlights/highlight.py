@@ -74,6 +74,7 @@ class Highlight(Record):
     polarity: int
     topic: str = ""  # completes "it is praised for its", and is the same for items with the same strength
     quoted: bool = False  # its first source's sentence stands in for a written statement
+    excerpt: str = ""  # if `quoted`, what is shown of that sentence, where it is cut or tidied
     safety: bool = False
     health: bool = False
     commonness: float = 0.0  # the share of the whole catalogue's opinions that are like it
@@ -88,7 +89,7 @@ class Highlight(Record):
     @property
     def text(self) -> str:
         if self.quoted:
-            return self.sources[0].quote
+            return self.excerpt or self.sources[0].quote
         return f"{self.statement}\u3002" if self.language in UNSPACED else sentence(self.statement)
 
     @property

@@ -13,7 +13,7 @@ from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.links import Links, usable_title
 from rexha_backend.planning.plan import Link, Plan, PlannedClaim, PlannedHighlight, Why
 from rexha_backend.planning.rating import judge_fit, predict_rating
-from rexha_backend.planning.translated import foreign_danger
+from rexha_backend.planning.translated import foreign_danger, is_poor_quote, is_spare_quote
 from rexha_backend.plugins import Policy
 from rexha_backend.words import opening_pronoun, stems
 
@@ -35,7 +35,6 @@ UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper 
 # and its drawback.
 SAFE, SAFEST, SAFE_TO_WARN = 0.08, 0.03, 0.15
 SAFE_IF_FEW = 0.2  # for a second reason, on an item with few reviews and so little else
-GOOD_QUOTE = 3.0  # the merit that a quote in another language needs to follow the lead
 
 
 class Planner:
@@ -152,7 +151,7 @@ class Planner:
     def _strangers_score(self, at: int) -> float:
         each = self._highlights[at]
         faults = BROAD * each.broad + RISK * each.risk + UNNAMED * (self._pronoun(at) == "they")
-        faults += SHAKY * _is_shaky(each) + POOR_QUOTE * _is_poor_quote(each)
+        faults += SHAKY * _is_shaky(each) + POOR_QUOTE * is_poor_quote(each)
         if self._is_lone(at):
             faults += LONE_QUOTE if each.quoted else SHAKY
         return each.importance - RANK * at - faults
@@ -169,8 +168,8 @@ class Planner:
     def _may_follow(self, at: int, lead: int) -> bool:
         """A quote's "it", or a statement's "they", would seem to mean the lead's subject or its reviewers."""
         if self._highlights[at].quoted:
-            is_spare = _is_poor_quote(self._highlights[at]) and not self._is_asked_for(at)
-            return self._highlights[lead].quoted and not is_spare
+            is_spare = is_spare_quote(self._highlights[at], self._highlights[lead])
+            return self._highlights[lead].quoted and (not is_spare or self._is_asked_for(at))
         most_risk = SAFE if self._pair.item.tally.written >= ENOUGH_TO_AGREE else SAFE_IF_FEW
         if self._highlights[at].risk > most_risk and not self._is_asked_for(at):
             return False
@@ -317,12 +316,6 @@ class Planner:
             why=why,
             author=each.sources[0].user_key,
         )
-
-
-def _is_poor_quote(highlight: Highlight) -> bool:
-    """One bad quote spoils a text. Only the multilingual reader's merit tells which those are."""
-    is_good = highlight.is_shared and not highlight.broad and highlight.merit >= GOOD_QUOTE
-    return highlight.quoted and highlight.language != ENGLISH and not is_good
 
 
 def _is_shaky(highlight: Highlight) -> bool:

@@ -8,7 +8,12 @@ from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.facts import NO_POINTS
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedFact, PlannedHighlight
 from rexha_backend.plugins import Policy
-from rexha_backend.words import capitalised, count_words
+from rexha_backend.words import capitalised, count_words, stems
+
+# The merit that a quote needs to follow the lead, and to follow one that has less than that itself.
+GOOD_QUOTE, PLAIN_QUOTE = 3.0, -0.8
+SAFE_QUOTE = 0.15  # the risk up to which it may follow
+JARRING = 7  # letters, from which a word jars in two quotes
 
 
 def translated_plan(plan: Plan, pair: Pair) -> Plan:
@@ -20,6 +25,21 @@ def translated_plan(plan: Plan, pair: Pair) -> Plan:
         facts = [_rating(pair)]
     notice = "" if plan.highlights or facts else plan.notice or NO_POINTS.format(NAMES[plan.language])
     return plan.model_copy(update={"facts": tuple(facts), "fact_link": None, "notice": notice})
+
+
+def is_poor_quote(highlight: Highlight) -> bool:
+    """Only a quote outside English has a merit that tells."""
+    is_good = highlight.is_shared and not highlight.broad and highlight.merit >= GOOD_QUOTE
+    return highlight.quoted and highlight.language != ENGLISH and not is_good
+
+
+def is_spare_quote(quote: Highlight, lead: Highlight) -> bool:
+    """One bad quote spoils a text. But a lead that says little gains from a plain second that is sound."""
+    if quote.language == ENGLISH:
+        return False
+    if quote.risk > SAFE_QUOTE or stems(quote.text, JARRING) & stems(lead.text, JARRING):
+        return True
+    return quote.merit < PLAIN_QUOTE if is_poor_quote(lead) else is_poor_quote(quote)
 
 
 def foreign_danger(pair: Pair, policy: Policy) -> PlannedHighlight | None:

@@ -16,7 +16,6 @@ from rexha_backend.reading.opinions import Opinion, Reading
 from rexha_backend.reading.sentences import has_address_or_code, split_review
 from rexha_backend.reading.windows import FORBIDDING, LONGEST, SENTENCE_SCORES, TOKEN_SCORES, windows
 from rexha_backend.retrieval.bert import Bert
-from rexha_backend.retrieval.encoder import unit
 from rexha_backend.settings import Settings
 
 MAX_QUOTE = 320  # characters
@@ -92,12 +91,6 @@ class Reader:
             )
             for sentences, opinions in zip(judged, found, strict=True)
         ]
-
-    def states(self, sentences: Sequence[str]) -> np.ndarray:
-        """float32 [sentences, 2 * width]: each one's mean state and its first word's, when read alone."""
-        encodings = self._bert.tokenizer.encode_batch(list(sentences))
-        inputs = [(each.ids[:LONGEST], each.type_ids[:LONGEST]) for each in encodings]
-        return np.array(self._bert.run_tokens(inputs, lambda s: unit(np.stack([s.mean(0), s[1]])).ravel()))
 
     def judge(self, reviews: Sequence[Sequence[str]]) -> list[list[Sentence]]:
         """Scores each sentence among those of its review."""

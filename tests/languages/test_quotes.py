@@ -7,7 +7,6 @@ from rexha_backend.adapters import shipped
 from rexha_backend.building import build
 from rexha_backend.highlights.lexicon import everyday, measure_lexicon
 from rexha_backend.languages.spelling import Spelling
-from rexha_backend.reading.multilingual import MultilingualReader
 from rexha_backend.reading.opinions import Opinion, Reading
 
 
@@ -16,6 +15,8 @@ from rexha_backend.reading.opinions import Opinion, Reading
     [
         ("es", "El menú es muy rápido", "menu"),
         ("es", "Una terraza acogedora", "acojedora"),
+        ("es", "Un servicio excelente", "servcio"),
+        ("es", "Un postre casero", "postrre"),
         ("fr", "L'eau est de bonne qualité", "qualite"),
         ("de", "Die Stühle sind gemütlich", "gemutlich"),
         ("pt", "O arroz é ótimo", "otimo"),
@@ -54,8 +55,8 @@ def test_a_text_takes_the_well_spelt_quote_and_no_flawed_second(spanish):
         assert explainer.explain("", "bar").text == f"Un cliente escribe: «{sound.rstrip('.')}»."
 
 
-def test_appeal_was_fitted_over_the_shipped_models(spanish):
-    assert shipped("appeal").metadata["over"] == MultilingualReader(spanish.settings).others.recipe
+def test_appeal_was_fitted_over_the_shipped_matcher():
+    assert shipped("appeal").metadata["over"] == shipped("multilingual_matcher").digest
 
 
 # By item: praise, complaints, and the quote that must lead.
@@ -90,7 +91,7 @@ CHOICES = {
             for what in ("El servicio es", "Un servicio")
             for how in ("muy lento", "demasiado lento", "lento")
         ],
-        "tarta de limón",
+        "arroz con bogavante",
     ),
 }
 
@@ -107,3 +108,4 @@ def test_a_text_leads_with_particular_undisputed_praise_that_stands_alone(spanis
     with Explainer(spanish) as explainer:
         leads = {item: explainer.explain("", item).claims[0].text for item in CHOICES}
     assert {item: lead for item, lead in leads.items() if CHOICES[item][2] not in lead} == {}
+    assert "rápid" not in leads["disputed"] and "rapid" not in leads["disputed"]

@@ -1,32 +1,58 @@
-"""How good a reason a sentence of praise makes by itself, learnt from the multilingual models' states."""
+"""How good a reason some words of praise make by themselves."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from safetensors.numpy import load_file
 from scipy.special import expit
 
 from rexha_backend.adapters import shipped
-from rexha_backend.reading.reader import Reader
+from rexha_backend.reading.matcher import LONGEST, Matcher
+from rexha_backend.retrieval.bert import Bert
+from rexha_backend.settings import Settings
 
-SURELY_ALONE = 0.7  # a higher score is no safer, only shorter
-
-
-def features(reader: Reader, sentences: Sequence[str]) -> np.ndarray:
-    """float32 [sentences, 3 * width]. The matcher knows a sentence's subject, and the reader its form."""
-    return np.hstack([reader.matcher.of_texts(sentences), reader.states(sentences)])
+WINDOW = 3  # tokens
+MEANING = 3  # scales the matcher's unit vector, so that it counts beside the states
 
 
-@cache
-def _weights() -> dict[str, np.ndarray]:
-    return load_file(shipped("appeal").file)
+class Appeal(NamedTuple):
+    """Each is from 0 to 1."""
+
+    particular: float  # it names something that most items lack
+    alone: float  # it is grammatical, and needs no context
+    harmless: float  # beside praise, it takes nothing back, so a quote may leave it out
 
 
-def appeal(reader: Reader, sentences: Sequence[str]) -> list[float]:
-    """From 0 to 1: each names something particular, and stands alone. `reader` is the multilingual one."""
-    if not sentences:
-        return []
-    particular, alone = expit(features(reader, sentences) @ _weights()["weight"].T + _weights()["bias"]).T
-    # Squared, since a sentence that is half particular fits most items.
-    return [round(float(each), 2) for each in particular**2 * np.minimum(alone / SURELY_ALONE, 1)]
+def features(states: np.ndarray, meaning: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[windows, WINDOW * width] and [3 * width], from [tokens, width] and [width]."""
+    windows = np.hstack([states[at : len(states) - WINDOW + 1 + at] for at in range(WINDOW)])
+    return windows, np.hstack([MEANING * meaning, states.mean(0), states[1]])
+
+
+class Appraiser:
+    """Loads its model on first use. `matcher` is the multilingual one.
+
+    The matcher knows a text's subject. Its grammar shows only in a model's lower layers, so these are run.
+    """
+
+    def __init__(self, settings: Settings, matcher: Matcher) -> None:
+        self._settings, self._matcher, self.adapter = settings, matcher, shipped("appeal")
+
+    @cached_property
+    def _bert(self) -> Bert:
+        folder = self.adapter.merged(self._settings)
+        return Bert(folder, self._settings, LONGEST, first_token=False, head=("local", "scores"))
+
+    def of(self, texts: Sequence[str]) -> dict[str, Appeal]:
+        if not texts:
+            return {}
+        inputs = [(each.ids, each.type_ids) for each in self._bert.tokenizer.encode_batch(list(texts))]
+        states = self._bert.run_tokens(inputs, lambda each: each)
+        return dict(zip(texts, map(self._appeal, states, self._matcher.of_texts(texts)), strict=True))
+
+    def _appeal(self, states: np.ndarray, meaning: np.ndarray) -> Appeal:
+        tables, (windows, whole) = self._bert.tables, features(states, meaning)
+        local = np.einsum("tw,hw->th", windows, tables["local_weight"]) + tables["local_bias"]
+        logits = tables["scores_weight"] @ np.hstack([local.max(0, initial=0), whole]) + tables["scores_bias"]
+        return Appeal(*(round(float(each), 2) for each in expit(logits)))

@@ -11,9 +11,10 @@ from rexha_backend.highlights.multilingual.points import Point, stands
 from rexha_backend.languages import ENGLISH
 
 MOST = {1: 7, -1: 3}  # by polarity, besides those on safety
-MOST_BROAD = 2
+MOST_BROAD = 3
 WEAK = 1.0  # a merit; praise with less is only better than silence
 PLAIN = -1.5  # the same outside English, where praise that fits most items is kept to meet an interest
+RISK = 6.0  # what a sure fault costs, as in the planner, so that a faulty quote takes no sound one's place
 SAME_POINT = 0.62  # a cosine
 
 
@@ -21,7 +22,7 @@ def chosen(points: Sequence[Point], reviews: int, taken: Sequence[tuple[int, np.
     """The most important first. `taken` has the polarity and meaning of what the language already says."""
     shown = [each for each in points if stands(each.highlight) and each.highlight.may_be_shown(reviews)]
     kept: list[Point] = []
-    for point in sorted(shown, key=lambda each: (each.highlight.broad, -each.highlight.importance)):
+    for point in sorted(shown, key=lambda each: (each.highlight.broad, -_worth(each.highlight))):
         new = point.highlight
         alike = [each for each in kept if (each.highlight.polarity, each.highlight.safety) == _kind(new)]
         said = [each.meaning for each in alike] + [meaning for side, meaning in taken if side == new.polarity]
@@ -38,10 +39,18 @@ def chosen(points: Sequence[Point], reviews: int, taken: Sequence[tuple[int, np.
     return kept
 
 
+def _worth(highlight: Highlight) -> float:
+    return highlight.importance - RISK * highlight.risk
+
+
 def _overlaps(one: Highlight, other: Highlight) -> bool:
     """The same sentence, or the same group's reports of a danger."""
     same_reports = one.safety and one.sources[0].review_id in {each.review_id for each in other.sources}
-    return one.text == other.text or same_reports
+    return _sentence(one) == _sentence(other) or same_reports
+
+
+def _sentence(highlight: Highlight) -> str:
+    return highlight.sources[0].quote if highlight.quoted else highlight.text
 
 
 def _kind(highlight: Highlight) -> tuple[int, bool]:

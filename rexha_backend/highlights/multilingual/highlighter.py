@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from rexha_backend.adapters import shipped
 from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.commonness import Commonness
@@ -13,6 +12,7 @@ from rexha_backend.highlights.groups import Group
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Tally
 from rexha_backend.highlights.ids import members_of
 from rexha_backend.highlights.items import ItemHighlighter
+from rexha_backend.highlights.multilingual.appeal import Appraiser
 from rexha_backend.highlights.multilingual.choice import chosen, named
 from rexha_backend.highlights.multilingual.english import english_part, joined
 from rexha_backend.highlights.multilingual.points import Opinions, Point
@@ -25,7 +25,7 @@ from rexha_backend.highlights.writer import Commission, Writer
 from rexha_backend.languages import ENGLISH, LANGUAGES
 from rexha_backend.reading.multilingual import MultilingualReader
 
-RECIPE = "multilingual-4"
+RECIPE = "multilingual-5"
 MOST_WORDED = 14  # groups
 ENOUGH_ENGLISH = 3  # highlights; an item with fewer also gets quotes that other languages' authors back
 WRITTEN = 1.0  # a statement's merit, beyond that of a faultless quote
@@ -47,18 +47,19 @@ class MultilingualHighlighter:
     def __init__(
         self,
         reader: MultilingualReader,
+        appraiser: Appraiser,
         checker: Checker,
         writer: Writer | None,
         main: str,
         written: Sequence[str] = (),
     ) -> None:
-        self._reader, self._main = reader, main
+        self._reader, self._appraiser, self._main = reader, appraiser, main
         self._writer = writer if writer and writer.is_strong else None
         self.written = written if self._writer else ()
         # A strong writer is not paid for English that the shop has not asked for.
         english_writer = None if self._writer and ENGLISH not in written else writer
         self._english = ItemHighlighter(reader, checker, english_writer)
-        self.recipe = digest(RECIPE, shipped("appeal").digest, main, self.written)
+        self.recipe = digest(RECIPE, appraiser.adapter.digest, main, self.written)
 
     def tallies(self, items: Sequence[Item], common: Commonness, write: bool) -> list[tuple[Tally, Workings]]:
         english = self._english.tallies([english_part(item) for item in items], common, write)
@@ -139,7 +140,7 @@ class MultilingualHighlighter:
         groups = work.groups
         if language != ENGLISH and language not in work.worded:
             groups = [*groups, *work.opinions.strays(groups)]
-        quotes = Quotes(work.opinions, groups, work.item.reviews, language, self._reader.others)
+        quotes = Quotes(work.opinions, groups, work.item.reviews, language, self._appraiser)
         statements = {group: work.statements.get(key) for key, group in work.worded.get(language, {}).items()}
         for group in groups:
             statement = statements.get(group)
