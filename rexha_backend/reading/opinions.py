@@ -7,6 +7,15 @@ import numpy as np
 from rexha_backend.languages import ENGLISH
 
 
+class Mention(NamedTuple):
+    """Some words of a sentence, with a mark of recipes/guides/features.md."""
+
+    mark: str
+    start: int
+    end: int
+    sureness: float
+
+
 class Opinion(NamedTuple):
     """A whole sentence of a review, and the span of it that judges the item."""
 
@@ -21,6 +30,12 @@ class Opinion(NamedTuple):
     faint: bool = False  # the sentence may be no judgement at all, so it can only second what others say
     language: str = ENGLISH
     quotable: float = 0.0  # the multilingual reader's: the sentence is tidy, particular, and clear by itself
+    mentions: tuple[Mention, ...] = ()  # the features that it judges, and its word for the item
+
+    @classmethod
+    def of_stored(cls, fields: list[Any]) -> "Opinion":
+        opinion = cls(*fields)
+        return opinion._replace(mentions=tuple(Mention(*each) for each in opinion.mentions))
 
     @property
     def is_specific(self) -> bool:
@@ -39,7 +54,7 @@ class Reading(NamedTuple):
 
     @classmethod
     def of_row(cls, row: Any) -> "Reading":
-        return cls(row.summary, tuple(Opinion(*fields) for fields in row.opinions), row.vectors, row.delicate)
+        return cls(row.summary, tuple(map(Opinion.of_stored, row.opinions)), row.vectors, row.delicate)
 
     def matrix(self) -> np.ndarray:
         halves = np.frombuffer(self.vectors, np.float16)

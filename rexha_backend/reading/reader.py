@@ -12,14 +12,17 @@ from scipy.special import expit, logsumexp
 from rexha_backend.adapters import shipped
 from rexha_backend.languages import ENGLISH
 from rexha_backend.reading.matcher import Matcher
-from rexha_backend.reading.opinions import Opinion, Reading
+from rexha_backend.reading.opinions import Mention, Opinion, Reading
 from rexha_backend.reading.sentences import has_address_or_code, split_review
+from rexha_backend.reading.tagger import BLAMED, PRAISED, Place, Tagger, word_vectors
 from rexha_backend.reading.windows import FORBIDDING, LONGEST, SENTENCE_SCORES, TOKEN_SCORES, windows
 from rexha_backend.retrieval.bert import Bert
 from rexha_backend.settings import Settings
+from rexha_backend.store.database import batched
 
 MAX_QUOTE = 320  # characters
 MAX_SUMMARY = 220
+AT_ONCE = 128  # reviews, all of whose tokens' states are held
 
 # The probability from which a sentence is taken to be so. Chosen on the training domains' held-out reviews.
 THRESHOLDS = {"praise": 0.8, "complaint": 0.75, "forbidden": 0.35, "safety": 0.3, "health": 0.2}
@@ -39,6 +42,8 @@ class Sentence(NamedTuple):
     tokens: np.ndarray  # [tokens, TOKEN_SCORES]
     offsets: list[tuple[int, int]]
     whole: bool  # none of it was too far out to be read
+    ids: list[int]
+    states: np.ndarray  # float16 [tokens, width]
     language: str = ENGLISH
 
     def has(self, name: str) -> bool:
@@ -57,6 +62,10 @@ class Sentence(NamedTuple):
     def may_be_used(self) -> bool:
         return self.may_be_quoted and not self.has("forbidden")
 
+    @property
+    def may_name_features(self) -> bool:
+        return self.may_be_used and (self.scores["praise"] >= FAINT or self.has("complaint"))
+
 
 class Reader:
     """Loads its models on first use. A review's reading never depends on the reviews that come with it."""
@@ -66,6 +75,8 @@ class Reader:
         self._scores = (*SENTENCE_SCORES, *self._adapter.metadata.get("further_scores", "").split())
         self.matcher = matcher or Matcher(settings)
         self.recipe = f"reader-3 {self._adapter.digest} {self.matcher.adapter.digest}"
+        self._is_tagged = adapter == "reader"  # the tagger knows only that one's states
+        self.recipe += f" {shipped('tagger').digest}" if self._is_tagged else ""
 
     @cached_property
     def _bert(self) -> Bert:
@@ -74,12 +85,19 @@ class Reader:
         bert.tokenizer.no_truncation()
         return bert
 
+    @cached_property
+    def _tagger(self) -> Tagger:
+        return Tagger()
+
     def read(self, reviews: Sequence[tuple[str, str]]) -> list[Reading]:
         """A review is its title and its text."""
-        return self.readings(self.judge([split_review(title, text) for title, text in reviews]))
+        parts = ([split_review(title, text) for title, text in part] for part in batched(reviews, AT_ONCE))
+        return [reading for part in parts for reading in self.readings(self.judge(part))]
 
     def readings(self, judged: Sequence[Sequence[Sentence]]) -> list[Reading]:
-        found = [tuple(dict.fromkeys(o for each in review for o in _opinions(each))) for review in judged]
+        found = [
+            tuple(dict.fromkeys(o for each in review for o in self._opinions(each))) for review in judged
+        ]
         spans = [opinion[:3] for opinions in found for opinion in opinions]
         vectors = iter(self.matcher.of_spans(spans).astype(np.float16) if spans else ())
         return [
@@ -91,6 +109,18 @@ class Reader:
             )
             for sentences, opinions in zip(judged, found, strict=True)
         ]
+
+    def _opinions(self, sentence: Sentence) -> list[Opinion]:
+        opinions = list(_opinions(sentence))
+        if not (self._is_tagged and sentence.may_name_features):
+            return opinions
+        return _with_mentions(opinions, self._tagger.mentions(*self.words_of(sentence)))
+
+    def words_of(self, sentence: Sentence) -> tuple[list[Place], np.ndarray]:
+        """For the tagger. The reader's states have lost much of which word it was, so its embedding joins."""
+        return word_vectors(
+            sentence.text, sentence.offsets, [sentence.states, self._bert.words[sentence.ids]]
+        )
 
     def judge(self, reviews: Sequence[Sequence[str]]) -> list[list[Sentence]]:
         """Scores each sentence among those of its review."""
@@ -105,11 +135,13 @@ class Reader:
             for review, encodings in enumerate(encoded)
             for window in windows([encoding.ids for encoding in encodings], first, separator)
         ]
-        logits = self._bert.run_tokens(
-            [(window.ids, [0] * len(window.ids)) for _, window in packed],
-            lambda states: np.einsum("tw,sw->ts", states, tables["scores_weight"]) + tables["scores_bias"],
-        )
-        for (review, window), rows in zip(packed, logits, strict=True):
+
+        def finish(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            logits = np.einsum("tw,sw->ts", states, tables["scores_weight"]) + tables["scores_bias"]
+            return logits, states.astype(np.float16)
+
+        outputs = self._bert.run_tokens([(window.ids, [0] * len(window.ids)) for _, window in packed], finish)
+        for (review, window), (rows, states) in zip(packed, outputs, strict=True):
             for number, place in window.sentences:
                 of_tokens, of_sentence = np.split(rows[place], [len(TOKEN_SCORES)], axis=1)
                 pooled = expit(logsumexp(of_sentence, axis=0) - np.log(len(of_sentence)))
@@ -121,7 +153,15 @@ class Reader:
                 offsets = encoded[review][number].offsets
                 whole = len(offsets) == len(of_tokens)
                 judged[review].append(
-                    Sentence(reviews[review][number], scores, expit(of_tokens), offsets, whole)
+                    Sentence(
+                        reviews[review][number],
+                        scores,
+                        expit(of_tokens),
+                        offsets,
+                        whole,
+                        window.ids[place],
+                        states[place],
+                    )
                 )
         return judged
 
@@ -152,6 +192,21 @@ def _opinions(sentence: Sentence) -> Iterator[Opinion]:
                     language=sentence.language,
                     quotable=round(sentence.scores.get("quotable", 0.0), 2),
                 )
+
+
+def _with_mentions(opinions: list[Opinion], mentions: Sequence[Mention]) -> list[Opinion]:
+    """Each goes to the nearest span that judges its way, if the reader found one."""
+    for mention in mentions:
+        polarity = {PRAISED: 1, BLAMED: -1}.get(mention.mark)
+        distances = {
+            at: max(each.start - mention.end, mention.start - each.end)
+            for at, each in enumerate(opinions)
+            if polarity in (None, each.polarity)
+        }
+        if distances:
+            at = min(distances, key=distances.__getitem__)
+            opinions[at] = opinions[at]._replace(mentions=(*opinions[at].mentions, mention))
+    return opinions
 
 
 def _spans(sentence: Sentence, column: int) -> list[list[int]]:

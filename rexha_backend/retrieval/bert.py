@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import onnxruntime
@@ -20,6 +21,8 @@ from rexha_backend.store.database import batched
 
 RECIPE = "bert-5"
 CHARACTERS_PER_TOKEN = 16  # text past this many would be truncated anyway, so it is not tokenised
+
+Finished = TypeVar("Finished")
 
 
 @cache
@@ -69,7 +72,7 @@ class Bert:
         recipe = f"{RECIPE} {layers.recipe} {longest} {first_token} {head}"
         folder = cached_export(settings, source, recipe, write)
         self._layers = layers(folder, settings)
-        self._words = np.load(folder / "words.npy", mmap_mode="r")
+        self.words = np.load(folder / "words.npy", mmap_mode="r")
         with np.load(folder / "tables.npz") as tables:
             self.tables = dict(tables)
         self.longest, self.width = self.tables["positions"].shape
@@ -91,15 +94,15 @@ class Bert:
         return pooled
 
     def run_tokens(
-        self, inputs: Sequence[tuple[list[int], list[int]]], finish: Callable[[np.ndarray], np.ndarray]
-    ) -> list[np.ndarray]:
+        self, inputs: Sequence[tuple[list[int], list[int]]], finish: Callable[[np.ndarray], Finished]
+    ) -> list[Finished]:
         """`finish` of the states [1 or length, width] of each input, which is its ids and its segments."""
-        finished: dict[int, np.ndarray] = {}
+        finished: dict[int, Finished] = {}
         lengths = [len(ids) for ids, _ in inputs]
 
         def run_batch(rows: list[int]) -> None:
             ids, segments = np.hstack([inputs[row] for row in rows])
-            embedded = self.tables["segments"][segments] + self._words[ids]
+            embedded = self.tables["segments"][segments] + self.words[ids]
             embedded += np.vstack([self.tables["positions"][: lengths[row]] for row in rows])
             states = self._layers.run(embedded, [lengths[row] for row in rows])
             finished.update(zip(rows, map(finish, states), strict=True))
