@@ -9,6 +9,7 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 
 WORD = re.compile(r"\w+(?:'\w+)*")
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+NOUN_PHRASE = re.compile(r"[^\W\d_]{2,}(?:[ -][^\W\d_]+){0,4}")  # only letters, in five words at most
 SHORTEST_STEMMED = 4  # letters; most shorter words only join the others
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 

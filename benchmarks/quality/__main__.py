@@ -192,7 +192,8 @@ def measure(args: argparse.Namespace, folder: Path) -> Iterator[dict[str, Any]]:
     whole = ingest_folder(args.data, folder / "whole")
     if args.titles:
         add_titles(whole, args.titles)
-    build(whole)
+    # The snapshot needs a built workspace to copy, but would word most items afresh.
+    build(Workspace(whole.settings.model_copy(update={"summariser": "extractive"})))
     seen, held = split(whole, folder / "test")
     if args.development:
         seen, held = split(seen, folder / "development")
@@ -229,7 +230,7 @@ def main() -> None:
     )
     parser.add_argument("--titles", type=Path, help="a table with item_id and title, for untitled items")
     parser.add_argument("--development", action="store_true", help="use the second-last reviews, for tuning")
-    parser.add_argument("--keep", type=Path, help="a new folder for the workspaces and the texts")
+    parser.add_argument("--keep", type=Path, help="a folder for the workspaces and the texts; a run resumes")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     if min(args.pairs, args.items) < 1:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import Field, model_validator
 
 from rexha_backend.errors import NotFound
+from rexha_backend.highlights.highlight import Highlight as StoredHighlight
 from rexha_backend.highlights.highlight import summary
 from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.languages import profile_in
@@ -57,6 +58,7 @@ class GetProfileResponse(Record):
     reviews: int
     aspects: list[Aspect]
     highlights: list[Highlight] = Field(description="The most important first.")
+    features: list[Highlight] = Field(description="What an item's reviewers praise by name, the best first.")
     provisional: bool = Field(description="The highlights are still to be written.")
     safety_review_ids: list[str] = Field(description="For the shop: reviews that report a danger.")
     disclosure: str = Field(description="How the highlights were made, to show beside them.")
@@ -96,6 +98,17 @@ def read_profile(
     text = profile.text if holds or profile.is_supplied else summary(shown)
     is_written = shown or (text and not profile.is_supplied)
     made = (OF_REVIEWS if kind == "item" else OF_TASTES) if language == ENGLISH else disclosure(language)
+
+    def public(each: StoredHighlight) -> Highlight:
+        return Highlight(
+            id=each.id,
+            label=each.label,
+            text=each.text,
+            polarity="praise" if each.polarity > 0 else "complaint",
+            reviewers=each.reviewers if kind == "item" else 1,
+            evidence=each.cited(cited_as),
+        )
+
     return GetProfileResponse(
         id=name,
         title=profile.title,
@@ -106,18 +119,10 @@ def read_profile(
             if each.polarity > 0
             else Aspect(name=each.label.lower(), praised=0, criticised=each.reviewers)
             for each in shown
+            if not each.named
         ],
-        highlights=[
-            Highlight(
-                id=each.id,
-                label=each.label,
-                text=each.text,
-                polarity="praise" if each.polarity > 0 else "complaint",
-                reviewers=each.reviewers if kind == "item" else 1,
-                evidence=each.cited(cited_as),
-            )
-            for each in shown
-        ],
+        highlights=[public(each) for each in shown if not each.named],
+        features=[public(each) for each in shown if each.named],
         provisional=tally.provisional,
         safety_review_ids=list(dict.fromkeys(report.review_id for report in tally.safety_reports)),
         disclosure=made if is_written else "",

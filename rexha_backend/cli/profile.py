@@ -43,6 +43,9 @@ def render(profile: GetProfileResponse) -> str:
             f"{'+' if each.polarity == 'praise' else '-'} {each.label} ({each.reviewers:,}): {each.text}",
         ]
         lines += [f'    {evidence.id}: "{evidence.quote}"' for evidence in each.evidence]
+    if profile.features:
+        named = (f"{each.label} ({each.reviewers:,})" for each in profile.features)
+        lines += ["", f"Praised by name: {', '.join(named)}"]
     if profile.safety_review_ids:
         lines += ["", f"Reviews that report a danger: {', '.join(profile.safety_review_ids)}"]
     if profile.provisional:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from rexha_backend.errors import InvalidInput, Unavailable
 from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
 from rexha_backend.highlights.gate import MAX_STATEMENT
-from rexha_backend.highlights.highlight import MAX_LABEL, Highlight
+from rexha_backend.highlights.highlight import MAX_LABEL, Highlight, names
 from rexha_backend.languages import ENGLISH
 from rexha_backend.plugins import Policy
 from rexha_backend.reading.sentences import has_address_or_code
 from rexha_backend.store import Connection
 from rexha_backend.store.edits import Grounds, family_review_texts, review_texts
-from rexha_backend.words import WORD, capitalised, numbers, stems, words
+from rexha_backend.words import NOUN_PHRASE, WORD, capitalised, numbers, stems, words
 
 MOST_CHECKED = 12  # quotes
 MOST_SUPPORTERS = 50  # reviews recorded for the highlight
@@ -23,6 +23,10 @@ SHORTEST_WORD = 3  # letters; "is" and "of" are nobody's words
 def as_clause(text: str, highlight: Highlight, title: str) -> str:
     """So that it reads well after "12 reviewers say". A name keeps its capital."""
     clause = _one_line(text, "text", MAX_STATEMENT)
+    if highlight.named:  # a sheet's cell holds its whole sentence
+        clause = clause.removeprefix(highlight.text.removesuffix(f"{highlight.statement}."))
+        if not NOUN_PHRASE.fullmatch(clause) or clause.lower().startswith("the "):
+            raise InvalidInput('A feature\'s text is its name: five plain words at most, without "the".')
     first = WORD.findall(clause)[0]
     quoted = [WORD.findall(source.quote) for source in highlight.sources]
     # Every word of a title may have a capital, so it counts only if no reviewer does without.
@@ -49,7 +53,11 @@ def doubts(highlight: Highlight, checker: Checker, policy: Policy) -> list[str]:
     """What the editor should know of a highlight that they have reworded."""
     found = []
     quotes = " ".join(source.quote for source in highlight.sources)
-    if not highlight.quoted and highlight.language == ENGLISH == highlight.sources[0].language:
+    if highlight.named:
+        found += (
+            [] if names(quotes, highlight.statement) else ["Its quotes do not have all of this name's words."]
+        )
+    elif not highlight.quoted and highlight.language == ENGLISH == highlight.sources[0].language:
         found += _unsupported(highlight, checker)
     elif not highlight.quoted:
         found.append("The checker reads only English, so this wording has not been compared with its quotes.")

@@ -20,7 +20,7 @@ FLAGS = ("approved", "pinned", "hidden")
 COLUMNS = ("item_id", "title", "polarity", "reviewers", "label", "text", *FLAGS, "quote", "ref")
 ITEMS_AT_ONCE = 200
 
-_REF = re.compile(r"(h\w{1,64})_(\d{1,18})_([0-9a-f]{8})_([0-9a-f]{8})_([01]{3})", re.ASCII)
+_REF = re.compile(r"([hf][\w-]{1,64})_(\d{1,18})_([0-9a-f]{8})_([0-9a-f]{8})_([01]{3})", re.ASCII)
 
 
 def fingerprint(text: str) -> str:

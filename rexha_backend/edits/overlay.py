@@ -18,8 +18,9 @@ def wording_of(highlight: Highlight) -> str:
 
 
 def reworded(highlight: Highlight, statement: str, label: str) -> Highlight:
-    """Without a `statement`, only the label changes."""
+    """Without a `statement`, only the label changes. A feature's is its new name."""
     wording = {"statement": statement, "quoted": False} if statement else {}
+    wording |= {"topic": statement} if statement and highlight.named else {}
     return highlight.model_copy(update=wording | {"label": label})
 
 
@@ -63,11 +64,14 @@ class Overlay(NamedTuple):
 
     def shown(self, highlights: Sequence[Highlight]) -> dict[int, Highlight]:
         """What shoppers may be told, in order, by each one's place among the stored highlights."""
-        shown = {}
-        for each in self.over(highlights):
+        shown, edited = {}, self.over(highlights)
+        hidden = " ".join(each.original.text for each in edited if each.hidden and not each.original.named)
+        for each in edited:
             if each.hidden or (self.approved_only and each.status != "approved"):
                 continue
             highlight = each.highlight
+            if highlight.named and not each.edits and names(hidden, highlight.statement):
+                continue  # it would bring back the subject of what the editor hid
             is_checked = self.approved_only or highlight != each.original
             if is_checked and not names(f"{highlight.text} {highlight.label}", highlight.topic):
                 # A link would show the topic, which the editor has not seen.

@@ -7,6 +7,7 @@ from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.choice import choose_groups
 from rexha_backend.highlights.commonness import Commonness
+from rexha_backend.highlights.features import Features
 from rexha_backend.highlights.gate import Submission, judge
 from rexha_backend.highlights.groups import Group, group
 from rexha_backend.highlights.highlight import Tally
@@ -48,8 +49,10 @@ class ItemHighlighter:
         results = []
         for each, own, answers in zip(batch, matched, self._questions.ask(batch, questions), strict=True):
             provisional = bool(self._writer and each.unwritten)
+            features = Features(each.item, each.voices, common)
             highlights = highlights_of(each, own, answers, common)
-            results.append((tally(each.item.reviews, highlights, provisional), each.workings))
+            highlights += features.highlights(highlights)
+            results.append((tally(each.item.reviews, highlights, provisional, features.kind), each.workings))
         return results
 
     def commissions(self, items: Sequence[Item], common: Commonness) -> list[Commission]:

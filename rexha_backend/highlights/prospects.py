@@ -13,6 +13,7 @@ from rexha_backend.highlights.workings import Statement
 from rexha_backend.words import opening_pronoun
 
 MISLEADING_COST, GARBLED_COST = 1.5, 0.5  # beside the gain of 1 from a highlight that can ship
+SLIP = 0.5  # the chance that a word which looks mistyped is
 QUOTE_FAULTS = 0.45  # the share of quotes that read badly by themselves
 
 
@@ -31,6 +32,11 @@ class Prospects(NamedTuple):
     @property
     def risk(self) -> float:
         return self.garbled + self.misleading
+
+    def with_a_slip(self) -> "Prospects":
+        """The checker takes a typo for a word."""
+        ship, generic = (1 - SLIP) * self.ship, (1 - SLIP) * self.generic
+        return Prospects(ship, generic, 1 - ship - generic - self.misleading, self.misleading)
 
 
 def signs(written: Statement, claim: Claim, found: Sequence[Candidate], sides: Sides) -> list[float]:

@@ -11,7 +11,7 @@ from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import EMPTY, detail
 from rexha_backend.highlights.forecast import shipped_weights
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, label_of
+from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, is_panned, label_of
 from rexha_backend.highlights.ids import name_points
 from rexha_backend.highlights.matching import Candidate, Claim, Sides, Stance, sides
 from rexha_backend.highlights.prospects import Prospects, of_quote, of_statement
@@ -27,7 +27,6 @@ QUOTE_WORDS = range(4, 25)
 # text's count.
 LIKELY, SURE = 0.5, 0.85
 HALF_SUPPORT = 0.8  # the share of those who make a part of a statement whom a reader would count
-PANNED = 0.4
 BROAD = 0.45  # the chance of being generic from which a highlight is broad
 # On the scale of the authors' logarithm.
 WORTH, DISTINCTION, COMMONNESS, FEW_COMPLAIN = 5.0, 1.0, 12.0, 1.0
@@ -55,6 +54,10 @@ def highlights_of(
             if _is_empty(form) and not chosen.safety:
                 continue
             highlight = _highlight(id_, chosen, form, common, each.item)
+            if form.statement and highlight.owes_words(
+                (v.source() for v in chosen.voices), highlight.sources
+            ):
+                highlight = highlight.model_copy(update={"borrows": True})
             if highlight.may_be_shown(len(each.item.reviews)):
                 if _stands(highlight, form.sides) and not _may_be_sarcasm(highlight, form.sides, each.item):
                     points.append(Point(highlight, *form[1:]))
@@ -72,7 +75,9 @@ def _forms(each: Work, key: str, matched: Matched, answers: Mapping[Question, fl
         if _is_misread(chosen, taken):
             return
         if any(map(_is_citable, taken.authors)):
-            yield _Form(written, claim.vector, taken, of_statement(written, claim, found, taken))
+            prospects = of_statement(written, claim, found, taken)
+            has_slip = chosen.vocabulary.has_slip(written.text)
+            yield _Form(written, claim.vector, taken, prospects.with_a_slip() if has_slip else prospects)
     if not chosen.seed and (echoes := _echoed_quote(chosen)):
         meaning = echoes[0].vector
         against = (v for v in each.voices if v.opinion.polarity != chosen.polarity and not v.opinion.faint)
@@ -104,10 +109,8 @@ def _stands(highlight: Highlight, sides: Sides) -> bool:
 
 def _may_be_sarcasm(highlight: Highlight, sides: Sides, item: Item) -> bool:
     """Praise that rests on one author, who rated the item far below its best."""
-    rating, best = highlight.sources[0].rating, max(review.rating or 0 for review in item.reviews)
-    return (
-        highlight.polarity > 0 and sides.chance(1) < LIKELY and rating is not None and rating <= PANNED * best
-    )
+    is_lone_praise = highlight.polarity > 0 and sides.chance(1) < LIKELY
+    return is_lone_praise and is_panned(highlight.sources[0].rating, [each.rating for each in item.reviews])
 
 
 def _echoed_quote(chosen: Group) -> list[Voice]:

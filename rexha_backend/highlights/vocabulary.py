@@ -7,11 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from rexha_backend.highlights.highlight import WELL_REVIEWED
 from rexha_backend.highlights.voices import Voice
 from rexha_backend.languages import ENGLISH
+from rexha_backend.languages.spelling import SHORTEST_MISTYPED, is_english, one_letter_off
 from rexha_backend.reading.opinions import Reading
-from rexha_backend.words import stems
+from rexha_backend.words import stems, words
 
 SHORTEST = 3  # letters, so that "pho" and "amp" count
 UBIQUITOUS, EVERYDAY, RARE = 0.15, 0.06, 0.004  # shares of a catalogue's reviews that have a word
+BRAND = 0.01  # the same, from which a word that is not English is likely a brand
 MANY = 4  # authors
 
 
@@ -23,6 +25,24 @@ class Vocabulary:
     ) -> None:
         used = {(voice.author, stem) for voice in voices for stem in stems(voice.opinion.quote, SHORTEST)}
         self._authors, self._reviews, self._usual = Counter(stem for _, stem in used), reviews, usual
+
+    def has_slip(self, text: str) -> bool:
+        """Whether a word looks mistyped, or like a brand."""
+        return any(
+            self._is_slip(word) for word in words(text) if word.isalpha() and len(word) >= SHORTEST_MISTYPED
+        )
+
+    def _is_slip(self, word: str) -> bool:
+        [own] = stems(word, 1)
+        if not is_english(word):  # it may be a dish, if several use it and the catalogue seldom does
+            return self._authors[own] < 2 or (self._usual or {}).get(own, 0) >= BRAND
+        # "Chucks" is a word too, but others write "chunks". "Creamy" beside "cream" is no slip.
+        near = (each for each in one_letter_off(own) if not (own.startswith(each) or each.startswith(own)))
+        return (
+            len(word) > SHORTEST_MISTYPED
+            and self._authors[own] == 1
+            and any(self._authors[each] > 2 for each in near)
+        )
 
     def lone_words(self, text: str) -> int:
         """That only one author uses. On an item with few reviews, that means nothing."""

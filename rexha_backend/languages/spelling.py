@@ -52,6 +52,32 @@ class Spelling:
         return _is_an_accent_off(word, self._language) or _is_one_letter_off(word, self._language)
 
 
+def one_letter_off(word: str) -> Iterator[str]:
+    """By a letter that is wrong, missing or extra."""
+    parts = [(word[:at], word[at + skipped :]) for at in range(len(word)) for skipped in (0, 1)]
+    return (head + letter + tail for head, tail in parts for letter in ("", *ascii_lowercase))
+
+
+def is_english(word: str) -> bool:
+    return _is_known(word.lower(), "en")
+
+
+def is_english_plural(noun: str) -> bool:
+    return noun.endswith("s") and _english_lemma(noun.lower()).lower() != noun.lower()
+
+
+def needs_its_capitals(word: str) -> bool:
+    """As "Thai" and "USB" do, but not "Tofu" or "GREAT"."""
+    return word.isalpha() and not (word.islower() or _english_lemma(word).islower())
+
+
+@lru_cache(maxsize=1 << 14)
+def _english_lemma(word: str) -> str:
+    from simplemma import lemmatize
+
+    return lemmatize(word, "en", low_memory=True)
+
+
 @lru_cache(maxsize=1 << 16)
 def _is_known(word: str, language: str) -> bool:
     from simplemma import is_known
@@ -61,10 +87,7 @@ def _is_known(word: str, language: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def _is_one_letter_off(word: str, language: str) -> bool:
-    """By a letter that is wrong, missing or extra."""
-    parts = [(word[:at], word[at + skipped :]) for at in range(len(word)) for skipped in (0, 1)]
-    others = (head + letter + tail for head, tail in parts for letter in ("", *ascii_lowercase))
-    return len(word) >= SHORTEST_MISTYPED and any(_is_known(each, language) for each in others)
+    return len(word) >= SHORTEST_MISTYPED and any(_is_known(each, language) for each in one_letter_off(word))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -110,7 +110,9 @@ def load_unedited(
     for stored in saved:
         content = _unpack(stored, encoder)
         if stored.has_lost_review or stored.owner in blocked:
-            content = content._replace(tally=recounted(conn, kind, stored.owner, content.tally))
+            # Nothing records whose word the item's kind was, so it waits for the next build.
+            tally = recounted(conn, kind, stored.owner, content.tally).model_copy(update={"kind": ""})
+            content = content._replace(tally=tally)
         if stored.has_lost_review:
             content = _still_standing(conn, kind, stored.owner, content)
         built[stored.owner] = content
@@ -164,6 +166,8 @@ def _still_standing(conn: Connection, kind: Subject, owner: int, content: _Conte
         return source.quote in quotable.get(source.review_id, ())
 
     def remains(highlight: Highlight) -> Highlight | None:
+        if highlight.borrows:  # perhaps from the review that is lost
+            return None
         standing = {source.review_id for source in highlight.sources if stands(source)}
         return highlight.admitted(lambda evidence: evidence.id in standing, "review")
 

@@ -38,7 +38,7 @@ class FactPlanner:
         if not plan.highlights:
             no_points = NO_POINTS.format(NAMES[plan.language]) if self._pair.item.is_built else UNBUILT
             return self.alone(plan, no_points if self._pair.item.tally.reviews else NO_REVIEWS)
-        if len(plan.highlights) == 1 or self._pair.query.interests:
+        if len(plan.highlights) + len(plan.features) == 1 or self._pair.query.interests:
             return self._beside_highlights(plan)
         return plan
 
@@ -59,7 +59,9 @@ class FactPlanner:
         if not self._pair.facts or plan.fit == "poor" or any(each.polarity < 0 for each in plan.highlights):
             return plan
         best = self._best(self.admitted)[:1]
-        if best and (len(plan.highlights) == 1 or self._interests & stems(best[0].claim.text, 3)):
+        if best and (
+            len(plan.highlights) + len(plan.features) == 1 or self._interests & stems(best[0].claim.text, 3)
+        ):
             return plan.model_copy(update={"highlights": plan.highlights[:1], "facts": tuple(best)})
         return plan
 

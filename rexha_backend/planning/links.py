@@ -1,6 +1,8 @@
 """Finds what ties one of an item's highlights to the shopper."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -14,12 +16,12 @@ from rexha_backend.lookup.profiles import Profile
 from rexha_backend.planning.plan import Link, PlannedClaim
 from rexha_backend.plugins import Policy
 from rexha_backend.types import Evidence
-from rexha_backend.words import sentence
+from rexha_backend.words import sentence, stem, words
 
 MAY_MATCH = 0.45  # the cosine from which two highlights with one topic mean the same by it
-SAME_QUALITY = 0.7  # from here, their statements need not name the topic
+SAME_QUALITY = 0.6  # the same, for a topic that much of the catalogue has, such as "flavor"
+ALIKE = 0.7  # between two items' reviews. A strap's comfort says nothing of a pedal's.
 MOST_TRIED = 3
-TRIVIAL = 0.04  # a point that makes up this share of all opinions ties nothing together
 MOST_RISK = 0.15
 MAX_TITLE = 60
 
@@ -33,80 +35,111 @@ class Links:
         self._pair, self._policy, self._holds = pair, policy, holds
         self._past = [past for past in pair.past if past.profile.family != pair.item.family]
 
+    @cached_property
+    def _alike(self) -> dict[str, tuple[PastItem, str]]:
+        """By id, the earlier items that praise may be linked to, each with its title."""
+        near = (past for past in self._past if _are_alike(past.profile, self._pair.item))
+        return {
+            past.profile.id: (past, title)
+            for past in near
+            if past.profile.is_built and not past.profile.tally.delicate and (title := self._title(past))
+        }
+
     def find(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         """A link is on the topic alone, since two items seldom deserve the very same statement."""
         if not highlight.topic or highlight.health or highlight.safety:
             return None
+        if highlight.polarity > 0 and not (self._alike and self._may_link(highlight)):
+            return None
         if not self._policy.admits(highlight.sources[0]._replace(quote=highlight.topic).evidence()):
             return None
         if highlight.polarity < 0:
-            return self._own_words(highlight, vector)
-        if (
-            highlight.broad
-            or highlight.everyday
-            or highlight.risk > MOST_RISK
-            or highlight.sure_reviewers < 2
-        ):
-            return None
-        own_words = self._own_words(highlight, vector)
-        return own_words or (
-            None if highlight.commonness > TRIVIAL else self._shared_topic(highlight, vector)
+            return self._minded(highlight, vector)
+        return (
+            self._praised(highlight, vector)
+            or self._shared_topic(highlight, vector)
+            or self._in_title(highlight)
         )
 
-    def _own_words(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
-        user, topic, is_praise = self._pair.user, highlight.topic, highlight.polarity > 0
-        if not user:
-            return None
+    def _may_link(self, praise: Highlight) -> bool:
+        return (
+            praise.is_shared and praise.risk <= MOST_RISK and not _is_the_item(praise.topic, self._pair.item)
+        )
+
+    def _own_words(self, highlight: Highlight, vector: np.ndarray) -> Iterator[tuple[Source, Evidence]]:
+        """The shopper's opinions of other items that are near it."""
+        if not (user := self._pair.user):
+            return
         this_item = {self._pair.item.id, *(source.item_id for source in highlight.sources)}
-        for taste, _ in _nearest(user.tally.highlights, user.vectors @ vector, highlight.polarity):
-            source = next((each for each in taste.sources if each.item_id not in this_item), None)
-            if not source or not self._policy.admits(evidence := source.evidence("history")):
-                continue
-            past = next((each for each in self._past if each.profile.id == source.item_id), None)
-            if not (past and past.profile.is_built) or past.profile.tally.delicate:
-                continue
-            if (
-                is_praise
-                and names(source.quote[source.start : source.end], topic)
-                and (title := self._title(past))
-            ):
-                cited = evidence, Fact.of_title(title).evidence(source.item_id)
-                text = f"You praised {title} for its {topic}."
-                claim = PlannedClaim(about="user", text=text, evidence=cited)
-                return Link(kind="praised", title=title, topic=topic, claims=(claim,))
-            # "Too sweet" and "not sweet" have one topic, so a complaint must be the same one.
-            if not is_praise and names(source.quote, topic) and self._says(source, highlight):
+        for taste, _ in _nearest(user.tally.highlights, user.vectors @ vector, highlight):
+            for source in (each for each in taste.sources if each.item_id not in this_item):
+                if self._policy.admits(evidence := source.evidence("history")):
+                    yield source, evidence
+
+    def _praised(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
+        topic = highlight.topic
+        for source, evidence in self._own_words(highlight, vector):
+            if source.item_id in self._alike and names(source.quote[source.start : source.end], topic):
+                past, title = self._alike[source.item_id]
+                if not _is_the_item(topic, past.profile):
+                    cited = evidence, Fact.of_title(title).evidence(source.item_id)
+                    claim = PlannedClaim(
+                        about="user", text=f"You praised the {topic} of {title}.", evidence=cited
+                    )
+                    return Link(kind="praised", title=title, topic=topic, claims=(claim,))
+        return None
+
+    def _minded(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
+        """ "Too sweet" and "not sweet" have one topic, so a complaint must be the same one."""
+        usable = {
+            each.profile.id
+            for each in self._past
+            if each.profile.is_built and not each.profile.tally.delicate
+        }
+        own = (each for each in self._own_words(highlight, vector) if each[0].item_id in usable)
+        for source, evidence in islice(own, MOST_TRIED):
+            if names(source.quote, highlight.topic) and self._says(source, highlight):
                 text = sentence(f"of an earlier purchase, you said that {highlight.statement}")
                 claim = PlannedClaim(about="user", text=text, evidence=(evidence,))
-                return Link(kind="minded", title="", topic=topic, claims=(claim,))
+                return Link(kind="minded", title="", topic=highlight.topic, claims=(claim,))
         return None
 
     def _shared_topic(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         matches = [
-            (cosine, past, theirs, topic)
-            for past in self._past
-            if past.kind and not past.profile.tally.delicate
-            for theirs, cosine in _nearest(past.profile.tally.highlights, past.profile.vectors @ vector, 1)
-            if (topic := highlight.shared_topic(theirs))
-            and not (theirs.health or theirs.broad or theirs.everyday)
-            if cosine >= SAME_QUALITY or all(names(each.statement, topic) for each in (highlight, theirs))
+            (cosine, past, title, theirs, topic)
+            for past, title in self._alike.values()
+            for theirs, cosine in _nearest(
+                past.profile.tally.highlights, past.profile.vectors @ vector, highlight
+            )
+            if (topic := highlight.shared_topic(theirs)) and not (theirs.health or theirs.risk > MOST_RISK)
+            if not (_is_the_item(topic, past.profile) or _is_the_item(topic, self._pair.item))
         ]
-        for _, past, theirs, topic in sorted(matches, key=lambda match: -match[0])[:MOST_TRIED]:
+        for _, past, title, theirs, topic in sorted(matches, key=lambda match: -match[0]):
             [admitted] = self._policy.screen([theirs], "review")
-            if not (past.kind and admitted and admitted.is_shared and (title := self._title(past))):
-                continue
-            named = Fact.of_title(title).evidence(past.profile.id)
-            deed = PlannedClaim(
-                about="user", text=_DEEDS[past.kind].format(title), evidence=(_deed(past), named)
-            )
-            alike = PlannedClaim(
-                about="user",
-                text=f"Reviewers praise {title} for its {topic}.",
-                evidence=(*admitted.cited(), named),
-            )
-            if self._policy.admits(deed.evidence[0]):
+            if past.kind and admitted and admitted.is_shared and (deed := self._deed(past, title)):
+                cited = *admitted.cited(), deed.evidence[1]
+                alike = PlannedClaim(
+                    about="user", text=f"Reviewers praise the {topic} of {title}.", evidence=cited
+                )
                 return Link(kind=past.kind, title=title, topic=topic, claims=(deed, alike))
         return None
+
+    def _in_title(self, highlight: Highlight) -> Link | None:
+        """As with "caramel", for one who bought the Caramel Cone."""
+        topic = highlight.topic
+        for past, title in self._alike.values():
+            # A title's last word says what the item is.
+            is_named = names(title.rpartition(" ")[0], topic) and not _is_the_item(topic, past.profile)
+            if is_named and past.kind and (deed := self._deed(past, title)):
+                return Link(kind=past.kind, title=title, topic=topic, by_title=True, claims=(deed,))
+        return None
+
+    def _deed(self, past: PastItem, title: str) -> PlannedClaim | None:
+        done = Evidence(kind="history", id=past.review_id, item_id=past.profile.id, quote=past.deed)
+        if not (past.kind and self._policy.admits(done)):
+            return None
+        cited = done, Fact.of_title(title).evidence(past.profile.id)
+        return PlannedClaim(about="user", text=_DEEDS[past.kind].format(title), evidence=cited)
 
     def _says(self, source: Source, highlight: Highlight) -> bool:
         """The checker reads only English."""
@@ -130,15 +163,24 @@ def usable_title(item: Profile, policy: Policy) -> str:
 
 
 def _nearest(
-    highlights: tuple[Highlight, ...], cosines: np.ndarray, polarity: int
+    highlights: tuple[Highlight, ...], cosines: np.ndarray, ours: Highlight
 ) -> list[tuple[Highlight, float]]:
+    least = SAME_QUALITY if ours.everyday else MAY_MATCH
     near = [
         (highlights[at], cosine)
         for at, cosine in enumerate(cosines.tolist())
-        if cosine >= MAY_MATCH and highlights[at].polarity == polarity
+        if cosine >= least and highlights[at].polarity == ours.polarity
     ]
     return sorted(near, key=lambda match: -match[1])[:MOST_TRIED]
 
 
-def _deed(past: PastItem) -> Evidence:
-    return Evidence(kind="history", id=past.review_id, item_id=past.profile.id, quote=past.deed)
+def _are_alike(one: Profile, other: Profile) -> bool:
+    if one.mean is None or other.mean is None:
+        return False
+    return bool(one.mean @ other.mean >= ALIKE * np.linalg.norm(one.mean) * np.linalg.norm(other.mean))
+
+
+def _is_the_item(topic: str, item: Profile) -> bool:
+    """No ice cream is praised for its ice cream, nor a tuner for its tuning."""
+    nouns = [*words(item.tally.kind)[1:], *words(item.title)[-1:]]
+    return any(stem(noun).startswith(stem(last)) for noun in nouns for last in words(topic)[-1:])

@@ -27,6 +27,7 @@ class Link(Record):
     kind: Literal["rated", "bought", "viewed", "praised", "minded"]
     title: str  # of the earlier item. A complaint's link has none.
     topic: str
+    by_title: bool = False  # the topic is in the earlier item's title, and need not be praised there
     claims: tuple[PlannedClaim, ...]
 
 
@@ -37,6 +38,7 @@ class PlannedHighlight(Record):
     statement: str
     polarity: int
     quoted: bool
+    named: bool = False  # a feature, whose statement is only its name
     reviewers: int
     doubtful: int = 0  # of them, those whom a text does not count on
     claim: PlannedClaim
@@ -85,6 +87,8 @@ class Plan(Record):
     reviews: int = 0
     title: str = ""  # the item's, if a text may name it
     highlights: tuple[PlannedHighlight, ...] = ()  # praise, or complaints if the fit is poor
+    features: tuple[PlannedHighlight, ...] = ()  # named in one sentence, after the highlights
+    kind: str = ""  # what that sentence, or the link, calls the item, if anything
     drawback: PlannedHighlight | None = None
     facts: tuple[PlannedFact, ...] = ()
     fact_link: FactLink | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, product
 from typing import NamedTuple
 
+from rexha_backend.highlights.feature_words import agreeing, praised_for
 from rexha_backend.highlights.highlight import label_of
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedHighlight
 from rexha_backend.wording.slots import (
@@ -21,12 +22,16 @@ from rexha_backend.words import capitalised, opening_pronoun, sentence
 # Each item has one of these styles, so that a slate is not worded all alike.
 _OPENINGS = ("{who} {say} {statement}", "{statement}, {say} {who}", "according to {who}, {statement}")
 _VERBS = (("add", "adds"), ("note", "notes"))
+KEPT_FEATURES = 2
 NUM_STYLES = len(_OPENINGS) * len(_VERBS)
 _LINKS = {
-    "rated": "Like {title}, which you rated highly, it is praised for its {topic}.",
-    "bought": "Like {title}, which you bought, it is praised for its {topic}.",
-    "viewed": "Like {title}, which you looked at, it is praised for its {topic}.",
-    "praised": "You praised {title} for its {topic}, a strength of this one too.",
+    "rated": "Like {title}, which you rated highly, {item} {is} praised for {its} {topic}.",
+    "bought": "Like {title}, which you bought, {item} {is} praised for {its} {topic}.",
+    "viewed": "Like {title}, which you looked at, {item} {is} praised for {its} {topic}.",
+    "rated, by title": "You rated {title} highly, and {item} {is} praised for {its} {topic}.",
+    "bought, by title": "You bought {title}, and {item} {is} praised for {its} {topic}.",
+    "viewed, by title": "You looked at {title}, and {item} {is} praised for {its} {topic}.",
+    "praised": "You praised the {topic} of {title}, and that is a strength of {item} too.",
 }
 
 
@@ -53,7 +58,7 @@ def fitted(plan: Plan, style: int, max_length: int) -> Plan | None:
 
 def word_plan(plan: Plan, style: int) -> Wording:
     """All of the plan's highlights, its facts and its drawback."""
-    claims = [claim for highlight in plan.highlights for claim in _claims(highlight)]
+    claims = [claim for highlight in (*plan.highlights, *plan.features) for claim in _claims(highlight)]
     claims += [fact.claim for fact in plan.facts]
     claims += plan.fact_link.claims if plan.fact_link else []
     claims += _claims(plan.drawback) if plan.drawback else []
@@ -62,13 +67,25 @@ def word_plan(plan: Plan, style: int) -> Wording:
 
 
 def link_words(plan: Plan) -> list[str]:
-    """The sentence that opens a text, if its first reason has a link. No model words it."""
-    links = (lead.link for lead in plan.highlights[:1] if lead.link)
-    return [_LINKS[link.kind].format(title=link.title, topic=link.topic) for link in links]
+    """The sentence that opens a text, if its first reason or a feature has a link. No model words it."""
+    links = (each.link for each in (*plan.highlights[:1], *plan.features) if each.link)
+    item = {"item": plan.kind or "this one", **agreeing(plan.kind)}
+    return [
+        _LINKS[link.kind + ", by title" * link.by_title].format(title=link.title, topic=link.topic, **item)
+        for link in links
+    ]
+
+
+def feature_words(plan: Plan, style: int) -> list[str]:
+    """The sentence that follows the statements. A feature with a link is told in that."""
+    names = [each.statement for each in plan.features if not each.link]
+    kind = "" if link_words(plan) else plan.kind
+    return [sentence(praised_for(names, kind, also=True, style=style))] if names else []
 
 
 def text_of(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
     sentences = [_lead(plan, style, slots), *_further(plan.highlights, style)] if plan.highlights else []
+    sentences += feature_words(plan, style)
     sentences += [fact.claim.text for fact in plan.facts]
     sentences += [plan.fact_link.text] if plan.fact_link else []
     if plan.drawback and plan.drawback.foreign:
@@ -120,14 +137,24 @@ def _shorter(plan: Plan) -> Iterator[Plan]:
     plain_lead, plain_drawback = (
         highlight and highlight.model_copy(update={"link": None}) for highlight in (lead, drawback)
     )
-    for first, last in dict.fromkeys([(lead, drawback), (plain_lead, plain_drawback)]):
-        for count in range(len(plan.highlights), 0, -1):
+    plain_features = tuple(each for each in plan.features if not each.link)
+    linked, plain = (lead, plan.features, drawback), (plain_lead, plain_features, plain_drawback)
+    for first, features, last in dict.fromkeys([linked, plain]):
+        for count, named in _lengths(len(plan.highlights), features):
             for facts in dict.fromkeys([plan.facts[:1], ()]):
-                yield from with_only(
-                    highlights=(first, *plan.highlights[1:count]), drawback=last, facts=facts
-                )
+                told = first, *plan.highlights[1:count]
+                yield from with_only(highlights=told, features=features[:named], drawback=last, facts=facts)
     # Where there is no room for the drawback, it is still among the caveats.
-    yield from with_only(highlights=(plain_lead,), drawback=None, facts=())
+    yield from with_only(highlights=(plain_lead,), features=(), drawback=None, facts=())
+
+
+def _lengths(highlights: int, features: Sequence[PlannedHighlight]) -> Iterator[tuple[int, int]]:
+    """How many statements and features to tell, the fullest first. A feature with a link is the first."""
+    fewest = sum(bool(each.link) for each in features)
+    for count in range(highlights, 0, -1):
+        # A later statement gives way before the last two features do.
+        least = fewest if count == 1 else min(len(features), KEPT_FEATURES)
+        yield from ((count, named) for named in range(len(features), least - 1, -1))
 
 
 def _labels(plan: Plan) -> Iterator[Wording]:
@@ -149,8 +176,17 @@ def _lead(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
     if lead.quoted:
         opening = "One reviewer writes" if lead.reviewers == 1 else "A typical review says"
         return f"{opening}: {_quotation(lead)}"
+    if lead.named:  # a link has already named it
+        frame = (
+            "{who} {say} so"
+            if lead.link
+            else "{who} praise" + "s" * (lead.reviewers == 1) + " the {statement}"
+        )
+        return sentence(_opening(frame, lead, slots[COUNT], lead.statement))
     # The title gives "it" or "they" something to refer to.
-    named = f" of {plan.title}" if opening_pronoun(lead.statement) and plan.title and not lead.link else ""
+    named = (
+        f" of {plan.title}" if opening_pronoun(lead.statement) and plan.title and not link_words(plan) else ""
+    )
     frame = _OPENINGS[0 if named else style % len(_OPENINGS)]
     return sentence(_opening(frame, lead, slots[COUNT], lead.statement, named))
 

@@ -33,7 +33,7 @@ def disclosure_of(plan: Plan, generated: bool, personalised: bool) -> str:
 
 def reasons_of(plan: Plan, told: Sequence[PlannedClaim]) -> tuple[Reason, ...]:
     """For the highlights that the text had room for."""
-    planned = (*plan.highlights, *filter(None, [plan.drawback]))
+    planned = (*plan.highlights, *plan.features, *filter(None, [plan.drawback]))
     return tuple(_reason(each, told) for each in planned if each.claim in told)
 
 

@@ -13,7 +13,7 @@ from rexha_backend.highlights.highlight import WELL_REVIEWED, Tally, summary
 from rexha_backend.highlights.items import Item, ItemHighlighter
 from rexha_backend.highlights.shoppers import shopper_tally
 from rexha_backend.highlights.vocabulary import usual_words
-from rexha_backend.highlights.voices import WORDLESS, ReadReview
+from rexha_backend.highlights.voices import WORDLESS, ReadReview, voices_of
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.highlights.writer import Worded
 from rexha_backend.reading.opinions import Opinion, Reading
@@ -269,6 +269,37 @@ def test_ids_survive_rebuilds_reviews_and_writers(item):
     item.build(ScriptedWriter(lambda quote: Worded(f"{restated(quote).statement} indeed"), "another"))
     assert item.ids().items() > ids.items()
     assert all("indeed" in each.text for each in item.tally.highlights)
+
+
+def test_an_inherited_id_returns_with_its_group(item):
+    item.add(HANDLE, 3).add(BOILS, 2).padded(WELL_REVIEWED + 3).build()
+    ids = item.ids()
+    del item.reviews[0]  # the opinion that the group was named after
+    item.build()
+    blocked = item.reviews.pop(0)
+    assert HANDLE not in item.build()
+    item.reviews.insert(0, blocked)
+    item.build()
+    assert item.ids() == ids
+
+
+def test_a_statement_goes_with_the_only_review_that_had_its_words(item):
+    soup = "The handle stays cool and comfortable with soup."
+    item.add(HANDLE, 3).add(soup).build(ScriptedWriter(lambda _: Worded("the handle stays cool with soup")))
+    plain = item.tally.highlights[0].model_copy(
+        update={"sources": tuple(v.source() for v in voices_of(item.reviews))}
+    )
+    assert plain.admitted(lambda evidence: evidence.id != "r1", "review").reviewers == 3
+    assert plain.admitted(lambda evidence: evidence.id != "r3", "review") is None
+
+
+def test_a_statement_with_one_authors_typo_is_risky(item):
+    item.add("The fudge chunks are huge and chewy.", 3).add("The fudge chucks are huge and chewy.")
+    risks = []
+    for word in ("chunks", "chucks"):
+        item.build(ScriptedWriter(lambda _, word=word: Worded(f"the fudge {word} are huge and chewy"), word))
+        risks.append(item.tally.highlights[0].risk)
+    assert risks[0] < 0.5 <= risks[1]
 
 
 SENTENCES = [HANDLE, COLD, HOT, BOILS, LID, FIRE, NUT_FREE, GREAT, ""]

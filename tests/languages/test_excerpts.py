@@ -111,3 +111,10 @@ def test_a_plain_second_quote_follows_only_a_plain_lead_and_only_if_it_is_sound(
     assert is_spare_quote(quote("Raciones generosa.", 0, risk=0.5), plain)
     assert not is_spare_quote(quote("Buen rape.", 5), good)
     assert is_spare_quote(quote("Buen rape y buenas croquetas.", 5), good)
+
+
+@pytest.mark.parametrize(
+    "marked", ["[El pulpo, muy rico] si [te gusta el picante]", "[El pulpo, muy rico] :("]
+)
+def test_no_cut_drops_a_condition_or_a_face(marked):
+    assert cut(marked) == {}

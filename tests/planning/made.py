@@ -23,9 +23,12 @@ QUIET, GRIP, QUICK = "the motor is quiet", "the handle is easy to hold", "it boi
 LEAKS, RUSTS, HEAVY = "the lid does not seal", "the base rusts", "it is heavy to lift"
 RATTLES = "the motor rattles"
 SUBJECTS = {QUIET: 0, RATTLES: 0, GRIP: 1, QUICK: 2, LEAKS: 3, RUSTS: 4, HEAVY: 5}
-TOPICS = ("motor", "handle", "speed", "lid", "base", "weight")
+SPOUT, FILTER = "gooseneck spout", "limescale filter"
+SUBJECTS |= {SPOUT: 6, FILTER: 7, "motor": 0}
+TOPICS = ("motor", "handle", "speed", "lid", "base", "weight", SPOUT, FILTER)
 COMPLAINTS = LEAKS, RUSTS, HEAVY, RATTLES
 
+APPLIANCE = np.ones(len(SUBJECTS), np.float32)  # the mean vector of a kettle's reviews, and a fan's
 SHOPPER, SCALE = 9999, (1.0, 5.0)
 VERSION = ModelVersion(
     id="v", path=Path(), created=0, base_llm="llm", base_encoder="encoder", prompt="grounded", collection="c"
@@ -110,18 +113,31 @@ def highlight(statement, authors, item_id="kettle", **fields):
     )
 
 
-def profile(key, id_, title, highlights, **tally):
+def feature(name, authors, item_id="kettle"):
+    return highlight(name, authors, item_id, named=True).model_copy(update={"id": f"{item_id}-{name}"})
+
+
+def profile(key, id_, title, highlights, mean=None, **tally):
     own = Tally(highlights=tuple(highlights), **tally)
-    return Profile(key, key, id_, title, "", "", own, None, vectors(own.statements()))
+    return Profile(key, key, id_, title, "", "", own, mean, vectors(own.statements()))
 
 
-def kettle(*highlights, reviews=100, stars=5):
-    return profile(1, "kettle", "Swift Kettle", highlights, reviews=reviews, ratings={stars: reviews})
+def kettle(*highlights, reviews=100, stars=5, kind=""):
+    return profile(
+        1,
+        "kettle",
+        "Swift Kettle",
+        highlights,
+        APPLIANCE,
+        reviews=reviews,
+        ratings={stars: reviews},
+        kind=kind,
+    )
 
 
-def fan(*highlights, title="Desk Fan", **tally):
+def fan(*highlights, title="Desk Fan", mean=APPLIANCE, **tally):
     highlights = highlights or [highlight(QUIET, 8, "sku-77")]
-    return profile(2, "sku-77", title, highlights, reviews=30, **tally)
+    return profile(2, "sku-77", title, highlights, mean, reviews=30, **tally)
 
 
 def shopper(*statements, item_id="sku-77", **tally):

@@ -3,15 +3,17 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from rexha_backend.edits.overlay import Overlay, wording_of
 from rexha_backend.lookup.past import PastItem
-from rexha_backend.planning.links import MAX_TITLE, TRIVIAL
+from rexha_backend.planning.links import MAX_TITLE
 from rexha_backend.plugins import load_policy
 from rexha_backend.plugins.blocklist import update_blocks
 from rexha_backend.wording.compose import word_plan
 from tests.planning.made import (
+    APPLIANCE,
     GRIP,
     LEAKS,
     QUIET,
@@ -25,8 +27,8 @@ from tests.planning.made import (
 )
 
 KETTLE = kettle(highlight(GRIP, 30), highlight(QUIET, 20))
-LIKE = "Like Desk Fan, which you {}, it is praised for its motor."
-PRAISED = "You praised {} for its motor, a strength of this one too."
+LIKE = "Like Desk Fan, which you {}, this one is praised for its motor."
+PRAISED = "You praised the motor of {}, and that is a strength of this one too."
 
 
 def links(plan):
@@ -87,8 +89,11 @@ def test_an_id_never_stands_in_for_a_title(title):
         pytest.param(liked(fan(highlight(QUIET, 1, "sku-77"))), id="one author"),
         pytest.param(liked(replace(fan(), family=KETTLE.family)), id="a variant"),
         pytest.param(pair(KETTLE, shopper(QUIET, item_id="kettle")), id="words on this item"),
-        pytest.param(liked(fan(), kettle(highlight(QUIET, 20, commonness=2 * TRIVIAL))), id="trivial"),
-        pytest.param(liked(fan(), kettle(highlight(QUIET, 20, everyday=True))), id="an everyday topic"),
+        pytest.param(liked(fan(mean=np.eye(len(APPLIANCE))[0])), id="unlike items"),
+        pytest.param(praised(fan(mean=np.eye(len(APPLIANCE))[0])), id="words on an unlike item"),
+        pytest.param(liked(fan(title="Spare Motor")), id="the earlier item itself"),
+        pytest.param(liked(fan(), kettle(highlight(QUIET, 20), kind="this motor")), id="this item itself"),
+        pytest.param(liked(fan(), kettle(highlight(QUIET, 20, risk=0.3))), id="a risky point"),
     ],
 )
 def test_no_link_is_strained_or_trivial(asked):
@@ -107,6 +112,20 @@ def test_no_link_is_sensitive(history):
 @pytest.mark.parametrize("topic", ["", "silence"])
 def test_like_vectors_are_not_enough_without_the_same_topic(history, topic):
     assert not links(plan_of(history(fan(), kettle(highlight(QUIET, 20, topic=topic)))))
+
+
+def test_a_topic_in_the_earlier_title_makes_a_link_that_claims_only_the_deed():
+    plan = plan_of(liked(fan(highlight(LEAKS, 8, "sku-77"), title="Silent Motor Fan")))
+    text, _, claims = word_plan(plan, 0)
+    assert text.startswith("You rated Silent Motor Fan highly, and this one is praised for its motor.")
+    assert [each.text for each in claims if each.about == "user"] == ["You rated Silent Motor Fan highly."]
+
+
+def test_a_point_that_is_not_told_can_still_be_linked_by_its_topic():
+    plan = plan_of(liked(fan(), kettle(highlight(GRIP, 30, merit=5), highlight(QUIET, 20, risk=0.12))))
+    text, _, claims = word_plan(plan, 0)
+    assert text == f"{LIKE.format('rated highly')} 30 reviewers say {GRIP}."
+    assert "quiet" not in " ".join(each.text for each in claims)
 
 
 def test_a_link_names_the_wider_of_two_topics():
@@ -162,7 +181,7 @@ def test_a_complaint_on_the_same_topic_must_be_the_same_complaint():
     assert links(plan_of(asked)) and not links(plan_of(asked, holds=lambda _: False))
 
 
-def test_a_broad_point_neither_leads_nor_links():
+def test_a_broad_point_is_told_only_in_its_link():
     plan = plan_of(liked(fan(), kettle(highlight(QUIET, 30, broad=True), highlight(GRIP, 5))))
-    assert [each.statement for each in plan.highlights] == [GRIP, QUIET]
-    assert not links(plan)
+    assert [each.statement for each in plan.highlights] == [GRIP]
+    assert [each.link.topic for each in plan.features] == ["motor"]

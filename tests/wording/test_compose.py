@@ -25,7 +25,7 @@ def composed(plan, max_length=1000, item_id="kettle"):
 
 def test_a_whole_plan_reads_as_english():
     assert word_plan(FULL, 0).text == (
-        "Like Desk Fan, which you rated highly, it is praised for its motor. "
+        "Like Desk Fan, which you rated highly, this one is praised for its motor. "
         "31 reviewers say the motor is quiet. "
         "Some add that the handle is easy to hold and that it boils a litre in 3 minutes. "
         "However, 140 of 1,200 reviewers say the lid does not seal."

@@ -220,7 +220,7 @@ class GetProfileRequest(_message.Message):
     def __init__(self, user_id: _Optional[str] = ..., item_id: _Optional[str] = ..., language: _Optional[str] = ...) -> None: ...
 
 class GetProfileResponse(_message.Message):
-    __slots__ = ("id", "title", "text", "reviews", "aspects", "highlights", "provisional", "safety_review_ids", "disclosure", "language")
+    __slots__ = ("id", "title", "text", "reviews", "aspects", "highlights", "provisional", "safety_review_ids", "disclosure", "language", "features")
     ID_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
@@ -231,6 +231,7 @@ class GetProfileResponse(_message.Message):
     SAFETY_REVIEW_IDS_FIELD_NUMBER: _ClassVar[int]
     DISCLOSURE_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
     id: str
     title: str
     text: str
@@ -241,7 +242,8 @@ class GetProfileResponse(_message.Message):
     safety_review_ids: _containers.RepeatedScalarFieldContainer[str]
     disclosure: str
     language: str
-    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., text: _Optional[str] = ..., reviews: _Optional[int] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., highlights: _Optional[_Iterable[_Union[Highlight, _Mapping]]] = ..., provisional: bool = ..., safety_review_ids: _Optional[_Iterable[str]] = ..., disclosure: _Optional[str] = ..., language: _Optional[str] = ...) -> None: ...
+    features: _containers.RepeatedCompositeFieldContainer[Highlight]
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., text: _Optional[str] = ..., reviews: _Optional[int] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., highlights: _Optional[_Iterable[_Union[Highlight, _Mapping]]] = ..., provisional: bool = ..., safety_review_ids: _Optional[_Iterable[str]] = ..., disclosure: _Optional[str] = ..., language: _Optional[str] = ..., features: _Optional[_Iterable[_Union[Highlight, _Mapping]]] = ...) -> None: ...
 
 class Highlight(_message.Message):
     __slots__ = ("id", "label", "text", "polarity", "reviewers", "evidence")

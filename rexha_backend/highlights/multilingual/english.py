@@ -41,6 +41,8 @@ def joined(highlight: Highlight, meaning: np.ndarray, others: Opinions) -> Highl
         return [voice for voice in near if (voice.review.user_key or voice.review.id) not in counted]
 
     agreeing = [voice.source(typical=False, sure=False) for voice in new(highlight.polarity, AGREES)]
+    if highlight.named:  # an opinion that is only near a name need not praise it
+        agreeing = []
     disputing = len(new(-highlight.polarity, DISPUTES))
     update = {"sources": (*highlight.sources, *agreeing), "disputed_by": highlight.disputed_by + disputing}
     together = highlight.model_copy(update=update)

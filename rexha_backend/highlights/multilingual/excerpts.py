@@ -11,7 +11,7 @@ from rexha_backend.reading.opinions import Opinion
 # Punctuation between clauses. That within a number is not, nor is a full stop that may end an abbreviation.
 _BREAK = re.compile(r"\s*(?:(?:(?<!\d)[,:]|[,:](?!\d)|[;!\u2026]|\.{2,}|(?<=\w{4})\.(?!\d)|\s-\s)\s*)+")
 _BRACKETED = re.compile(r"\([^)]*\)?|\u00ab[^\u00bb]*\u00bb?|[\"\u201c\u201e][^\"\u201c\u201d]*.?")
-_JOINING_WORD = re.compile(r" \w{1,3} ")
+_JOINING_WORD = re.compile(r" (?:y|e|ed|et|und|en) ")  # "and"; any other, such as "si" or "sin", may limit
 _TIDYING = (
     (re.compile(r"([!,])\1+"), r"\1"),
     (re.compile(r" +(?=[,.)])|(?<=\() +"), ""),
@@ -62,13 +62,15 @@ def cuts(opinion: Opinion, beside: Sequence[Opinion]) -> Iterator[Excerpt]:
     for first, last in product(firsts, lasts):
         # Without punctuation before it, a clause opens with its conjunction.
         opens = first == 0 or sentence[clauses[first - 1][1] : clauses[first][0]] != " "
-        if opens and (dropped := (*texts[:first], *texts[last + 1 :])):
+        dropped = *texts[:first], *texts[last + 1 :]
+        # No model can tell what a ":(" takes back.
+        if opens and dropped and all(any(map(str.isalpha, each)) for each in dropped):
             start, end = clauses[first][0], clauses[last][1]
             yield Excerpt(tidied(sentence[start:end]), start, end, dropped)
 
 
 def _clauses(sentence: str, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Parted by punctuation, or by a short word between two of the reader's spans. No span is parted."""
+    """Parted by punctuation, or by an "and" between two of the reader's spans. No span is parted."""
     breaks = [each.span() for each in _BREAK.finditer(sentence)]
     breaks += [(a, a + 1) for (_, a), (b, _) in pairwise(spans) if _JOINING_WORD.fullmatch(sentence, a, b)]
     unbroken = [*spans, *(each.span() for each in _BRACKETED.finditer(sentence))]

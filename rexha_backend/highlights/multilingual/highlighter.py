@@ -117,7 +117,7 @@ class MultilingualHighlighter:
             languages.discard(ENGLISH)
         for language in filter(languages.__contains__, LANGUAGES):
             points = list(self._points(work, language))
-            if language == ENGLISH and len(highlights) >= ENOUGH_ENGLISH:
+            if language == ENGLISH and sum(not each.named for each in highlights) >= ENOUGH_ENGLISH:
                 points = [each for each in points if each.highlight.safety or not each.highlight.quoted]
             kept = chosen(points, len(item.reviews), taken if language == ENGLISH else ())
             own, members = named(item.id, language, kept, item.workings.members or members_of(item.previous))
@@ -125,7 +125,9 @@ class MultilingualHighlighter:
             workings.members |= members
         workings.statements |= work.statements
         highlights.sort(key=lambda each: each.language != self._main)
-        return tally(item.reviews, highlights, english.provisional or any(self._orders([work]))), workings
+        return tally(
+            item.reviews, highlights, english.provisional or any(self._orders([work])), english.kind
+        ), workings
 
     def _joined(
         self, english: Sequence[Highlight], others: Opinions

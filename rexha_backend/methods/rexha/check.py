@@ -11,7 +11,7 @@ from rexha_backend.methods.rexha.frames import read
 from rexha_backend.methods.rexha.notes import Note, notes_of
 from rexha_backend.methods.rexha.phrasebook import Phrasebook, shipped_phrasebook
 from rexha_backend.planning.plan import Plan
-from rexha_backend.wording.compose import Wording, link_words, word_plan
+from rexha_backend.wording.compose import Wording, feature_words, link_words, style_of, word_plan
 from rexha_backend.wording.slots import fill
 from rexha_backend.words import sentence
 
@@ -40,7 +40,12 @@ def notes_told(notes: Sequence[Note], text: str, phrasebook: Phrasebook, entails
 
 
 def completed(text: str, plan: Plan) -> str:
-    """With what only code writes: the slots, the links, and a description's sentence."""
+    """With what only code writes: the slots, the links, the features, and a description's sentence."""
+    if features := feature_words(plan, style_of(plan.query.item_id)):
+        # They are praise, so they come before the drawback. That is last, and may hold a "Dr. X".
+        stops = 1 + plan.drawback.statement.count(". ") if plan.drawback else 0
+        reasons, *drawback = text.rsplit(". ", stops)
+        text = " ".join([reasons + "." * bool(drawback), *features, ". ".join(drawback)]).strip()
     quotes = [fact.claim.text for fact in plan.facts if fact.quoted]
     fact_link = [plan.fact_link.text] if plan.fact_link else []
     return " ".join([*link_words(plan), *quotes, fill(text, plan), *fact_link])

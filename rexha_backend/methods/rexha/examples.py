@@ -88,7 +88,9 @@ def _lessons(snapshot: Workspace, reviews: Sequence[Target]) -> Iterator[_Lesson
                 if plan:
                     told = _to_tell(plan, f"{review.title} {review.text}", catalogue.encoder)
                     composed = text_of(
-                        told.model_copy(update={"title": ""}), style_of(review.item_id), UNFILLED
+                        told.model_copy(update={"title": "", "features": ()}),
+                        style_of(review.item_id),
+                        UNFILLED,
                     )
                     yield _Lesson(tuple(notes_of(plan)), tuple(notes_of(told)), composed, pair.embeddings)
 

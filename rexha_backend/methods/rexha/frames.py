@@ -21,6 +21,7 @@ MOST_MOVED = 2  # words together, as in "very good"
 
 _TOKEN = re.compile(r"\[\w*\]|\w+(?:[.,']\w+)*|\S")
 _HYPHEN = re.compile(r"(?<=[^\W\d])-(?=[^\W\d])")
+_NOUN_PREDICATE = re.compile(r"\b(?:is|are) (?:an?|the) ")
 _END = r"(?= |$)"
 _GAP = r"((?: [^ .]+){0,3}?)"
 _LIST_BREAK = re.compile(rf"(?: ;)? and{_END}| [,;]{_END}")
@@ -87,8 +88,9 @@ def moves(note: Note, light: Collection[str]) -> list[str]:
 
 
 def may_lose_its_verb(note: Note) -> bool:
-    """A long second half may have a verb of its own: "find the staff kind and always help you"."""
-    return len(note.text.partition(" and ")[2].split()) <= MOST_AFTER_AND
+    """Not before a noun, nor before a long second half: "find the staff kind and always help you"."""
+    is_short = len(note.text.partition(" and ")[2].split()) <= MOST_AFTER_AND
+    return is_short and not _NOUN_PREDICATE.search(note.text)
 
 
 def _slots(notes: Sequence[Note]) -> list[str]:
@@ -212,8 +214,13 @@ def _patterns(runs: Sequence[_Run]) -> Iterator[tuple[int, str]]:
     telling = [re.escape(run.telling) for run in runs]
     yield 0, f"({kept}){_GAP.join(telling)}{_END}"
     for turn in range(1, len(runs)):
-        if all(len(run.telling.split()) <= MOST_MOVED for run in runs[turn:]):
+        if all(_may_precede_a_noun(run.telling.split()) for run in runs[turn:]):
             yield turn, f"({kept}){_GAP.join(telling[turn:] + telling[:turn])}{_END}"
+
+
+def _may_precede_a_noun(predicate: Sequence[str]) -> bool:
+    """ "Very good" may, but not "cooked perfectly"."""
+    return len(predicate) <= MOST_MOVED and not (len(predicate) > 1 and predicate[0].endswith("ed"))
 
 
 def _edits(

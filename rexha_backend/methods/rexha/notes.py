@@ -42,11 +42,11 @@ def notes_of(plan: Plan) -> list[Note]:
 
 
 def plan_to_word(plan: Plan) -> Plan | None:
-    """As much as the text has room for. None if a model has nothing to word, since quotes are copied."""
+    """As much as the text has room for. None if a model has nothing to word, as with a quote or a name."""
     if plan.language != ENGLISH or plan.has_foreign_danger:
         return None
     told = fitted(plan, style_of(plan.query.item_id), plan.query.max_length)
-    if not told or any(each and each.quoted for each in (*told.highlights, told.drawback)):
+    if not told or any(each and (each.quoted or each.named) for each in (*told.highlights, told.drawback)):
         return None
     notes = notes_of(told)
     return told if notes and not any(SLOT.search(note.text) for note in notes) else None

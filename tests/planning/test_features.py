@@ -1,0 +1,120 @@
+"""Which features a text names, and what it calls the item."""
+
+from dataclasses import replace
+
+import pytest
+
+from rexha_backend.edits.overlay import Overlay
+from rexha_backend.methods.rexha.check import completed
+from rexha_backend.methods.rexha.notes import plan_to_word
+from rexha_backend.wording.compose import compose, word_plan
+from tests.planning.made import (
+    FILTER,
+    GRIP,
+    LEAKS,
+    QUICK,
+    QUIET,
+    SPOUT,
+    bought,
+    fan,
+    feature,
+    highlight,
+    kettle,
+    pair,
+    plan_of,
+    planned,
+    shopper,
+)
+
+FEATURES = feature(SPOUT, 6), feature(FILTER, 3)
+
+
+def text(item, style=0, **options):
+    return word_plan(plan_of(pair(item, **options)), style).text
+
+
+def test_features_follow_the_statements_and_precede_the_drawback():
+    plan = plan_of(pair(kettle(highlight(QUIET, 20), highlight(LEAKS, 15), *FEATURES)))
+    named = "There is also praise for the gooseneck spout and limescale filter."
+    wording = word_plan(plan, 0)
+    assert wording.text == f"20 reviewers say {QUIET}. {named} However, 15 of 100 reviewers say {LEAKS}."
+    assert [len(each.evidence) for each in wording.claims] == [3] * 4
+    named = "Reviews also single out the gooseneck spout and limescale filter."  # the kettle's own style
+    assert completed("A is good. B is bad.", plan) == f"A is good. {named} B is bad."
+    titled = plan.model_copy(update={"drawback": planned("the Dr. Ko lid leaks", 15)})
+    assert (
+        completed("A is good. The Dr. Ko lid leaks.", titled) == f"A is good. {named} The Dr. Ko lid leaks."
+    )
+
+
+@pytest.mark.parametrize("said", [QUIET, "the motor rattles"])
+def test_a_feature_repeats_no_statement_and_contradicts_no_complaint(said):
+    item = kettle(highlight(GRIP, 30), highlight(said, 20), feature("motor", 9))
+    assert not plan_of(pair(item)).features
+
+
+def test_a_feature_leads_if_the_statement_is_risky_or_the_shopper_asks_for_it():
+    risky = plan_of(pair(kettle(highlight(QUIET, 20, risk=0.3), *FEATURES)))
+    assert word_plan(risky, 0).text.startswith("Six reviewers praise the gooseneck spout.")
+    assert not plan_to_word(risky)
+    asked = plan_of(pair(kettle(highlight(QUIET, 20), *FEATURES), interests=(FILTER,)))
+    assert (asked.highlights[0].statement, asked.highlights[0].why) == (FILTER, "interest")
+
+
+def test_one_authors_feature_only_fills_a_short_text():
+    lone = feature(FILTER, 1)
+    assert FILTER in text(kettle(highlight(QUIET, 5), lone, reviews=12))
+    assert FILTER not in text(kettle(highlight(QUIET, 5), highlight(GRIP, 4), FEATURES[0], lone, reviews=12))
+
+
+def test_a_poor_fit_names_none():
+    assert "spout" not in text(kettle(highlight(LEAKS, 30), *FEATURES, stars=1))
+
+
+def test_a_shared_feature_makes_a_link_and_is_told_once():
+    earlier = bought(fan(feature(FILTER, 4, "sku-77")), 5)
+    told = text(kettle(highlight(QUIET, 20), *FEATURES), user=shopper(), past=[earlier])
+    assert told.startswith(f"Like Desk Fan, which you rated highly, this one is praised for its {FILTER}.")
+    assert told.count(FILTER) == told.count(SPOUT) == 1
+
+
+@pytest.mark.parametrize("length", range(40, 200, 7))
+def test_a_short_text_claims_only_the_features_that_it_names(length):
+    wording = compose(plan_of(pair(kettle(highlight(QUIET, 20), highlight(GRIP, 9), *FEATURES))), 0, length)
+    claimed = " ".join(each.text for each in wording.claims)
+    assert len(wording.text) <= length
+    assert all((name in claimed) == (name in wording.text) for name in (SPOUT, FILTER))
+
+
+@pytest.mark.parametrize(
+    ("kind", "lead", "wanted"),
+    [
+        ("this jug", QUICK, "say this jug boils a litre in 3 minutes. There is also praise"),
+        ("this jug", QUIET, "This jug is also praised for its gooseneck"),
+        ("these jugs", QUIET, "These jugs are also praised for their gooseneck"),
+        ("these jugs", QUICK, "say it boils a litre in 3 minutes. There is also praise"),
+    ],
+)
+def test_the_kind_is_used_once_and_in_agreement(kind, lead, wanted):
+    assert wanted in text(kettle(highlight(lead, 20), *FEATURES, kind=kind))
+
+
+def test_the_kind_does_not_stand_for_an_empty_it():
+    easy = highlight(QUICK, 20).model_copy(update={"statement": "it is easy to get a table"})
+    item = kettle(highlight(QUICK, 20), kind="this cafe")
+    item = replace(item, tally=item.tally.model_copy(update={"highlights": (easy,)}))
+    assert "it is easy to get a table" in text(item)
+
+
+def test_no_editor_has_seen_the_kind():
+    item = replace(kettle(highlight(QUICK, 20), kind="this jug"), overlay=Overlay(approved_only=True))
+    assert "jug" not in text(item)
+
+
+def test_a_wider_name_is_another_feature():
+    assert feature(SPOUT, 3).shared_topic(feature(SPOUT, 3).model_copy(update={"topic": "spout"})) == ""
+
+
+def test_a_linked_feature_that_leads_is_named_once():
+    told = text(kettle(feature(FILTER, 6)), user=shopper(), past=[bought(fan(feature(FILTER, 4, "sku-77")))])
+    assert told.endswith(f"this one is praised for its {FILTER}. Six reviewers say so.")
