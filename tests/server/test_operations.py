@@ -100,7 +100,9 @@ def test_with_keys_triton_has_no_port_unless_one_is_asked_for(new_shop):
         return []
 
     with shop.launch(triton_port=None) as server:
+        [keyless] = (child for child in family(server) if child.name() == "tritonserver")
         key = create_key(shop.workspace.store, "shop", "read")
+        eventually(lambda: not running([keyless]))  # it has a socket too, until it is replaced
         socket = Path(eventually(lambda: [place for place in listening() if isinstance(place, str)])[0])
         assert set(listening()) == {str(socket)} and socket.parent.stat().st_mode & 0o777 == 0o700
         with Client(server.address, key=key, timeout=120) as client:
