@@ -62,6 +62,8 @@ class Links:
         )
 
     def _may_link(self, praise: Highlight) -> bool:
+        if praise.broad and praise.everyday:  # as a fair price is
+            return False
         return (
             praise.is_shared and praise.risk <= MOST_RISK and not _is_the_item(praise.topic, self._pair.item)
         )

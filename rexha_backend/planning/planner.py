@@ -22,7 +22,7 @@ from rexha_backend.types import Fit
 from rexha_backend.words import opening_pronoun, sentence, stems
 
 MAX_HIGHLIGHTS, MAX_FEATURES, MAX_CAVEATS = 3, 4, 2
-FULL_TEXT = 3  # statements and features
+FULL_TEXT = 2  # statements and features
 # The share of written reviews from which a complaint is a caveat, and from which every shopper is told it.
 FREQUENT, WIDESPREAD = 0.015, 0.12
 FEWEST_WIDESPREAD = 3  # authors

@@ -91,6 +91,7 @@ def test_an_id_never_stands_in_for_a_title(title):
         pytest.param(pair(KETTLE, shopper(QUIET, item_id="kettle")), id="words on this item"),
         pytest.param(liked(fan(mean=np.eye(len(APPLIANCE))[0])), id="unlike items"),
         pytest.param(praised(fan(mean=np.eye(len(APPLIANCE))[0])), id="words on an unlike item"),
+        pytest.param(liked(fan(), kettle(highlight(QUIET, 20, broad=True, everyday=True))), id="trivial"),
         pytest.param(liked(fan(title="Spare Motor")), id="the earlier item itself"),
         pytest.param(liked(fan(), kettle(highlight(QUIET, 20), kind="this motor")), id="this item itself"),
         pytest.param(liked(fan(), kettle(highlight(QUIET, 20, risk=0.3))), id="a risky point"),
