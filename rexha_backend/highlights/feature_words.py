@@ -4,11 +4,7 @@ from collections.abc import Sequence
 
 # None gives a number, so each is true of a feature that one author praises.
 _WITH_KIND = ("{kind} {is} {also}praised for {its} {names}", "{kind} {also}{wins} praise for {its} {names}")
-_WITHOUT_KIND = (
-    "there is {also}praise for the {names}",
-    "reviews {also}single out the {names}",
-    "praise {also}goes to the {names}",
-)
+_WITHOUT_KIND = ("there is {also}praise for the {names}", "praise {also}goes to the {names}")
 _SINGULAR = {"is": "is", "wins": "wins", "its": "its"}
 _PLURAL = {"is": "are", "wins": "win", "its": "their"}
 

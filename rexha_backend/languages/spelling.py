@@ -14,6 +14,7 @@ LONE_LETTER, FEWEST_AUTHORS = 0.2, 5  # the share who must use a word of one let
 # Letters after a digit are a unit, and those before an apostrophe are an elision.
 _WORD = re.compile(r"\b[^\W\d_]+\b(?!['\u2019]\w)")
 _MARKS = "\u0300\u0301\u0302\u0303\u0308\u0327"  # grave, acute, circumflex, tilde, diaeresis, cedilla
+_TO_BE = {"is": "are", "was": "were"}
 
 
 class Spelling:
@@ -64,6 +65,13 @@ def is_english(word: str) -> bool:
 
 def is_english_plural(noun: str) -> bool:
     return noun.endswith("s") and _english_lemma(noun.lower()).lower() != noun.lower()
+
+
+def plural_verb(verb: str) -> str:
+    """An English verb as it follows "they". Empty if it does not look like one that follows "it"."""
+    if verb in _TO_BE:
+        return _TO_BE[verb]
+    return _english_lemma(verb) if is_english_plural(verb) else ""  # both add an "s"
 
 
 def needs_its_capitals(word: str) -> bool:

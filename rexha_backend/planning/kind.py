@@ -1,15 +1,20 @@
 """Calls an item by its kind, as in "this capo", where that reads better than "it"."""
 
+from itertools import pairwise
+
 from rexha_backend.highlights.feature_words import is_plural
 from rexha_backend.highlights.vocabulary import SHORTEST
+from rexha_backend.languages.spelling import plural_verb
 from rexha_backend.lookup.pair import Pair
-from rexha_backend.planning.plan import Plan
+from rexha_backend.planning.plan import Plan, PlannedHighlight
 from rexha_backend.plugins import Policy
 from rexha_backend.types import Evidence
 from rexha_backend.words import opening_pronoun, stems, words
 
 # With one of these, as in "it is easy to get a table", a later clause may be the real subject.
 CLAUSE_OPENERS = frozenset({"to", "that", "when", "if"})
+JOINERS = frozenset({"and", "but", "or", "yet"})
+ITS = frozenset({"it", "it's", "its", "itself"})
 
 
 def usable_kind(pair: Pair, policy: Policy) -> str:
@@ -20,20 +25,46 @@ def usable_kind(pair: Pair, policy: Policy) -> str:
 
 
 def with_kind(plan: Plan, kind: str) -> Plan:
-    """It is used once: in the link, else for the first statement's pronoun, else before the features."""
+    """It is used once: in the link, else for a statement's pronoun, else before the features."""
     if not kind:
         return plan
-    lead, *further = plan.highlights
-    told = [each.statement for each in (*plan.highlights, *filter(None, [plan.drawback]))]
     pronoun = "they" if is_plural(kind) else "it"
+    if is_plural(kind):
+        update = {"highlights": tuple(map(_in_plural, plan.highlights))}
+        plan = plan.model_copy(update=update | {"drawback": plan.drawback and _in_plural(plan.drawback)})
+    told = [each.statement for each in (*plan.highlights, *filter(None, [plan.drawback]))]
     if any(opening_pronoun(each) not in ("", pronoun) for each in told):
         return plan
-    if any(each.link for each in (lead, *plan.features)):
+    if any(each.link for each in (plan.highlights[0], *plan.features)):
         return plan.model_copy(update={"kind": kind})
-    if not stems(" ".join(told), SHORTEST).isdisjoint(stems(kind.partition(" ")[2], SHORTEST)):
-        return plan
-    first, _, rest = lead.statement.partition(" ")
-    if first == pronoun and not lead.quoted and CLAUSE_OPENERS.isdisjoint(words(rest)):
-        named = lead.model_copy(update={"statement": f"{kind} {rest}"})
-        return plan.model_copy(update={"highlights": (named, *further)})
-    return plan.model_copy(update={"kind": kind})
+    noun = stems(kind.partition(" ")[2], SHORTEST)
+    having_noun = [at for at, each in enumerate(told) if noun & stems(each, SHORTEST)]
+    for at, each in enumerate(plan.highlights):
+        first, _, rest = each.statement.partition(" ")
+        if first != pronoun or each.quoted:
+            continue
+        if pronoun == "they":  # it could mean the reviewers, unless the noun has come before
+            may_name = all(other > at for other in having_noun)
+        else:
+            may_name = not having_noun and CLAUSE_OPENERS.isdisjoint(words(rest))
+        if may_name:
+            named = each.model_copy(update={"statement": f"{kind} {rest}"})
+            highlights = (*plan.highlights[:at], named, *plan.highlights[at + 1 :])
+            return plan.model_copy(update={"highlights": highlights})
+    return plan if having_noun else plan.model_copy(update={"kind": kind})
+
+
+def _in_plural(planned: PlannedHighlight) -> PlannedHighlight:
+    """The writer does not know that an item is a set of strings, and says "it lasts"."""
+    pronoun, verb, *rest = [*planned.statement.split(), ""]
+    later = words(" ".join(rest))
+    # A second verb or pronoun would have to agree too.
+    has_more = any(one in JOINERS and plural_verb(other) for one, other in pairwise(later))
+    if planned.quoted or pronoun != "it" or has_more or "," in planned.statement or ITS & set(later):
+        return planned
+    agreed = plural_verb(verb)
+    return (
+        planned.model_copy(update={"statement": " ".join(["they", agreed, *rest]).strip()})
+        if agreed
+        else planned
+    )

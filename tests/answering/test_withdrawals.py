@@ -124,15 +124,16 @@ def test_no_tally_keeps_an_erased_quote_once_the_next_pair_is_looked_up(new_shop
 def test_any_run_of_withdrawals_only_lowers_counts_and_never_cites_the_lost(new_shop):
     workspace, rng, lost = new_shop().workspace, random.Random(0), set()
     profile = profile_of(workspace, item_id=ITEM)
-    assert profile.highlights
-    while profile.highlights:
-        highlight, number = rng.choice(profile.highlights), count(workspace)
-        evidence, counts = rng.choice(highlight.evidence), {h.id: h.reviewers for h in profile.highlights}
+    assert profile.highlights and profile.features
+    while shown := [*profile.highlights, *profile.features]:
+        highlight, number = rng.choice(shown), count(workspace)
+        evidence, counts = rng.choice(highlight.evidence), {h.id: h.reviewers for h in shown}
         WAYS[rng.choice(["delete", "edit", "block"])](workspace, evidence)
         lost.add(evidence.id)
         profile = profile_of(workspace, item_id=ITEM)
-        assert count(workspace) != number and not lost & cited_in(*profile.highlights)
-        assert all(h.reviewers <= counts[h.id] - (h.id == highlight.id) for h in profile.highlights)
+        left = [*profile.highlights, *profile.features]
+        assert count(workspace) != number and not lost & cited_in(*left)
+        assert all(h.reviewers <= counts[h.id] - (h.id == highlight.id) for h in left)
     assert profile.text == ""
 
 

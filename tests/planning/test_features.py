@@ -7,7 +7,7 @@ import pytest
 from rexha_backend.edits.overlay import Overlay
 from rexha_backend.methods.rexha.check import completed
 from rexha_backend.methods.rexha.notes import plan_to_word
-from rexha_backend.wording.compose import compose, word_plan
+from rexha_backend.wording.compose import compose, feature_words, style_of, word_plan
 from tests.planning.made import (
     FILTER,
     GRIP,
@@ -39,7 +39,7 @@ def test_features_follow_the_statements_and_precede_the_drawback():
     wording = word_plan(plan, 0)
     assert wording.text == f"20 reviewers say {QUIET}. {named} However, 15 of 100 reviewers say {LEAKS}."
     assert [len(each.evidence) for each in wording.claims] == [3] * 4
-    named = "Reviews also single out the gooseneck spout and limescale filter."  # the kettle's own style
+    named = feature_words(plan, style_of("kettle"))[0]
     assert completed("A is good. B is bad.", plan) == f"A is good. {named} B is bad."
     titled = plan.model_copy(update={"drawback": planned("the Dr. Ko lid leaks", 15)})
     assert (
@@ -92,18 +92,42 @@ def test_a_short_text_claims_only_the_features_that_it_names(length):
         ("this jug", QUICK, "say this jug boils a litre in 3 minutes. There is also praise"),
         ("this jug", QUIET, "This jug is also praised for its gooseneck"),
         ("these jugs", QUIET, "These jugs are also praised for their gooseneck"),
-        ("these jugs", QUICK, "say it boils a litre in 3 minutes. There is also praise"),
+        ("these jugs", QUICK, "say these jugs boil a litre in 3 minutes. There is also praise"),
     ],
 )
 def test_the_kind_is_used_once_and_in_agreement(kind, lead, wanted):
     assert wanted in text(kettle(highlight(lead, 20), *FEATURES, kind=kind))
 
 
+def saying(statement, kind):
+    item = kettle(highlight(QUICK, 20), kind=kind)
+    said = highlight(QUICK, 20).model_copy(update={"statement": statement})
+    return replace(item, tally=item.tally.model_copy(update={"highlights": (said,)}))
+
+
 def test_the_kind_does_not_stand_for_an_empty_it():
-    easy = highlight(QUICK, 20).model_copy(update={"statement": "it is easy to get a table"})
-    item = kettle(highlight(QUICK, 20), kind="this cafe")
-    item = replace(item, tally=item.tally.model_copy(update={"highlights": (easy,)}))
-    assert "it is easy to get a table" in text(item)
+    assert "it is easy to get a table" in text(saying("it is easy to get a table", "this cafe"))
+
+
+@pytest.mark.parametrize(
+    ("statement", "wanted"),
+    [
+        ("it is easy to hold and light", "these picks are easy to hold and light"),
+        ("it has a firm grip", "these picks have a firm grip"),
+        ("it does not slip", "these picks do not slip"),
+        ("it stretches", "these picks stretch"),
+        ("it is thin and grips well", "it is thin and grips well"),
+        ("it keeps its shape", "it keeps its shape"),
+        ("it never slips", "it never slips"),
+    ],
+)
+def test_a_plural_item_gets_a_plural_verb_only_if_the_whole_statement_then_agrees(statement, wanted):
+    assert f" say {wanted}." in text(saying(statement, "these picks"))
+
+
+def test_a_later_reason_names_the_kind_if_its_pronoun_has_nothing_to_refer_to():
+    plan = plan_of(pair(kettle(highlight(QUIET, 30, merit=3), highlight(QUICK, 20), kind="these jugs")))
+    assert "these jugs boil a litre" in word_plan(plan, 0).text
 
 
 def test_no_editor_has_seen_the_kind():

@@ -46,7 +46,8 @@ def test_accepts_every_composed_text_with_its_slots(plan, style):
 
 def test_code_fills_in_the_counts_and_the_title():
     assert check(TEXT).text == (
-        "Like Desk Fan, which you bought, it is praised for its motor. The motor is quiet, say 31 reviewers. "
+        "Like Desk Fan, which you bought, this one is praised for its motor. "
+        "The motor is quiet, say 31 reviewers. "
         f"{FURTHER} Seven of 120 reviewers report that the lid does not seal, though."
     )
     assert not any(secret in str(notes_of(PLAN)) for secret in ("Desk Fan", "31", "7", "120"))
