@@ -60,6 +60,7 @@ def judge(
                 text=worded.statement,
                 label=_label(worded, quotes, any(_misleads(each, worded, polarity) for each in heading)),
                 topic=topics.get(at, ""),
+                worth=worded.worth,
                 passed=sound * natural >= THRESHOLDS["sound"] and not refused,
                 sound=round(sound, 3),
                 natural=round(natural, 3),

@@ -139,7 +139,8 @@ class ItemHighlighter:
 
 
 def _commission(each: Work, shown: Shown) -> Commission:
-    return Commission(each.item.title, [tuple(voice.opinion for voice in own) for own in shown.values()])
+    groups = [tuple(voice.opinion for voice in own) for own in shown.values()]
+    return Commission(each.item.title, groups, needs_several=each.item.is_well_reviewed)
 
 
 def _claims_health(voice: Voice) -> bool:

@@ -14,6 +14,8 @@ from rexha_backend.words import opening_pronoun
 
 MISLEADING_COST, GARBLED_COST = 1.5, 0.5  # beside the gain of 1 from a highlight that can ship
 SLIP = 0.5  # the chance that a word which looks mistyped is
+GENERIC = {1: 0.95, 2: 0.3, 3: 0.0}  # by a strong writer's `worth`
+STRONG_GARBLING = 0.3  # of the default writer's, from which the forecast learnt
 QUOTE_FAULTS = 0.45  # the share of quotes that read badly by themselves
 
 
@@ -38,6 +40,14 @@ class Prospects(NamedTuple):
         ship, generic = (1 - SLIP) * self.ship, (1 - SLIP) * self.generic
         return Prospects(ship, generic, 1 - ship - generic - self.misleading, self.misleading)
 
+    def judged(self, worth: int) -> "Prospects":
+        """A strong writer knows best what is generic, but may flatter its own work, so it shares the say."""
+        generic = self.generic / max(self.ship + self.generic, 1e-6)
+        generic = GENERIC[worth] if worth == 1 else (GENERIC[worth] + generic) / 2
+        garbled = STRONG_GARBLING * self.garbled
+        sound = 1 - garbled - self.misleading
+        return Prospects(sound * (1 - generic), sound * generic, garbled, self.misleading)
+
 
 def signs(written: Statement, claim: Claim, found: Sequence[Candidate], sides: Sides) -> list[float]:
     return [
@@ -58,7 +68,8 @@ def signs(written: Statement, claim: Claim, found: Sequence[Candidate], sides: S
 
 
 def of_statement(written: Statement, claim: Claim, found: Sequence[Candidate], sides: Sides) -> Prospects:
-    return Prospects(*forecast(shipped_weights("grade"), [signs(written, claim, found, sides)])[0].tolist())
+    chances = forecast(shipped_weights("grade"), [signs(written, claim, found, sides)])[0].tolist()
+    return Prospects(*chances).judged(written.worth) if written.worth else Prospects(*chances)
 
 
 def of_quote(vector: np.ndarray) -> Prospects:

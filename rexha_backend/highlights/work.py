@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import Highlight
+from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight
 from rexha_backend.highlights.voices import ReadReview, Voice
 from rexha_backend.highlights.workings import Workings
 
@@ -17,6 +17,10 @@ class Item(NamedTuple):
     reviews: Sequence[ReadReview]  # the oldest first
     workings: Workings
     previous: Sequence[Highlight]
+
+    @property
+    def is_well_reviewed(self) -> bool:
+        return len(self.reviews) >= WELL_REVIEWED
 
 
 @dataclass

@@ -13,6 +13,7 @@ class Statement(Record):
     text: str  # empty if the group says nothing that a shop should show
     label: str
     topic: str = ""
+    worth: int = 0  # see `Worded`
     passed: bool  # the gate
     # The checker's probabilities:
     sound: float = 0.0

@@ -17,7 +17,7 @@ from rexha_backend.reading.opinions import Opinion
 from rexha_backend.settings import Settings
 
 NONE = "none"
-REPLY_TOKENS = 40
+REPLY_PARTS, REPLY_TOKENS = 3, 40
 CONTEXT_WORDS = 6  # on each side of a span
 
 
@@ -25,6 +25,7 @@ class Worded(NamedTuple):
     statement: str = ""  # empty: the group says nothing that a shop should show
     label: str = ""
     topic: str = ""  # completes "it is praised for its"
+    worth: int = 0  # by a strong writer's own judgement, from 1 for a generic statement to 3
 
 
 Excerpt = tuple[Opinion, ...]  # what a writer is shown of one group, the most typical first
@@ -34,6 +35,7 @@ class Commission(NamedTuple):
     title: str
     groups: Sequence[Excerpt]
     language: str = ""  # for a strong writer, if it is to write in one from quotes in any
+    needs_several: bool = False  # what only one author says will not be shown
 
 
 class Writer(ABC):
@@ -74,7 +76,7 @@ def prompt_ids(excerpt: Excerpt, tokens: Tokens) -> Ids:
 
 
 def answer_text(worded: Worded) -> str:
-    return " " + (" | ".join(filter(None, worded)) or NONE)
+    return " " + (" | ".join(filter(None, [worded.statement, worded.label, worded.topic])) or NONE)
 
 
 class ShippedWriter(Writer):
@@ -108,7 +110,7 @@ class ShippedWriter(Writer):
         parts = [part.strip() for part in reply.split("|")]
         if parts[0] == NONE:
             return Worded()
-        return Worded(*parts) if len(parts) == len(Worded._fields) and not truncated else None
+        return Worded(*parts) if len(parts) == REPLY_PARTS and not truncated else None
 
     def close(self) -> None:
         if "_model" in vars(self):

@@ -19,14 +19,14 @@ from rexha_backend.planning.scores import Scores, is_shaky
 from rexha_backend.planning.translated import foreign_danger, is_spare_quote
 from rexha_backend.plugins import Policy
 from rexha_backend.types import Fit
-from rexha_backend.words import opening_pronoun, sentence, stems
+from rexha_backend.words import opening_pronoun, sentence, stems, words
 
 MAX_HIGHLIGHTS, MAX_FEATURES, MAX_CAVEATS = 3, 4, 2
 FULL_TEXT = 2  # statements and features
 # The share of written reviews from which a complaint is a caveat, and from which every shopper is told it.
 FREQUENT, WIDESPREAD = 0.015, 0.12
 FEWEST_WIDESPREAD = 3  # authors
-SAME_SUBJECT, SAME_FEATURE, SHARED_TOPIC = 0.6, 0.55, 0.15  # cosines
+SAME_SUBJECT, SAME_SUBJECT_IN_WORDS, SAME_FEATURE, SHARED_TOPIC = 0.6, 0.5, 0.55, 0.15  # cosines
 # One fault spoils a text, so these are the risks up to which a statement may be its second reason, its third,
 # and its drawback.
 SAFE, SAFEST, SAFE_TO_WARN = 0.08, 0.03, 0.15
@@ -76,7 +76,7 @@ class Planner:
         fit = plan.fit
         drawback = next((at for at, each in complaints.items() if self._is_drawback(each, fit)), None)
         praise = [] if fit == "poor" else [at for at in ranked if self._is_reason(at, drawback)]
-        if fit == "mixed" and complaints:  # one author's praise may not stand before what several blame
+        if fit == "mixed" and drawback is not None:  # one author's praise is no match for it
             praise = [at for at in praise if not self._is_doubtful(at)]
         features = self._fresh([at for at in praise if self._highlights[at].named], list(complaints))
         statements = [at for at in praise if not self._highlights[at].named]
@@ -275,9 +275,11 @@ class Planner:
         return kept
 
     def _clashes(self, at: int, other: int) -> bool:
-        """The two are on one subject, repeat a word, or call the item "it" and "they"."""
+        """The two are on one subject, end alike, or call the item "it" and "they"."""
         first, second = (self._highlights[each].statement for each in (at, other))
-        repeats = self._nearness(at, other) >= SAME_SUBJECT or bool(stems(first) & stems(second))
+        shares_words = bool(stems(first) & stems(second) - {"they"})
+        nearest = SAME_SUBJECT_IN_WORDS if shares_words else SAME_SUBJECT
+        repeats = self._nearness(at, other) >= nearest or words(first)[-1:] == words(second)[-1:]
         return repeats or {self._pronoun(at), self._pronoun(other)} == {"it", "they"}
 
     def _planned(self, at: int, link: Link | None, why: Why) -> PlannedHighlight:

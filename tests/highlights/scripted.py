@@ -56,7 +56,7 @@ class ScriptedEndpoint(ThreadingHTTPServer):
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.line: Callable[[str], str] = lambda sentence: " | ".join(restated(sentence))
+        self.line: Callable[[str], str] = lambda sentence: " | ".join(restated(sentence)[:2])
         self.down = False
         self.instructions: list[str] = []
         self.items: list[dict[str, Any]] = []

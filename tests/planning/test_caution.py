@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from rexha_backend.planning.planner import SAFE
 from rexha_backend.wording.compose import word_plan
 from tests.planning.made import GRIP, LEAKS, QUICK, QUIET, highlight, kettle, pair, plan_of
@@ -51,9 +53,24 @@ def test_it_comes_before_another_subject():
     assert told(highlight(GRIP, 6), highlight(QUICK, 4)) == [QUICK, GRIP]
 
 
-def test_no_word_is_repeated():
+@pytest.mark.parametrize(
+    ("first", "second", "both"),
+    [
+        (QUIET, "the handle is quiet", False),
+        ("the motor runs very quietly", "the handle is very cool", True),
+        ("they are quiet", "they feel solid", True),
+    ],
+)
+def test_two_reasons_may_share_a_word_but_do_not_end_alike(first, second, both):
     item = kettle(highlight(QUIET, 6), highlight(GRIP, 4))
-    lead, other = item.tally.highlights
-    repeating = lead, other.model_copy(update={"statement": "the handle is quiet"})
-    plan = plan_of(pair(replace(item, tally=item.tally.model_copy(update={"highlights": repeating}))))
-    assert [each.statement for each in plan.highlights] == [QUIET]
+    said = zip(item.tally.highlights, (first, second), strict=True)
+    reworded = tuple(each.model_copy(update={"statement": statement}) for each, statement in said)
+    plan = plan_of(pair(replace(item, tally=item.tally.model_copy(update={"highlights": reworded}))))
+    assert [each.statement for each in plan.highlights] == [first, second][: 1 + both]
+
+
+def test_one_authors_praise_stays_if_the_text_has_no_drawback():
+    item = kettle(highlight(QUIET, 1), doubted(LEAKS, 2), reviews=12)
+    divided = replace(item, tally=item.tally.model_copy(update={"ratings": {2.0: 6, 5.0: 6}}))
+    plan = plan_of(pair(divided))
+    assert (plan.fit, [each.statement for each in plan.highlights], plan.drawback) == ("mixed", [QUIET], None)

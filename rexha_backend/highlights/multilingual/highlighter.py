@@ -9,7 +9,7 @@ from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Tally
+from rexha_backend.highlights.highlight import Highlight, Tally
 from rexha_backend.highlights.ids import members_of
 from rexha_backend.highlights.items import ItemHighlighter
 from rexha_backend.highlights.multilingual.appeal import Appraiser
@@ -85,7 +85,7 @@ class MultilingualHighlighter:
         work = _Work(item, voices, opinions, opinions.groups() if is_needed else [])
         if not self._writer:
             return work
-        shareable = [each for each in work.groups if each.is_shared or len(item.reviews) < WELL_REVIEWED]
+        shareable = [each for each in work.groups if each.is_shared or not item.is_well_reviewed]
         known = item.workings.within({review.key for review in item.reviews}).statements
         for language in self.written:
             work.worded[language] = {
@@ -103,7 +103,8 @@ class MultilingualHighlighter:
             for language, groups in work.worded.items():
                 unwritten = {key: group for key, group in groups.items() if key not in work.statements}
                 if unwritten and self._writer:
-                    yield work, Order(work.item.title, language, unwritten, self._writer.num_quotes)
+                    item, num_quotes = work.item, self._writer.num_quotes
+                    yield work, Order(item.title, language, unwritten, num_quotes, item.is_well_reviewed)
 
     def _tally(
         self, work: _Work, english: Tally, workings: Workings, common: Commonness

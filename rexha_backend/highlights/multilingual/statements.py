@@ -29,13 +29,14 @@ class Order(NamedTuple):
     language: str
     groups: dict[str, Group]
     num_quotes: int
+    needs_several: bool
 
     def shown(self, key: str) -> list[Voice]:
         return shown(self.groups[key], self.language, self.num_quotes)
 
     def commission(self) -> Commission:
         excerpts = [tuple(voice.opinion for voice in self.shown(key)) for key in self.groups]
-        return Commission(self.title, excerpts, self.language)
+        return Commission(self.title, excerpts, self.language, self.needs_several)
 
 
 def shown(group: Group, language: str, num_quotes: int) -> list[Voice]:
