@@ -20,6 +20,7 @@ ROLES = {
     "editing": r"edited",
 }
 SLOT = "\x00"
+ASIDE = re.compile(rf" \(as \w+ {SLOT}, which you \w+\)")
 
 
 def unsupported(explanation: Explanation, facts: Sequence[tuple[str, str]]) -> list[str]:
@@ -45,8 +46,8 @@ def unsupported(explanation: Explanation, facts: Sequence[tuple[str, str]]) -> l
     faults += NAME.findall(re.sub(labels, "", OPENINGS.sub("", skeleton)))
     titles = {value for relation, value in quoted.values() if relation == "title"}
     roles: set[str] = set()
-    for before, value in zip(skeleton.split(SLOT), mentions, strict=False):
-        if not re.fullmatch(r",? (?:and )?", before):  # otherwise the list goes on
+    for before, value in zip(ASIDE.sub(f" {SLOT}", skeleton).split(SLOT), mentions, strict=False):
+        if not re.fullmatch(r",? (?:and )?", before):  # otherwise the list goes on, also past an aside
             last = re.split(r"\. ", before)[-1]
             roles = {role for role, words in ROLES.items() if re.search(rf"\b(?:{words})\b", last, re.I)}
             roles = set() if "its " in last else roles  # the plain sentences name the relation themselves

@@ -1,8 +1,10 @@
 """What a trained KnowRec's folder holds besides weights."""
 
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.knowrec.biases import FactBiases
 from rexha_backend.methods.knowrec.inputs import Inputs
 from rexha_backend.methods.knowrec.lexicon import Described, Lexicon, plain_frame
@@ -30,6 +32,10 @@ class Card(Record):
         """The words that a text may have besides names."""
         frames = [*self.lexicon.frames, *self.lexicon.cues, *map(plain_frame, self.prominence.relations)]
         return " ".join(["the", *frames, *(frame.split()[0].capitalize() for frame in ["the", *frames])])
+
+    def worth(self, facts: Iterable[Triple]) -> float:
+        """How early and often descriptions state their relations. The seldom stated are worth the same."""
+        return sum(1 - min(self.prominence.relations.get(name, 1), SELDOM) for name in dict(facts))
 
     def ordered(self, item: Described) -> Described:
         """With its facts as the model is given them: those that its own description states come first."""

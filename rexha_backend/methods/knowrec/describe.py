@@ -1,22 +1,23 @@
 """Turns KnowRec's output into a rating and a wording."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from rexha_backend.lookup.facts import Fact, Triple
 from rexha_backend.methods.knowrec.card import Card
 from rexha_backend.methods.knowrec.entries import entries
 from rexha_backend.methods.knowrec.inputs import UNTITLED
-from rexha_backend.methods.knowrec.lexicon import Lexicon
+from rexha_backend.methods.knowrec.link import linked
 from rexha_backend.methods.knowrec.sentences import TITLE, Sentence
-from rexha_backend.methods.knowrec.targets import MAX_LISTED
-from rexha_backend.planning.plan import Plan, PlannedClaim
+from rexha_backend.methods.knowrec.targets import MAX_LISTED, MIN_LISTED
+from rexha_backend.planning.plan import FactLink, Plan, PlannedClaim
 from rexha_backend.ratings import Scale, shown_rating
 from rexha_backend.types import Record
 from rexha_backend.wording.compose import Wording
 
 MIN_FACTS = 2  # a text that states fewer says less than the fallback
-MIN_LISTED = 3  # values that a list keeps when room is short. A list that was one long value has no more.
 
 
 class Extra(Record):
@@ -38,6 +39,13 @@ class Extra(Record):
         return {fact[0] for entry, fact in self.entries.items() if entry != fact}
 
 
+class _Text(NamedTuple):
+    told: Sequence[Sentence]
+    worded: Sequence[str]  # with the link, if it is an aside
+    ending: str  # the link, if it is a sentence
+    link: FactLink | None
+
+
 def with_rating(plan: Plan, extra: Extra, surprise: float) -> Plan:
     if extra.rating is None:
         return plan
@@ -51,26 +59,25 @@ def described(
 ) -> Wording | None:
     """As much as fits of the checked sentences, the description's own, and the link. None if too little."""
     for quotes in ([fact.claim for fact in plan.facts if fact.quoted], []):
-        room = plan.query.max_length - sum(len(quote.text) + 1 for quote in quotes)
         news = _besides(" ".join(quote.text for quote in quotes), sentences, extra.title)
         introduces = bool(news) and TITLE in news[0].frame
-        told = list(_fitting(news, extra, room, card.lexicon))
-        link = plan.fact_link
-        if link:
-            left = room - len(link.text) - 1
-            beside = list(_fitting(news, extra, left, Lexicon()))
+        # The description's sentence may stand alone, unless it would take the place of an opening.
+        least = 0 if quotes and sentences and not introduces else min(MIN_FACTS, len(extra.facts))
+        room = plan.query.max_length - sum(len(quote.text) + 1 for quote in quotes)
+        if not (text := _fitting(news, None, extra, card, room, least)):
+            continue
+        if link := plan.fact_link:
+            beside = _fitting(news, link, extra, card, room, least)
             # A link through what descriptions seldom state is not worth the facts that it would displace.
             is_telling = link.relation in card.expected or not card.expected
-            if left >= -1 and (beside == told or (is_telling and (beside or (quotes and not introduces)))):
-                told = beside
-            else:
-                link = None
-        enough = sum(len(each.facts) for each in told) >= min(MIN_FACTS, len(extra.facts))
-        if enough or (quotes and sentences and room >= -1 and not introduces):
-            own = [_claim(each, extra, plan.query.item_id) for each in told]
-            claims = [*own, *quotes] if introduces else [*quotes, *own]
-            text = " ".join([*(claim.text for claim in claims), *([link.text] if link else [])])
-            return Wording(text, label, [*claims, *(link.claims if link else ())])
+            if beside and (is_telling or beside.told == text.told):
+                text = beside
+        own = [_claim(each, extra, plan.query.item_id) for each in text.told]
+        quoted = [quote.text for quote in quotes]
+        parts = [*text.worded, *quoted] if introduces else [*quoted, *text.worded]
+        claims = [*own, *quotes] if introduces else [*quotes, *own]
+        claims += text.link.claims if text.link else ()
+        return Wording(" ".join(filter(None, [*parts, text.ending])), label, claims)
     return None
 
 
@@ -85,20 +92,48 @@ def _besides(quoted: str, sentences: Sequence[Sentence], title: str) -> list[Sen
     ]
 
 
-def _fitting(sentences: Sequence[Sentence], extra: Extra, room: int, lexicon: Lexicon) -> Iterator[Sentence]:
-    """Up to the first that does not fit, even with shorter lists or ended early as the `lexicon` allows."""
-    partial = extra.listed_relations
-    for sentence in sentences:
-        longest = MIN_LISTED if any(relation in partial for relation, _ in sentence.facts) else MAX_LISTED
-        shorter = (
-            each.cut(most)
-            for each in (sentence, *lexicon.beginnings(sentence))
-            for most in range(longest, MIN_LISTED - 1, -1)
-        )
-        if not (short := next((s for s in shorter if len(s.worded(extra.title, partial)) <= room), None)):
-            return
-        room -= len(short.worded(extra.title, partial)) + 1
-        yield short
+def _fitting(
+    sentences: Sequence[Sentence], link: FactLink | None, extra: Extra, card: Card, room: int, least: int
+) -> _Text | None:
+    """The fullest text that fits the room, if it states the `least` facts."""
+    partial, triples = extra.listed_relations, [fact.triple for fact in extra.facts]
+    keep = (link.relation, link.value) if link else None
+    sentences = [
+        each.cut(MIN_LISTED) if any(relation in partial for relation, _ in each.facts) else each
+        for each in sentences
+    ]
+    for told in _ever_shorter(sentences, card, keep):
+        shown, ending = linked(link, told, triples, card.lexicon) if link else (told, "")
+        worded = [each.worded(extra.title, partial) for each in shown]
+        if sum(len(part) + 1 for part in (*worded, ending) if part) - 1 <= room:
+            return (
+                _Text(told, worded, ending, link) if sum(len(each.facts) for each in told) >= least else None
+            )
+    return None
+
+
+def _ever_shorter(sentences: Sequence[Sentence], card: Card, keep: Triple | None) -> Iterator[list[Sentence]]:
+    """Lists shrink, and then start again without the clause or sentence that descriptions state least."""
+    while sentences:
+        lost, rest = min(_omissions(sentences, card), key=itemgetter(0))
+        longest = max((slot for each in sentences for slot in each.slots), key=len)
+        # A list's later values are worth ever less. It shrinks until its last is worth the clause.
+        fewest = int(MIN_LISTED * (card.worth(longest[0].facts) / lost))
+        for most in range(MAX_LISTED, min(max(fewest, MIN_LISTED), MAX_LISTED) - 1, -1):
+            yield [each.cut(most, keep) for each in sentences]
+        sentences = rest
+    yield []
+
+
+def _omissions(sentences: Sequence[Sentence], card: Card) -> Iterator[tuple[float, list[Sentence]]]:
+    """What each clause or sentence is worth, and the text without it. The last comes first."""
+    for at, sentence in reversed(list(enumerate(sentences))):
+        before, after = sentences[:at], sentences[at + 1 :]
+        if before or not after:  # the others follow on from the first
+            yield card.worth(sentence.facts), [*before, *after]
+        for number, slot in reversed(list(enumerate(sentence.slots))):
+            if shorter := card.lexicon.without(sentence, number):
+                yield card.worth(slot[0].facts), [*before, shorter, *after]
 
 
 def _claim(sentence: Sentence, extra: Extra, item_id: str) -> PlannedClaim:

@@ -6,7 +6,8 @@ it nearly always are one.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, pairwise
 
 from pydantic import Field
 
@@ -22,6 +23,8 @@ RELIABLE = 0.8  # the share of a slot's or a word's uses that must agree with th
 UNIVERSAL = 0.95  # the share of descriptions from which a noun is taken to fit every item
 SHARED_LETTERS = 5
 MAX_FRAMES = 200
+MAX_CLAUSES = 6  # that are combined, two at a time
+USUAL = 0.25  # the share of descriptions from which a pair of words counts for a frame, and not against it
 NAMING = f"its {RELATION} is {VALUE}"
 
 Described = tuple[str, str, Sequence[Triple]]  # the description, the title and the facts
@@ -33,7 +36,7 @@ _PLAIN_WORD = re.compile(rf"{VALUE}|{TITLE}|,|[^\W\d]+(?:-[^\W\d]+)*")
 
 class Lexicon(Record):
     frames: dict[str, tuple[frozenset[str], ...]] = Field(default_factory=dict)
-    """With their roles, the commonest first."""
+    """With their roles, the most like the descriptions first."""
     kinds: frozenset[str] = frozenset()
     """'film': what any item may be called."""
     aliases: dict[str, str] = Field(default_factory=dict)
@@ -52,14 +55,16 @@ class Lexicon(Record):
             if sentence.frame == plain_frame(relation):
                 yield [frozenset([relation])]
 
-    def beginnings(self, sentence: Sentence) -> list[Sentence]:
-        """The sentence ended early, where a known frame with the same roles ends. The longest is first."""
-        roles = self.frames.get(sentence.frame, ())
-        return [
-            Sentence(frame, sentence.slots[: len(own)])
-            for frame, own in sorted(self.frames.items(), reverse=True)
-            if sentence.frame.startswith(f"{frame} ") and roles[: len(own)] == own
-        ]
+    def without(self, sentence: Sentence, at: int) -> Sentence | None:
+        """The sentence less one slot and the words before it, if that leaves a known frame."""
+        if sentence.frame not in self.frames:
+            return None
+        leads, roles = _leads(sentence.frame), self.frames[sentence.frame]
+        rest = [*leads[:at], *leads[at + 1 :]], (*roles[:at], *roles[at + 1 :])
+        for frame, own in self.frames.items():
+            if own == rest[1] and _leads(frame) == rest[0]:
+                return Sentence(frame, [*sentence.slots[:at], *sentence.slots[at + 1 :]])
+        return None
 
     def wordings(self) -> dict[str, list[str]]:
         found = defaultdict(list)
@@ -99,7 +104,45 @@ def learn_lexicon(catalogue: Sequence[Described]) -> Lexicon:
     holders = Counter(word for text, _, _ in catalogue for word in set(words(text[:MAX_TEXT])))
     nouns = {noun for frame in frames for noun in _NOUN.findall(frame)}
     kinds = {noun for noun in nouns if holders[noun] >= UNIVERSAL * len(catalogue)}
-    return Lexicon(frames=frames, kinds=frozenset(kinds), aliases=aliases)
+    frames |= {frame: roles for frame, roles in _combined(frames) if frame not in frames}
+    pairs = Counter(pair for text, _, _ in catalogue for pair in set(pairwise(words(text[:MAX_TEXT]))))
+
+    def likeness(frame: str) -> float:
+        own = (pair for lead in _leads(frame) for pair in pairwise(words(lead.replace(TITLE, ""))))
+        return sum(pairs[pair] / len(catalogue) - USUAL for pair in own)
+
+    ranked = {frame: frames[frame] for frame in sorted(frames, key=likeness, reverse=True)}
+    return Lexicon(frames=ranked, kinds=frozenset(kinds), aliases=aliases)
+
+
+def _combined(frames: Mapping[str, Roles]) -> Iterator[tuple[str, tuple[frozenset[str], ...]]]:
+    """Few descriptions state several facts in just the same way, but many add one clause to a frame.
+
+    "F and made by <value>" and "F and sold by <value>" give "F, made by <value>, and sold by <value>".
+    Frames that go on with one clause in common can take each other's.
+    """
+    added = {
+        stem: {
+            frame.removeprefix(f"{stem} and "): roles[len(own) :]
+            for frame, roles in frames.items()
+            if frame.startswith(f"{stem} and ") and len(roles) > len(own) and roles[: len(own)] == own
+        }
+        for stem, own in frames.items()
+        if stem.endswith(VALUE)
+    }
+    for stem, own in added.items():
+        shared = dict(pair for other in added.values() if own.keys() & other.keys() for pair in other.items())
+        clauses = list(shared)[:MAX_CLAUSES]
+        for chosen in (*combinations(clauses, 1), *combinations(clauses, 2)):
+            roles = (*frames[stem], *(role for clause in chosen for role in shared[clause]))
+            if sum(map(len, roles)) == len(frozenset().union(*roles)):
+                joined = " , ".join([stem, *chosen[:-1], ""]) if chosen[1:] else f"{stem} "
+                yield f"{joined}and {chosen[-1]}", roles
+
+
+def _leads(frame: str) -> list[str]:
+    """The words before each slot and after the last, less those that only join clauses."""
+    return [lead.strip().removeprefix(",").strip().removeprefix("and ") for lead in frame.split(VALUE)]
 
 
 def _is_plain(frame: str) -> bool:

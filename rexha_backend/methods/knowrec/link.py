@@ -1,7 +1,13 @@
-"""The link to the shopper, with its relation as a verb where the generator has one."""
+"""The link to the shopper, worded so that it does not repeat what the text has said."""
 
-from rexha_backend.methods.knowrec.lexicon import plain_frame
+from collections.abc import Collection, Sequence
+from itertools import chain
+
+from rexha_backend.lookup.facts import Triple
+from rexha_backend.methods.knowrec.lexicon import Lexicon, plain_frame
+from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots
 from rexha_backend.methods.rexha.frames import VALUE
+from rexha_backend.planning.fact_links import NO_NOUN
 from rexha_backend.planning.plan import FactLink
 
 
@@ -18,3 +24,44 @@ def reworded(link: FactLink) -> FactLink:
             "claims": (of_user, of_item.model_copy(update={"text": f"Like {link.title}, {shared}"})),
         }
     )
+
+
+def linked(
+    link: FactLink, told: Sequence[Sentence], facts: Collection[Triple], lexicon: Lexicon
+) -> tuple[Sequence[Sentence], str]:
+    """The sentences, and the one to end with. That is empty if the link has gone into one of them."""
+    fact = link.relation, link.value
+    earlier = f"{link.title}, which you {'bought' if link.deed == 'bought' else 'liked'}"
+    is_sole = sum(relation == link.relation for relation, _ in facts) == 1
+    for at, sentence in enumerate(told):
+        noun = next((word for word in sentence.frame.split() if word in lexicon.kinds), None)
+        for slot, is_modifier in zip(sentence.slots, modifier_slots(sentence.frame), strict=True):
+            if is_modifier and noun and slot[0].relations == {link.relation}:
+                modifier = Mention(_spelled(fact, slot, lexicon), (fact,))
+                return told, Sentence(f"{TITLE} , is also a {VALUE} {noun}", [[modifier]]).worded(earlier)
+            if not (own := next((each for each in slot if fact in each.facts), None)):
+                continue
+            if is_sole and not NO_NOUN.search(link.relation):
+                return told, f"It has the same {link.relation.replace('_', ' ').lower()} as {earlier}."
+            # After "written and directed by A", an aside would claim both of the earlier item.
+            if not is_modifier and own.facts == (fact,) and (verb := _auxiliary(link.relation)):
+                # It leads its list, or it would seem to speak of the values before it too.
+                led = [own._replace(aside=f" (as {verb} {earlier})"), *(each for each in slot if each != own)]
+                slots = [led if each is slot else each for each in sentence.slots]
+                return [*told[:at], sentence._replace(slots=slots), *told[at + 1 :]], ""
+    return told, link.text
+
+
+def _spelled(fact: Triple, slot: Sequence[Mention], lexicon: Lexicon) -> str:
+    """As the slot has the value, or else as it has its others."""
+    said = (each.text for each in slot if fact in each.facts)
+    aliases = (word for word, value in lexicon.aliases.items() if value == fact[1])
+    return next(chain(said, aliases), fact[1].lower() if slot[0].text.islower() else fact[1])
+
+
+def _auxiliary(relation: str) -> str | None:
+    """What stands for the relation's verb, if any: "was" for "was written by", and "does" for "stars"."""
+    subject, verb, *_ = plain_frame(relation).split()
+    if subject != "it":
+        return None
+    return verb if verb in ("is", "was") else "does"

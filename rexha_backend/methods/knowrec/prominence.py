@@ -18,7 +18,7 @@ from rexha_backend.methods.knowrec.lexicon import Described
 from rexha_backend.methods.knowrec.sentences import read
 from rexha_backend.types import Record
 
-UNKNOWN = 0.6  # the place of a value that no description had. It counts as one sighting of every value.
+UNKNOWN = 0.8  # the place of a value that no description had. It counts as one sighting of every value.
 MAX_ITEMS = MAX_VALUES = 20_000
 
 T = TypeVar("T")

@@ -26,6 +26,7 @@ _VOWEL = re.compile(r"(?!eu|uni|us[eu]|one)[aeiou]|1[18]\b|8", re.IGNORECASE)
 class Mention(NamedTuple):
     text: str
     facts: tuple[Triple, ...]  # those with this value. The title has none.
+    aside: str = ""  # said after it
 
     @property
     def relations(self) -> set[str]:
@@ -51,8 +52,14 @@ class Sentence(NamedTuple):
         ends = [at + 1 for at, is_modifier in enumerate(modifier_slots(self.frame)) if not is_modifier]
         return [Sentence(VALUE.join([*pieces[:end], ""]), self.slots[:end]) for end in reversed(ends)]
 
-    def cut(self, most: int) -> "Sentence":
-        return self._replace(slots=[slot[:most] for slot in self.slots])
+    def cut(self, most: int, keep: Triple | None = None) -> "Sentence":
+        """A list that would lose the fact to `keep` has it in its last place."""
+
+        def kept(slot: Sequence[Mention]) -> Sequence[Mention]:
+            late = [mention for mention in slot[most:] if keep in mention.facts][:1]
+            return [*slot[: most - len(late)], *late]
+
+        return self._replace(slots=list(map(kept, self.slots)))
 
     def worded(self, title: str, partial: Collection[str] = ()) -> str:
         """A list of a `partial` relation says that there is more."""
@@ -61,7 +68,7 @@ class Sentence(NamedTuple):
         for word in self.frame.split():
             if word == VALUE:
                 slot, is_modifier = next(slots)
-                names = [mention.text if is_modifier else mention.facts[0][1] for mention in slot]
+                names = [(each.text if is_modifier else each.facts[0][1]) + each.aside for each in slot]
                 more = [] if slot[0].relations.isdisjoint(partial) else ["more"]
                 word = " ".join(names) if is_modifier else _listed([*names, *more])
             elif word == TITLE:

@@ -1,52 +1,60 @@
-"""A training target: the sentences nearest to an item's description, of those that its facts support.
+"""A training target: an item's facts, in the catalogue's usual frames.
 
-The description itself would teach the model to invent plots, nationalities and casts.
+The description itself would teach the model to invent plots, nationalities and casts. The frames nearest to
+it would teach a blend of many wordings, which scatters the facts and repeats names.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import pairwise
 
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.base import Entails
 from rexha_backend.methods.knowrec.check import follows, in_roles
 from rexha_backend.methods.knowrec.lexicon import Described, Lexicon, Roles, plain_frame
 from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots, read
-from rexha_backend.words import words
 
-MAX_LISTED = 8
+MIN_LISTED, MAX_LISTED = 3, 8  # values that a list keeps when room is short, and when it is not
 MIN_RELATIONS = 3
-# A sentence gains 1 for each pair of words that the description has too.
-ASTRAY, REPEATED, EXPECTED = -0.25, -3, 4  # for any other pair, a value named twice, and an expected relation
+# A sentence gains 1 for each expected relation, and loses these.
+REPEATED = 0.25  # for a value that it names twice
+PARTIAL = 0.5  # for a list with values left out, as "written and directed by A" leaves out a second writer
+CROWDED = 1.25  # for a list that reads better in a sentence of its own
+STALE = 2  # for a slot that names nothing new
 
 
 def target_of(described: Described, lexicon: Lexicon, expected: Collection[str], entails: Entails) -> str:
-    """The facts come in the order to state them. Those of an `expected` relation are always stated."""
-    description, title, facts = described
-    pairs = set(pairwise(words(description)))
-
-    def nearness(sentence: Sentence) -> float:
-        own = pairwise(words(sentence.cut(1).worded(title)))
-        return (
-            sum(1 if pair in pairs else ASTRAY for pair in own)
-            + REPEATED * sentence.repeats
-            + EXPECTED * len({relation for relation, _ in sentence.facts if relation in expected})
-        )
-
+    """The facts come in the order to state them. An `expected` relation is stated if it adds a name."""
+    _, title, facts = described
+    learnt, plain = _sentences(described, lexicon)
+    learnt.sort(key=lambda each: (TITLE not in each.frame, -_gain(each, facts, expected)))
     chosen: list[Sentence] = []
     said: set[str] = set()
-    learnt, plain = _sentences(described, lexicon)
-    for sentence in [*sorted(learnt, key=lambda each: (TITLE not in each.frame, -nearness(each))), *plain]:
-        own = {relation for relation, _ in sentence.facts}
+    named: set[str] = set()
+    for sentence in [*learnt, *plain]:
+        own, values = ({fact[at] for fact in sentence.facts} for at in (0, 1))
         # "Its ... is" shows a column's name, which may be the shop's jargon, so it only saves a bare text.
         enough = 1 if sentence.frame.startswith("its ") else MIN_RELATIONS
         wanted = len(said) < enough or not own.isdisjoint(expected)
-        if wanted and said.isdisjoint(own) and follows(sentence, title, lexicon, entails):
+        if wanted and said.isdisjoint(own) and values - named and follows(sentence, title, lexicon, entails):
             chosen.append(sentence)
             said |= own
+            named |= values
     relations = [relation for relation, _ in facts]
     chosen.sort(key=lambda each: (TITLE not in each.frame, relations.index(each.facts[0][0])))
     return " ".join(sentence.worded(title) for sentence in chosen)
+
+
+def _gain(sentence: Sentence, facts: Sequence[Triple], expected: Collection[str]) -> float:
+    gain = sum(relation in expected for relation in dict(sentence.facts)) - REPEATED * sentence.repeats
+    sizes, named = Counter(relation for relation, _ in facts), set[str]()
+    for slot, is_modifier in zip(sentence.slots, modifier_slots(sentence.frame), strict=True):
+        names = {mention.text for mention in slot}
+        gain -= STALE * (names <= named)
+        named |= names
+        if not is_modifier:
+            gain -= PARTIAL * any(len(slot) < min(sizes[name], MAX_LISTED) for name in slot[0].relations)
+            gain -= CROWDED * (len(slot) >= MIN_LISTED and len(sentence.slots) > 1)
+    return gain
 
 
 def _sentences(described: Described, lexicon: Lexicon) -> tuple[list[Sentence], list[Sentence]]:

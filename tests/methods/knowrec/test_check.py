@@ -126,6 +126,29 @@ def test_the_lexicon_is_learnt_from_any_catalogue():
     )
 
 
+def test_clauses_that_follow_one_frame_are_combined():
+    facts = [("designer", "Ada Lind"), ("maker", "Norda"), ("seller", "Velka"), ("weight", "Light")]
+    stem = "Perch is a chair designed by Ada Lind"
+    texts = [f"{stem}.", f"{stem} and made by Norda.", f"{stem} and sold by Velka.", "It feels Light."]
+    lexicon = learn_lexicon([(text, "Perch", facts) for text in texts * 3])
+    target = target_of(("", "Perch", facts), lexicon, {"designer", "maker", "seller"}, credulous)
+    assert target == f"{stem}, made by Norda, and sold by Velka."
+    assert len(lexicon.frames) == len(texts) + 1
+
+
+def test_a_target_takes_the_frame_most_like_all_descriptions():
+    facts = [("material", "oak")]
+    texts = ["It uses oak."] * 4 + ["The chair uses oak."] * 3 + ["The chair is new."] * 3
+    lexicon = learn_lexicon([(text, "Perch", facts) for text in texts])
+    assert target_of((texts[0], "Perch", facts), lexicon, {"material"}, credulous) == "The chair uses oak."
+
+
+def test_a_target_has_no_sentence_without_a_new_name():
+    facts = [("year", "1994"), ("genre", "War"), ("director", "Ann Reyes"), ("producer", "Ann Reyes")]
+    target = target_of(("", "Salt Road", facts), LEXICON, {"director", "producer"}, credulous)
+    assert target.count("Ann Reyes") == 1
+
+
 def test_a_noun_that_fits_only_most_items_needs_the_title(entails):
     facts = [("material", "nylon"), ("maker", "Acme")]
     texts = [f"Ridge is a nylon {noun} made by Acme." for noun in ["backpack"] * 8 + ["tent"] * 4]

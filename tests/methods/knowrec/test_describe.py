@@ -1,5 +1,7 @@
 """How checked sentences, the description and the link share a text's room."""
 
+import pytest
+
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.methods.knowrec.biases import FactBiases
 from rexha_backend.methods.knowrec.card import Card
@@ -14,6 +16,27 @@ from tests.methods.knowrec.test_check import credulous
 
 CAST = [("starring", name) for name in ("Tom Ito", "Uma Vale", "Bo Kemp", "Cy Dee", "Eve Sato")]
 STARS = "It stars Tom Ito, Uma Vale, Bo Kemp, Cy Dee, and Eve Sato."
+PLACES = {"genre": 0.1, "starring": 0.3, "director": 0.4, "writer": 0.5, "producer": 0.6, "editing": 1}
+DIRECTED = "<title> is a <value> film directed by <value>"
+ROLES = [{"genre"}, {"director"}]
+FILMS = Lexicon(
+    frames={
+        DIRECTED: ROLES,
+        f"{DIRECTED} and written by <value>": [*ROLES, {"writer"}],
+        f"{DIRECTED} , written by <value> , and produced by <value>": [*ROLES, {"writer"}, {"producer"}],
+        "it was written and directed by <value>": [{"director", "writer"}],
+    },
+    kinds={"film"},
+    aliases={"romantic": "Romance"},
+)
+CREDITS = [
+    *(("genre", name) for name in ("Comedy", "Adventure", "Romance")),
+    ("director", "Ann Reyes"),
+    *(("writer", name) for name in ("Jo Moss", "Li Park")),
+    ("producer", "Max Dunn"),
+    *CAST,
+]
+OPENING = "Perch is a comedy film directed by Ann Reyes and written by Jo Moss and Li Park."
 CLAIM = PlannedClaim(about="user", text="You bought Nook.", evidence=())
 
 
@@ -31,7 +54,7 @@ def wording(text, triples, max_length=240, quote="", link=None, lexicon=None):
     quotes = [PlannedFact(relation="description", value=quote, quoted=True, claim=claim)] if quote else []
     query = Query(item_id="perch", max_length=max_length)
     plan = Plan(query=query, model_version="v", facts=quotes, fact_link=link)
-    lexicon, prominence = lexicon or Lexicon(), Prominence(relations={"starring": 0.3, "editing": 1})
+    lexicon, prominence = lexicon or Lexicon(), Prominence(relations=PLACES)
     card = Card(purchases=5, lexicon=lexicon, biases=FactBiases(), prominence=prominence)
     return described(plan, extra, card, checked(text, "Perch", list(extra.entries), lexicon, credulous), "")
 
@@ -39,15 +62,66 @@ def wording(text, triples, max_length=240, quote="", link=None, lexicon=None):
 def test_a_list_gives_way_to_the_link_and_the_link_to_the_item():
     link = reworded(link_of(*CAST[4]))
     assert link.text == "Like Nook, which you bought, it stars Eve Sato."
-    assert wording(STARS, CAST, link=link).text == f"{STARS} {link.text}"
-    assert wording(STARS, CAST, 90, link=link).text == f"It stars Tom Ito, Uma Vale, and Bo Kemp. {link.text}"
+    aside = "It stars Eve Sato (as does Nook, which you bought), Tom Ito, "
+    assert wording(STARS, CAST, link=link).text == f"{aside}Uma Vale, Bo Kemp, and Cy Dee."
+    short = wording(STARS, CAST, 80, link=link)
+    assert short.text == f"{aside}and Uma Vale."
+    assert [claim.text for claim in short.claims[:2]] == [
+        "It stars Tom Ito, Uma Vale, and Eve Sato.",
+        CLAIM.text,
+    ]
     assert wording(STARS, CAST, 60, link=link).text == STARS
+
+
+@pytest.mark.parametrize(
+    ("fact", "expected"),
+    [
+        (("genre", "Comedy"), f"{OPENING} Nook, which you liked, is also a comedy film."),
+        (("genre", "Adventure"), f"{OPENING} Nook, which you liked, is also an adventure film."),
+        (("genre", "Romance"), f"{OPENING} Nook, which you liked, is also a romantic film."),
+        (("director", "Ann Reyes"), f"{OPENING} It has the same director as Nook, which you liked."),
+        (
+            ("writer", "Li Park"),
+            OPENING.replace("Jo Moss and Li Park", "Li Park (as was Nook, which you liked) and Jo Moss"),
+        ),
+        (("starring", "Cy Dee"), f"{OPENING} Like Nook, which you rated highly, it stars Cy Dee."),
+    ],
+)
+def test_a_link_names_nothing_twice(fact, expected):
+    link = reworded(link_of(*fact).model_copy(update={"deed": "rated highly"}))
+    assert wording(OPENING, CREDITS, link=link, lexicon=FILMS).text == expected
+
+
+def test_an_aside_claims_no_second_role_of_the_earlier_item():
+    facts = [(relation, name) for relation in ("director", "writer") for name in ("Ann Reyes", "Jo Moss")]
+    text, link = "It was written and directed by Ann Reyes and Jo Moss.", reworded(link_of(*facts[0]))
+    assert wording(text, facts, link=link, lexicon=FILMS).text == f"{text} {link.text}"
 
 
 def test_a_link_through_a_seldom_stated_fact_displaces_nothing():
     link = link_of("editing", "Al")
     assert wording(STARS, CAST, link=link).text == f"{STARS} {link.text}"
     assert wording(STARS, CAST, 100, link=link).text == STARS
+
+
+def test_what_descriptions_state_least_is_shed_first():
+    whole = OPENING.replace(" and written", ", written").replace(".", ", and produced by Max Dunn.")
+    texts = [f"{whole} {STARS}"]
+    while served := wording(texts[0], CREDITS, len(texts[-1]) - 1, lexicon=FILMS):
+        texts.append(served.text)
+    four, three = (
+        "It stars Tom Ito, Uma Vale, Bo Kemp, and Cy Dee.",
+        "It stars Tom Ito, Uma Vale, and Bo Kemp.",
+    )
+    directed = "Perch is a comedy film directed by Ann Reyes."
+    assert texts[1:] == [
+        f"{OPENING} {STARS}",
+        f"{OPENING} {four}",
+        f"{directed} {STARS}",
+        f"{directed} {four}",
+        f"{directed} {three}",
+        directed,
+    ]
 
 
 def test_a_long_sentence_ends_where_a_shorter_frame_does():
