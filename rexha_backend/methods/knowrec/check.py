@@ -6,7 +6,7 @@ from itertools import islice
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.base import Entails
 from rexha_backend.methods.knowrec.lexicon import Lexicon, Roles
-from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, read
+from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots, read
 from rexha_backend.words import sentence as as_sentence
 
 MAX_TRIED = 3  # frames in place of one, each at the cost of an entailment
@@ -17,11 +17,15 @@ def checked(
 ) -> list[Sentence]:
     """The sentences that pass, each with only the values that are new and in their right roles."""
     kept: list[Sentence] = []
-    for sentence in read(text, title, facts, lexicon.aliases):
+    sentences = read(text, title, facts, lexicon.aliases)
+    for at, sentence in enumerate(sentences, 1):
         said = {fact for each in kept for fact in each.facts}
+        later = {
+            name for each in sentences[at:] for role in lexicon.frames.get(each.frame, ()) for name in role
+        }
         # A model of release 0.2.0 learnt whole descriptions, so its sentences run on into inventions.
         parts = [sentence, *(sentence.heads() if lexicon.cues else ())]
-        candidates = (each for part in parts for each in _candidates(part, lexicon, said))
+        candidates = (each for part in parts for each in _candidates(part, facts, lexicon, said, later))
         kept += islice((each for each in candidates if follows(each, title, lexicon, entails)), 1)
     return kept
 
@@ -41,23 +45,49 @@ def follows(sentence: Sentence, title: str, lexicon: Lexicon, entails: Entails) 
     return entails([(premise, short.worded(title))])[0]
 
 
-def _candidates(sentence: Sentence, lexicon: Lexicon, said: Collection[Triple]) -> list[Sentence]:
-    """The sentence with its values in their roles, and other known frames where that reads badly."""
+def mentions_of(facts: Sequence[Triple], relations: Collection[str]) -> list[Mention]:
+    """The values of these relations, each with all of its facts."""
+    values = dict.fromkeys(value for relation, value in facts if relation in relations)
+    return [Mention(value, tuple(fact for fact in facts if fact[1] == value)) for value in values]
+
+
+def _candidates(
+    sentence: Sentence, facts: Sequence[Triple], lexicon: Lexicon, said: Collection[Triple], later: set[str]
+) -> list[Sentence]:
+    """The sentence with its values in their roles, and other known frames where that reads badly.
+
+    Those take on no relation that is left for a `later` sentence.
+    """
     own = list(filter(None, (in_roles(sentence, roles, said) for roles in lexicon.roles(sentence))))
     if sentence.frame not in lexicon.frames:
         return own
+    meant = lexicon.frames[sentence.frame]
     mentions = [mention for slot in sentence.slots for mention in slot]
+    if not own:  # such as "written and directed by A", of a film that B wrote
+        listed = (
+            role
+            for role, is_modifier in zip(meant, modifier_slots(sentence.frame), strict=True)
+            if not is_modifier
+        )
+        mentions += mentions_of(facts, frozenset().union(*listed).difference(dict(said)))
+    taken = later.difference(*meant)
     filled = (
         in_roles(Sentence(frame, [mentions] * len(roles)), roles, said)
         for frame, roles in lexicon.frames.items()
-        if (TITLE in frame) == (TITLE in sentence.frame)
+        if (TITLE in frame) == (TITLE in sentence.frame) and all(map(taken.isdisjoint, roles))
     )
-    others = sorted(filter(None, filled), key=lambda each: (-len({v for _, v in each.facts}), each.repeats))
-    if not own:  # such as "written by", of a film without a writer
+    others = sorted(filter(None, filled), key=_merit, reverse=True)
+    if not own:
         return others[:MAX_TRIED]
     # "Written and directed by A" is better than "directed by A and written by A".
-    terser = [each for each in others if each.repeats < own[0].repeats and {*each.facts} == {*own[0].facts}]
+    terser = [each for each in others if each.repeats < own[0].repeats and _merit(each) > _merit(own[0])]
     return [*terser[:1], *own]
+
+
+def _merit(sentence: Sentence) -> tuple[float, int]:
+    """Its different values count most, and then what it says of them."""
+    values, relations = {value for _, value in sentence.facts}, dict(sentence.facts)
+    return len(values) + len(relations) / 2 - sentence.stale, -sentence.repeats
 
 
 def _holding(slot: Iterable[Mention], role: frozenset[str], said: Collection[Triple]) -> list[Mention]:

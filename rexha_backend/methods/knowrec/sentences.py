@@ -46,6 +46,12 @@ class Sentence(NamedTuple):
         names = [mention.text for slot in self.slots for mention in slot]
         return len(names) - len(set(names))
 
+    @property
+    def stale(self) -> int:
+        """The slots that name nothing new."""
+        names = [{mention.text for mention in slot} for slot in self.slots]
+        return sum(own <= set().union(*names[:at]) for at, own in enumerate(names))
+
     def heads(self) -> list["Sentence"]:
         """The sentence ended after each list of values, the longest first."""
         pieces = self.frame.split(VALUE)

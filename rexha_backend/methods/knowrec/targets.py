@@ -4,12 +4,12 @@ The description itself would teach the model to invent plots, nationalities and 
 it would teach a blend of many wordings, which scatters the facts and repeats names.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.base import Entails
-from rexha_backend.methods.knowrec.check import follows, in_roles
+from rexha_backend.methods.knowrec.check import follows, in_roles, mentions_of
 from rexha_backend.methods.knowrec.lexicon import Described, Lexicon, Roles, plain_frame
 from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots, read
 
@@ -45,32 +45,27 @@ def target_of(described: Described, lexicon: Lexicon, expected: Collection[str],
 
 
 def _gain(sentence: Sentence, facts: Sequence[Triple], expected: Collection[str]) -> float:
-    gain = sum(relation in expected for relation in dict(sentence.facts)) - REPEATED * sentence.repeats
-    sizes, named = Counter(relation for relation, _ in facts), set[str]()
+    gain = sum(relation in expected for relation in dict(sentence.facts))
+    sizes, lost = (
+        Counter(relation for relation, _ in facts),
+        REPEATED * sentence.repeats + STALE * sentence.stale,
+    )
     for slot, is_modifier in zip(sentence.slots, modifier_slots(sentence.frame), strict=True):
-        names = {mention.text for mention in slot}
-        gain -= STALE * (names <= named)
-        named |= names
         if not is_modifier:
-            gain -= PARTIAL * any(len(slot) < min(sizes[name], MAX_LISTED) for name in slot[0].relations)
-            gain -= CROWDED * (len(slot) >= MIN_LISTED and len(sentence.slots) > 1)
-    return gain
+            lost += PARTIAL * any(len(slot) < min(sizes[name], MAX_LISTED) for name in slot[0].relations)
+            lost += CROWDED * (len(slot) >= MIN_LISTED and len(sentence.slots) > 1)
+    return gain - lost
 
 
 def _sentences(described: Described, lexicon: Lexicon) -> tuple[list[Sentence], list[Sentence]]:
     """The catalogue's frames that the item's facts can fill, and a plain frame for each relation."""
     facts = described[2]
-    by_value: dict[str, list[Triple]] = defaultdict(list)
-    for fact in facts:
-        by_value[fact[1]].append(fact)
     stated = [
         each for sentence in read(*described, lexicon.aliases) for slot in sentence.slots for each in slot
     ]
 
     def slot(role: frozenset[str], is_modifier: bool) -> Sequence[Mention]:
-        values = [
-            Mention(value, tuple(by_value[value])) for relation, value in facts if relation == min(role)
-        ]
+        values = mentions_of(facts, [min(role)])
         if not is_modifier:
             return values
         # Only the description knows which modifiers go together, and how they are spelled.
