@@ -7,8 +7,9 @@ from pathlib import Path
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.knowrec.biases import FactBiases
 from rexha_backend.methods.knowrec.inputs import Inputs
-from rexha_backend.methods.knowrec.lexicon import Described, Lexicon, plain_frame
+from rexha_backend.methods.knowrec.lexicon import Described, Lexicon
 from rexha_backend.methods.knowrec.prominence import Prominence, stated_facts
+from rexha_backend.methods.rexha.fact_frames import plain_frame
 from rexha_backend.types import Record
 
 FILE = "knowrec.json"

@@ -1,11 +1,13 @@
 """An item's facts as values that a sentence can hold."""
 
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from rexha_backend.lookup.facts import EMPTY_VALUES, Triple
 from rexha_backend.planning.fact_values import entries_of
+from rexha_backend.words import stems
 
+MOST_ENTRIES = 128  # of one value
 MAX_WORDS = 6  # a longer value is no name
 
 
@@ -24,4 +26,14 @@ def _entries(value: str) -> list[str]:
     if len(found) < 2:
         return found
     # A list's second sentence, such as "May contain nuts, soy", is not more of the list. Nor is a heading.
-    return [entry for entry in takewhile(lambda entry: ". " not in entry, found) if ":" not in entry]
+    return _distinct(entry for entry in takewhile(lambda entry: ". " not in entry, found) if ":" not in entry)
+
+
+def _distinct(listed: Iterable[str]) -> list[str]:
+    """After "dark chocolate", "chocolate" adds nothing."""
+    kept: dict[frozenset[str], str] = {}
+    for entry in islice(listed, MOST_ENTRIES):
+        own = stems(entry, 1)
+        if own and not any(own <= other or other <= own for other in kept):
+            kept[own] = entry
+    return list(kept.values())

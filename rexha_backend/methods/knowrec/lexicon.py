@@ -13,8 +13,8 @@ from pydantic import Field
 
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.knowrec.sentences import MAX_TEXT, NAME, TITLE, Mention, Sentence, read
-from rexha_backend.methods.rexha.frames import RELATION, VALUE
-from rexha_backend.methods.rexha.phrasebook import shipped_phrasebook
+from rexha_backend.methods.rexha.fact_frames import plain_frame
+from rexha_backend.methods.rexha.frames import VALUE
 from rexha_backend.types import Record
 from rexha_backend.words import words
 
@@ -25,7 +25,6 @@ SHARED_LETTERS = 5
 MAX_FRAMES = 200
 MAX_CLAUSES = 6  # that are combined, two at a time
 USUAL = 0.25  # the share of descriptions from which a pair of words counts for a frame, and not against it
-NAMING = f"its {RELATION} is {VALUE}"
 
 Described = tuple[str, str, Sequence[Triple]]  # the description, the title and the facts
 Roles = Sequence[frozenset[str]]  # for each slot, the relations that its values must all have
@@ -76,17 +75,6 @@ class Lexicon(Record):
     def _cued(self, before: str, slot: Sequence[Mention]) -> frozenset[str]:
         cued = {role for cue, role in self.cues.items() if set(cue.split()) <= set(before.split())}
         return frozenset(cued or slot[0].relations & self.modifiers)
-
-
-def plain_frame(relation: str) -> str:
-    """The generator's own frame for a relation: of several, the one that assumes least of the value."""
-    name, phrasebook = " ".join(words(relation.replace("_", " "))), shipped_phrasebook()
-    frames = sorted(phrasebook.facts.get(name, ()), reverse=True)
-    # "It is Texas" and "it is a Comedy" suit few values.
-    fitting = [frame for frame in frames if not frame.endswith((f"it is {VALUE}", f" a {VALUE}"))]
-    choice = fitting or (frames if name in phrasebook.unnamed else [NAMING])
-    best = min(choice, key=lambda frame: (frame != NAMING, not frame.endswith(VALUE), len(frame.split())))
-    return best.replace(RELATION, name)
 
 
 def learn_lexicon(catalogue: Sequence[Described]) -> Lexicon:

@@ -4,26 +4,12 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 
 from rexha_backend.lookup.facts import Triple
-from rexha_backend.methods.knowrec.lexicon import Lexicon, plain_frame
+from rexha_backend.methods.knowrec.lexicon import Lexicon
 from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots
+from rexha_backend.methods.rexha.fact_frames import plain_frame
 from rexha_backend.methods.rexha.frames import VALUE
 from rexha_backend.planning.fact_links import NO_NOUN
 from rexha_backend.planning.plan import FactLink
-
-
-def reworded(link: FactLink) -> FactLink:
-    """'Like Big, which you rated highly, it stars Tom Hanks.'"""
-    frame = plain_frame(link.relation)
-    if not (frame.startswith("it ") and frame.endswith(VALUE)):
-        return link
-    shared = f"{frame.replace(VALUE, link.value).removesuffix('.')}."
-    of_user, of_item = link.claims
-    return link.model_copy(
-        update={
-            "text": f"Like {link.title}, which you {link.deed}, {shared}",
-            "claims": (of_user, of_item.model_copy(update={"text": f"Like {link.title}, {shared}"})),
-        }
-    )
 
 
 def linked(

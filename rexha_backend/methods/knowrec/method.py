@@ -13,9 +13,9 @@ from rexha_backend.methods.knowrec.check import checked
 from rexha_backend.methods.knowrec.describe import Extra, described, with_rating
 from rexha_backend.methods.knowrec.entries import entries
 from rexha_backend.methods.knowrec.inputs import MAX_TEXT_TOKENS, UNTITLED
-from rexha_backend.methods.knowrec.link import reworded
 from rexha_backend.methods.knowrec.shopper import purchase_names, usual_rating
 from rexha_backend.methods.knowrec.taste import liking, rated_facts
+from rexha_backend.methods.rexha.fact_frames import reworded
 from rexha_backend.planning.plan import Plan
 from rexha_backend.planning.planners import Planners
 from rexha_backend.rating_norms import mean_rating

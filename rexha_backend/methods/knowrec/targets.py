@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.base import Entails
 from rexha_backend.methods.knowrec.check import follows, in_roles, mentions_of
-from rexha_backend.methods.knowrec.lexicon import Described, Lexicon, Roles, plain_frame
+from rexha_backend.methods.knowrec.lexicon import Described, Lexicon, Roles
 from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots, read
+from rexha_backend.methods.rexha.fact_frames import plain_frame
 
 MIN_LISTED, MAX_LISTED = 3, 8  # values that a list keeps when room is short, and when it is not
 MIN_RELATIONS = 3

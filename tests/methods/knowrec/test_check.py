@@ -185,3 +185,9 @@ def test_a_list_gives_its_entries_and_not_what_it_may_contain():
     found = entries([("ingredients", value), ("vegan", "yes"), ("blurb", prose), ("weight", "40 g")])
     assert [entry for _, entry in found] == ["honey", "dates", "sea salt", "40 g"]
     assert found["ingredients", "honey"] == ("ingredients", value)
+
+
+def test_an_entry_that_repeats_an_earlier_one_is_left_out():
+    value = "cherries, dark chocolate, black cherry, chocolate, rice flour, oat flour, sea salt"
+    found = [entry for _, entry in entries([("ingredients", value)])]
+    assert found == ["cherries", "dark chocolate", "rice flour", "oat flour", "sea salt"]
