@@ -27,10 +27,10 @@ MEGABYTES = {"llm": 272, "encoder": 92, "verifier": 293}  # of each setting's de
 WRITER_MEGABYTES = 727
 PROFILED, PRINTED_HIGHLIGHTS = "porch-speaker", 5
 SCENES = {
-    ("u12", "hush-grinder"): "A shopper who praised a hand grinder looks at an electric one",
-    ("u08", "thump-headphones"): "A shopper who liked a speaker looks at headphones",
+    ("u09", "thump-headphones"): "A shopper who praised a speaker looks at headphones",
+    ("u12", "hush-grinder"): "A well-liked grinder",
     ("u07", "blitz-grinder"): "A badly rated grinder",
-    ("u07", "porch-speaker"): "A shopper who praised long-lasting headphones looks at a speaker",
+    ("u01", "porch-speaker"): "A shopper who liked those headphones looks at a speaker",
     ("visitor", "porch-speaker"): "A new shopper looks at the same speaker",
     ("u11", "cold-brew-jug"): "A jug that has facts and no reviews",
 }

@@ -20,7 +20,9 @@ from rexha_backend.words import sentence, stem, words
 
 MAY_MATCH = 0.45  # the cosine from which two highlights with one topic mean the same by it
 SAME_QUALITY = 0.6  # the same, for a topic that much of the catalogue has, such as "flavor"
-ALIKE = 0.7  # between two items' reviews. A strap's comfort says nothing of a pedal's.
+# Cosines between two items' reviews. A strap's comfort says nothing of a pedal's. Headphones and a speaker
+# are only related, so it takes the same particular quality to link them.
+ALIKE, RELATED = 0.7, 0.65
 MOST_TRIED = 3
 MOST_RISK = 0.15
 MAX_TITLE = 60
@@ -36,9 +38,9 @@ class Links:
         self._past = [past for past in pair.past if past.profile.family != pair.item.family]
 
     @cached_property
-    def _alike(self) -> dict[str, tuple[PastItem, str]]:
+    def _related(self) -> dict[str, tuple[PastItem, str]]:
         """By id, the earlier items that praise may be linked to, each with its title."""
-        near = (past for past in self._past if _are_alike(past.profile, self._pair.item))
+        near = (past for past in self._past if _likeness(past.profile, self._pair.item) >= RELATED)
         return {
             past.profile.id: (past, title)
             for past in near
@@ -49,7 +51,7 @@ class Links:
         """A link is on the topic alone, since two items seldom deserve the very same statement."""
         if not highlight.topic or highlight.health or highlight.safety:
             return None
-        if highlight.polarity > 0 and not (self._alike and self._may_link(highlight)):
+        if highlight.polarity > 0 and not (self._related and self._may_link(highlight)):
             return None
         if not self._policy.admits(highlight.sources[0]._replace(quote=highlight.topic).evidence()):
             return None
@@ -68,22 +70,28 @@ class Links:
             praise.is_shared and praise.risk <= MOST_RISK and not _is_the_item(praise.topic, self._pair.item)
         )
 
-    def _own_words(self, highlight: Highlight, vector: np.ndarray) -> Iterator[tuple[Source, Evidence]]:
-        """The shopper's opinions of other items that are near it."""
+    def _is_strained(self, past: PastItem, cosine: float, *points: Highlight) -> bool:
+        is_particular = cosine >= SAME_QUALITY and not any(each.broad or each.everyday for each in points)
+        return not is_particular and _likeness(past.profile, self._pair.item) < ALIKE
+
+    def _own_words(
+        self, highlight: Highlight, vector: np.ndarray
+    ) -> Iterator[tuple[Source, Evidence, float]]:
+        """The shopper's opinions of other items that are near it, each with its cosine."""
         if not (user := self._pair.user):
             return
         this_item = {self._pair.item.id, *(source.item_id for source in highlight.sources)}
-        for taste, _ in _nearest(user.tally.highlights, user.vectors @ vector, highlight):
+        for taste, cosine in _nearest(user.tally.highlights, user.vectors @ vector, highlight):
             for source in (each for each in taste.sources if each.item_id not in this_item):
                 if self._policy.admits(evidence := source.evidence("history")):
-                    yield source, evidence
+                    yield source, evidence, cosine
 
     def _praised(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         topic = highlight.topic
-        for source, evidence in self._own_words(highlight, vector):
-            if source.item_id in self._alike and names(source.quote[source.start : source.end], topic):
-                past, title = self._alike[source.item_id]
-                if not _is_the_item(topic, past.profile):
+        for source, evidence, cosine in self._own_words(highlight, vector):
+            if source.item_id in self._related and names(source.quote[source.start : source.end], topic):
+                past, title = self._related[source.item_id]
+                if not (_is_the_item(topic, past.profile) or self._is_strained(past, cosine, highlight)):
                     cited = evidence, Fact.of_title(title).evidence(source.item_id)
                     claim = PlannedClaim(
                         about="user", text=f"You praised the {topic} of {title}.", evidence=cited
@@ -99,7 +107,7 @@ class Links:
             if each.profile.is_built and not each.profile.tally.delicate
         }
         own = (each for each in self._own_words(highlight, vector) if each[0].item_id in usable)
-        for source, evidence in islice(own, MOST_TRIED):
+        for source, evidence, _ in islice(own, MOST_TRIED):
             if names(source.quote, highlight.topic) and self._says(source, highlight):
                 text = sentence(f"of an earlier purchase, you said that {highlight.statement}")
                 claim = PlannedClaim(about="user", text=text, evidence=(evidence,))
@@ -109,12 +117,15 @@ class Links:
     def _shared_topic(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         matches = [
             (cosine, past, title, theirs, topic)
-            for past, title in self._alike.values()
+            for past, title in self._related.values()
             for theirs, cosine in _nearest(
                 past.profile.tally.highlights, past.profile.vectors @ vector, highlight
             )
             if (topic := highlight.shared_topic(theirs)) and not (theirs.health or theirs.risk > MOST_RISK)
             if not (_is_the_item(topic, past.profile) or _is_the_item(topic, self._pair.item))
+            # A "coffee flavor" and a "flavor" share only the vague half.
+            if highlight.everyday >= theirs.everyday
+            and not self._is_strained(past, cosine, highlight, theirs)
         ]
         for _, past, title, theirs, topic in sorted(matches, key=lambda match: -match[0]):
             [admitted] = self._policy.screen([theirs], "review")
@@ -129,10 +140,11 @@ class Links:
     def _in_title(self, highlight: Highlight) -> Link | None:
         """As with "caramel", for one who bought the Caramel Cone."""
         topic = highlight.topic
-        for past, title in self._alike.values():
+        for past, title in self._related.values():
             # A title's last word says what the item is.
             is_named = names(title.rpartition(" ")[0], topic) and not _is_the_item(topic, past.profile)
-            if is_named and past.kind and (deed := self._deed(past, title)):
+            is_alike = _likeness(past.profile, self._pair.item) >= ALIKE
+            if is_named and is_alike and past.kind and (deed := self._deed(past, title)):
                 return Link(kind=past.kind, title=title, topic=topic, by_title=True, claims=(deed,))
         return None
 
@@ -176,10 +188,10 @@ def _nearest(
     return sorted(near, key=lambda match: -match[1])[:MOST_TRIED]
 
 
-def _are_alike(one: Profile, other: Profile) -> bool:
+def _likeness(one: Profile, other: Profile) -> float:
     if one.mean is None or other.mean is None:
-        return False
-    return bool(one.mean @ other.mean >= ALIKE * np.linalg.norm(one.mean) * np.linalg.norm(other.mean))
+        return 0.0
+    return float(one.mean @ other.mean / max(np.linalg.norm(one.mean) * np.linalg.norm(other.mean), 1e-9))
 
 
 def _is_the_item(topic: str, item: Profile) -> bool:

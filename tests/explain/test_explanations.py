@@ -48,6 +48,8 @@ def rows():
     for name, (text, _) in UNSAFE.items():
         yield from ((f"{name}-{copy}", name, f"{plain} {text}", 10) for copy, plain in enumerate(HARMLESS))
     yield from (("sleeper", "fan", "It is quiet.", 10), ("sleeper", "lamp", "It is nice and quiet.", 10))
+    # Only items that are alike are linked.
+    yield from (("porter", item, "The handle is comfortable.", 10) for item in TITLES)
     yield "hiker", "stove", "It is very compact.", 10
     yield from (("camper", "stove", "It is compact.", 10), ("camper", "pot", "The lid is loose.", 4))
     yield "private", "heater", "It is quiet, which helps my insomnia.", 10
@@ -117,7 +119,7 @@ def test_a_badly_rated_item_is_not_praised(explainer):
 
 
 def test_one_person_is_never_two_reviewers(explainer):
-    text = explainer.explain("", "stool").text
+    text = explainer.explain("", "stool", interests=["sturdy legs", "easy to clean"]).text
     assert "sturdy" in text and "clean" in text and "nother" not in text
 
 

@@ -103,6 +103,17 @@ def test_no_link_is_strained_or_trivial(asked):
 
 
 @pytest.mark.parametrize("history", [liked, praised])
+@pytest.mark.parametrize(("fields", "is_linked"), [({}, True), ({"broad": True}, False)])
+def test_only_a_particular_quality_links_items_that_are_merely_related(history, fields, is_linked):
+    related = fan(mean=np.clip(4.4 - np.arange(len(APPLIANCE)), 0, 1))  # a cosine of 0.68
+    assert bool(links(plan_of(history(related, kettle(highlight(QUIET, 20, **fields)))))) == is_linked
+
+
+def test_a_particular_topic_is_not_linked_to_an_everyday_one():
+    assert not links(plan_of(liked(fan(highlight(QUIET, 8, "sku-77", everyday=True)))))
+
+
+@pytest.mark.parametrize("history", [liked, praised])
 def test_no_link_is_sensitive(history):
     for asked in (history(fan(delicate=True)), history(fan(), kettle(highlight(QUIET, 20, health=True)))):
         plan = plan_of(asked)
