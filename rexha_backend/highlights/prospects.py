@@ -10,10 +10,11 @@ from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.forecast import forecast, log_odds, shipped_weights
 from rexha_backend.highlights.matching import Candidate, Claim, Sides
 from rexha_backend.highlights.workings import Statement
-from rexha_backend.words import opening_pronoun
+from rexha_backend.words import opening_pronoun, stems
 
 MISLEADING_COST, GARBLED_COST = 1.5, 0.5  # beside the gain of 1 from a highlight that can ship
-SLIP = 0.5  # the chance that a word which looks mistyped is
+SLIP = 0.5  # the chance that a word which looks mistyped is. The checker takes a typo for a word.
+MIXED = 0.07  # the further chance of a fault if the default writer joins words that no supporter has together
 GENERIC = {1: 0.95, 2: 0.3, 3: 0.0}  # by a strong writer's `worth`
 STRONG_GARBLING = 0.3  # of the default writer's, from which the forecast learnt
 QUOTE_FAULTS = 0.45  # the share of quotes that read badly by themselves
@@ -35,9 +36,9 @@ class Prospects(NamedTuple):
     def risk(self) -> float:
         return self.garbled + self.misleading
 
-    def with_a_slip(self) -> "Prospects":
-        """The checker takes a typo for a word."""
-        ship, generic = (1 - SLIP) * self.ship, (1 - SLIP) * self.generic
+    def doubted(self, chance: float) -> "Prospects":
+        """With a further `chance` of being garbled."""
+        ship, generic = (1 - chance) * self.ship, (1 - chance) * self.generic
         return Prospects(ship, generic, 1 - ship - generic - self.misleading, self.misleading)
 
     def judged(self, worth: int) -> "Prospects":
@@ -69,7 +70,13 @@ def signs(written: Statement, claim: Claim, found: Sequence[Candidate], sides: S
 
 def of_statement(written: Statement, claim: Claim, found: Sequence[Candidate], sides: Sides) -> Prospects:
     chances = forecast(shipped_weights("grade"), [signs(written, claim, found, sides)])[0].tolist()
-    return Prospects(*chances).judged(written.worth) if written.worth else Prospects(*chances)
+    if written.worth:
+        return Prospects(*chances).judged(written.worth)
+    own = stems(claim.text)
+    is_mixed = not any(
+        own <= stems(each.voice.opinion.quote) for each in sides.stances if each.touches >= 0.5
+    )
+    return Prospects(*chances).doubted(MIXED * is_mixed)
 
 
 def of_quote(vector: np.ndarray) -> Prospects:

@@ -14,7 +14,7 @@ from rexha_backend.highlights.groups import Group
 from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, is_panned, label_of
 from rexha_backend.highlights.ids import name_points
 from rexha_backend.highlights.matching import Candidate, Claim, Sides, Stance, sides
-from rexha_backend.highlights.prospects import Prospects, of_quote, of_statement
+from rexha_backend.highlights.prospects import SLIP, Prospects, of_quote, of_statement
 from rexha_backend.highlights.voices import Voice
 from rexha_backend.highlights.work import Item, Work
 from rexha_backend.highlights.workings import Statement
@@ -77,7 +77,7 @@ def _forms(each: Work, key: str, matched: Matched, answers: Mapping[Question, fl
         if any(map(_is_citable, taken.authors)):
             prospects = of_statement(written, claim, found, taken)
             has_slip = chosen.vocabulary.has_slip(written.text)
-            yield _Form(written, claim.vector, taken, prospects.with_a_slip() if has_slip else prospects)
+            yield _Form(written, claim.vector, taken, prospects.doubted(SLIP * has_slip))
     if not chosen.seed and (echoes := _echoed_quote(chosen)):
         meaning = echoes[0].vector
         against = (v for v in each.voices if v.opinion.polarity != chosen.polarity and not v.opinion.faint)

@@ -34,8 +34,9 @@ class Vocabulary:
 
     def _is_slip(self, word: str) -> bool:
         [own] = stems(word, 1)
-        if not is_english(word):  # it may be a dish, if several use it and the catalogue seldom does
-            return self._authors[own] < 2 or (self._usual or {}).get(own, 0) >= BRAND
+        if not is_english(word):  # it may be a dish, if several spell it so and the catalogue seldom has it
+            is_outvoted = any(self._authors[each] > self._authors[own] for each in one_letter_off(own))
+            return is_outvoted or self._authors[own] < 2 or (self._usual or {}).get(own, 0) >= BRAND
         # "Chucks" is a word too, but others write "chunks". "Creamy" beside "cream" is no slip.
         near = (each for each in one_letter_off(own) if not (own.startswith(each) or each.startswith(own)))
         return (

@@ -81,7 +81,8 @@ class Planner:
         features = self._fresh([at for at in praise if self._highlights[at].named], list(complaints))
         statements = [at for at in praise if not self._highlights[at].named]
         if not (statements or features):
-            blame = self._apart(list(complaints))[:2] if fit != "good" else []
+            first, further = list(complaints)[:1], filter(self._may_warn, list(complaints)[1:])
+            blame = self._apart([*first, *further])[:2] if fit != "good" else []
             unlinked = (complaints[at].model_copy(update={"link": None}) for at in blame)
             return plan.model_copy(update={"highlights": tuple(unlinked)})
         reasons = self._reasons(statements, features)
@@ -176,6 +177,10 @@ class Planner:
     def _is_doubtful(self, at: int) -> bool:
         return self._scores.is_lone(at) or is_shaky(self._highlights[at])
 
+    def _may_warn(self, at: int) -> bool:
+        each = self._highlights[at]
+        return each.quoted or each.safety or each.risk <= SAFE_TO_WARN
+
     def _is_sound(self, at: int) -> bool:
         each = self._highlights[at]
         return not each.quoted and each.risk <= SAFE_TO_LEAD
@@ -244,7 +249,7 @@ class Planner:
         if link:
             return "own_words"
         enough = max(FEWEST_WIDESPREAD, WIDESPREAD * self._pair.item.tally.written)
-        is_sure = each.sure_reviewers > 1 and (each.quoted or each.risk <= SAFE_TO_WARN)
+        is_sure = each.sure_reviewers > 1 and self._may_warn(at)
         return "widespread" if each.reviewers >= enough and is_sure else "agreement"
 
     def _complaints(self, ranked: list[int]) -> dict[int, PlannedHighlight]:

@@ -6,7 +6,7 @@ import pytest
 
 from rexha_backend.planning.planner import SAFE
 from rexha_backend.wording.compose import word_plan
-from tests.planning.made import GRIP, LEAKS, QUICK, QUIET, highlight, kettle, pair, plan_of
+from tests.planning.made import GRIP, LEAKS, QUICK, QUIET, RUSTS, highlight, kettle, pair, plan_of
 
 
 def doubted(statement, authors):
@@ -74,3 +74,9 @@ def test_one_authors_praise_stays_if_the_text_has_no_drawback():
     divided = replace(item, tally=item.tally.model_copy(update={"ratings": {2.0: 6, 5.0: 6}}))
     plan = plan_of(pair(divided))
     assert (plan.fit, [each.statement for each in plan.highlights], plan.drawback) == ("mixed", [QUIET], None)
+
+
+@pytest.mark.parametrize(("risk", "wanted"), [(0.1, [LEAKS, RUSTS]), (0.3, [LEAKS])])
+def test_a_warning_has_a_second_complaint_only_if_that_is_likely_sound(risk, wanted):
+    item = kettle(highlight(LEAKS, 30), highlight(RUSTS, 9, risk=risk), stars=1)
+    assert [each.statement for each in plan_of(pair(item)).highlights] == wanted
