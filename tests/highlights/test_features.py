@@ -131,3 +131,8 @@ def test_only_names_and_initials_keep_their_capitals(written, shown):
 )
 def test_the_kind_is_what_several_call_the_item(said, kind):
     assert read(*said).kind == kind
+
+
+def test_the_rarer_spelling_of_a_foreign_dish_is_no_feature():
+    right, wrong = "The {+bruschetta} is great.", "I love the {+bruchetta}."
+    assert counts(*[right] * 3, *[wrong] * 2) == {"bruschetta": 3}
