@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from rexha_backend.highlights.checker import Question
-from rexha_backend.highlights.highlight import Highlight, Source, names
+from rexha_backend.highlights.highlight import COMMON, Highlight, Source, names
 from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.pair import Pair
@@ -64,7 +64,9 @@ class Links:
         )
 
     def _may_link(self, praise: Highlight) -> bool:
-        if praise.broad and praise.everyday:  # as a fair price is
+        # "It is creamy" is said of most ice creams, and its topic, "texture", says even less.
+        is_usual = praise.everyday or praise.commonness >= COMMON
+        if praise.broad or (is_usual and not names(praise.statement, praise.topic)):
             return False
         return (
             praise.is_shared and praise.risk <= MOST_RISK and not _is_the_item(praise.topic, self._pair.item)

@@ -114,9 +114,6 @@ class Planner:
         if len(chosen) == MAX_HIGHLIGHTS and not self._may_share_a_sentence(*chosen[1:]):
             chosen.pop()
         links = {at: link for at in chosen if (link := self._link(at))}
-        for at in [at for at in links if at != lead and self._highlights[at].broad]:
-            chosen.remove(at)  # its link says as much
-            del links[at]
         if not self._scores.is_asked_for(lead):
             lead = next(iter(links), chosen[self._should_swap(chosen)])
         # After another subject in the same sentence, "it" would seem to mean that.

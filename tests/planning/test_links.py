@@ -91,7 +91,14 @@ def test_an_id_never_stands_in_for_a_title(title):
         pytest.param(pair(KETTLE, shopper(QUIET, item_id="kettle")), id="words on this item"),
         pytest.param(liked(fan(mean=np.eye(len(APPLIANCE))[0])), id="unlike items"),
         pytest.param(praised(fan(mean=np.eye(len(APPLIANCE))[0])), id="words on an unlike item"),
-        pytest.param(liked(fan(), kettle(highlight(QUIET, 20, broad=True, everyday=True))), id="trivial"),
+        pytest.param(liked(fan(), kettle(highlight(QUIET, 20, broad=True))), id="trivial"),
+        pytest.param(
+            liked(
+                fan(highlight(QUIET, 8, "sku-77", topic="noise")),
+                kettle(highlight(QUIET, 20, topic="noise", commonness=0.1)),
+            ),
+            id="a usual point under a vaguer name",
+        ),
         pytest.param(liked(fan(title="Spare Motor")), id="the earlier item itself"),
         pytest.param(liked(fan(), kettle(highlight(QUIET, 20), kind="this motor")), id="this item itself"),
         pytest.param(liked(fan(), kettle(highlight(QUIET, 20, risk=0.3))), id="a risky point"),
@@ -103,7 +110,7 @@ def test_no_link_is_strained_or_trivial(asked):
 
 
 @pytest.mark.parametrize("history", [liked, praised])
-@pytest.mark.parametrize(("fields", "is_linked"), [({}, True), ({"broad": True}, False)])
+@pytest.mark.parametrize(("fields", "is_linked"), [({}, True), ({"everyday": True}, False)])
 def test_only_a_particular_quality_links_items_that_are_merely_related(history, fields, is_linked):
     related = fan(mean=np.clip(4.4 - np.arange(len(APPLIANCE)), 0, 1))  # a cosine of 0.68
     assert bool(links(plan_of(history(related, kettle(highlight(QUIET, 20, **fields)))))) == is_linked
