@@ -280,6 +280,8 @@ class Planner:
         """The two are on one subject, end alike, or call the item "it" and "they"."""
         first, second = (self._highlights[each].statement for each in (at, other))
         shares_words = bool(stems(first) & stems(second) - {"they"})
+        if shares_words and self._highlights[at].quoted:  # its sentence may go on to repeat more
+            return True
         nearest = SAME_SUBJECT_IN_WORDS if shares_words else SAME_SUBJECT
         repeats = self._nearness(at, other) >= nearest or words(first)[-1:] == words(second)[-1:]
         return repeats or {self._pronoun(at), self._pronoun(other)} == {"it", "they"}

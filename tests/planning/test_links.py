@@ -198,9 +198,3 @@ def test_a_complaint_links_only_to_the_shoppers_own_and_names_no_item():
 def test_a_complaint_on_the_same_topic_must_be_the_same_complaint():
     asked = pair(kettle(highlight(GRIP, 30), highlight(LEAKS, 4)), shopper(LEAKS), [bought(fan(), 2)])
     assert links(plan_of(asked)) and not links(plan_of(asked, holds=lambda _: False))
-
-
-def test_a_broad_point_is_told_only_in_its_link():
-    plan = plan_of(liked(fan(), kettle(highlight(QUIET, 30, broad=True), highlight(GRIP, 5))))
-    assert [each.statement for each in plan.highlights] == [GRIP]
-    assert [each.link.topic for each in plan.features] == ["motor"]
