@@ -1,20 +1,16 @@
 """Calls an item by its kind, as in "this capo", where that reads better than "it"."""
 
-from itertools import pairwise
-
 from rexha_backend.highlights.feature_words import is_plural
 from rexha_backend.highlights.vocabulary import SHORTEST
-from rexha_backend.languages.spelling import plural_verb
 from rexha_backend.lookup.pair import Pair
 from rexha_backend.planning.plan import Plan, PlannedHighlight
+from rexha_backend.planning.plural import in_plural
 from rexha_backend.plugins import Policy
 from rexha_backend.types import Evidence
 from rexha_backend.words import opening_pronoun, stems, words
 
 # With one of these, as in "it is easy to get a table", a later clause may be the real subject.
 CLAUSE_OPENERS = frozenset({"to", "that", "when", "if"})
-JOINERS = frozenset({"and", "but", "or", "yet"})
-ITS = frozenset({"it", "it's", "its", "itself"})
 
 
 def usable_kind(pair: Pair, policy: Policy) -> str:
@@ -30,8 +26,7 @@ def with_kind(plan: Plan, kind: str) -> Plan:
         return plan
     pronoun = "they" if is_plural(kind) else "it"
     if is_plural(kind):
-        update = {"highlights": tuple(map(_in_plural, plan.highlights))}
-        plan = plan.model_copy(update=update | {"drawback": plan.drawback and _in_plural(plan.drawback)})
+        plan = _in_plural(plan)
     told = [each.statement for each in (*plan.highlights, *filter(None, [plan.drawback]))]
     if any(opening_pronoun(each) not in ("", pronoun) for each in told):
         return plan
@@ -54,17 +49,13 @@ def with_kind(plan: Plan, kind: str) -> Plan:
     return plan if having_noun else plan.model_copy(update={"kind": kind})
 
 
-def _in_plural(planned: PlannedHighlight) -> PlannedHighlight:
-    """The writer does not know that an item is a set of strings, and says "it lasts"."""
-    pronoun, verb, *rest = [*planned.statement.split(), ""]
-    later = words(" ".join(rest))
-    # A second verb or pronoun would have to agree too.
-    has_more = any(one in JOINERS and plural_verb(other) for one, other in pairwise(later))
-    if planned.quoted or pronoun != "it" or has_more or "," in planned.statement or ITS & set(later):
-        return planned
-    agreed = plural_verb(verb)
-    return (
-        planned.model_copy(update={"statement": " ".join(["they", agreed, *rest]).strip()})
-        if agreed
-        else planned
-    )
+def _in_plural(plan: Plan) -> Plan:
+    """Unchanged if an "it" would be left beside a "they"."""
+
+    def agreed(each: PlannedHighlight) -> PlannedHighlight:
+        return each if each.quoted else each.model_copy(update={"statement": in_plural(each.statement)})
+
+    highlights, drawback = tuple(map(agreed, plan.highlights)), plan.drawback and agreed(plan.drawback)
+    if any(opening_pronoun(each.statement) == "it" for each in filter(None, [*highlights, drawback])):
+        return plan
+    return plan.model_copy(update={"highlights": highlights, "drawback": drawback})

@@ -7,6 +7,7 @@ import pytest
 from rexha_backend.edits.overlay import Overlay
 from rexha_backend.methods.rexha.check import completed
 from rexha_backend.methods.rexha.notes import plan_to_word
+from rexha_backend.planning.kind import with_kind
 from rexha_backend.wording.compose import compose, feature_words, style_of, word_plan
 from tests.planning.made import (
     FILTER,
@@ -118,11 +119,21 @@ def test_the_kind_does_not_stand_for_an_empty_it():
         ("it stretches", "these picks stretch"),
         ("it is thin and grips well", "it is thin and grips well"),
         ("it keeps its shape", "it keeps its shape"),
+        ("it is thin and never slips", "it is thin and never slips"),
+        ("it is thin and doesn't slip", "it is thin and doesn't slip"),
+        ("it is thin; does not slip", "it is thin; does not slip"),
+        ("it is easy to get a warm tone", "it is easy to get a warm tone"),
         ("it never slips", "it never slips"),
     ],
 )
 def test_a_plural_item_gets_a_plural_verb_only_if_the_whole_statement_then_agrees(statement, wanted):
     assert f" say {wanted}." in text(saying(statement, "these picks"))
+
+
+def test_a_text_never_has_both_it_and_they():
+    plan = plan_of(pair(kettle(highlight(QUICK, 20))))
+    plan = plan.model_copy(update={"drawback": planned("it rusts and breaks", 15)})
+    assert with_kind(plan, "these jugs") == plan
 
 
 def test_a_later_reason_names_the_kind_if_its_pronoun_has_nothing_to_refer_to():

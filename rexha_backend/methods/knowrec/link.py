@@ -1,5 +1,6 @@
 """The link to the shopper, worded so that it does not repeat what the text has said."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import chain
 
@@ -11,6 +12,8 @@ from rexha_backend.methods.rexha.frames import VALUE
 from rexha_backend.planning.fact_links import NO_NOUN
 from rexha_backend.planning.plan import FactLink
 
+_INTRODUCTION = re.compile(rf"{TITLE} is a ((?:{VALUE} )+)(\w+)(?: (\w+))?")
+
 
 def linked(
     link: FactLink, told: Sequence[Sentence], facts: Collection[Triple], lexicon: Lexicon
@@ -20,9 +23,10 @@ def linked(
     earlier = f"{link.title}, which you {'bought' if link.deed == 'bought' else 'liked'}"
     is_sole = sum(relation == link.relation for relation, _ in facts) == 1
     for at, sentence in enumerate(told):
-        noun = next((word for word in sentence.frame.split() if word in lexicon.kinds), None)
+        noun, modifiers = _introduction(sentence.frame, lexicon)
+        is_of_item = sentence.frame.startswith((TITLE, "it ", *(f"the {kind} " for kind in lexicon.kinds)))
         for slot, is_modifier in zip(sentence.slots, modifier_slots(sentence.frame), strict=True):
-            if is_modifier and noun and slot[0].relations == {link.relation}:
+            if slot in sentence.slots[:modifiers] and slot[0].relations == {link.relation}:
                 modifier = Mention(_spelled(fact, slot, lexicon), (fact,))
                 return told, Sentence(f"{TITLE} , is also a {VALUE} {noun}", [[modifier]]).worded(earlier)
             if not (own := next((each for each in slot if fact in each.facts), None)):
@@ -30,7 +34,12 @@ def linked(
             if is_sole and not NO_NOUN.search(link.relation):
                 return told, f"It has the same {link.relation.replace('_', ' ').lower()} as {earlier}."
             # After "written and directed by A", an aside would claim both of the earlier item.
-            if not is_modifier and own.facts == (fact,) and (verb := _auxiliary(link.relation)):
+            if (
+                is_of_item
+                and not is_modifier
+                and own.facts == (fact,)
+                and (verb := _auxiliary(link.relation))
+            ):
                 # It leads its list, or it would seem to speak of the values before it too.
                 led = [own._replace(aside=f" (as {verb} {earlier})"), *(each for each in slot if each != own)]
                 slots = [led if each is slot else each for each in sentence.slots]
@@ -38,11 +47,20 @@ def linked(
     return told, link.text
 
 
+def _introduction(frame: str, lexicon: Lexicon) -> tuple[str, int]:
+    """The noun of "X is a <value> film", and the slots before it. "Ice cream" has no such noun."""
+    found = _INTRODUCTION.match(frame)
+    is_whole = found and found[2] in lexicon.kinds and (not found[3] or NO_NOUN.search(found[3]))
+    return (found[2], found[1].count(VALUE)) if found and is_whole else ("", 0)
+
+
 def _spelled(fact: Triple, slot: Sequence[Mention], lexicon: Lexicon) -> str:
     """As the slot has the value, or else as it has its others."""
     said = (each.text for each in slot if fact in each.facts)
     aliases = (word for word, value in lexicon.aliases.items() if value == fact[1])
-    return next(chain(said, aliases), fact[1].lower() if slot[0].text.islower() else fact[1])
+    return next(
+        chain(said, aliases), fact[1].lower() if slot[0].text.islower() and not fact[1].isupper() else fact[1]
+    )
 
 
 def _auxiliary(relation: str) -> str | None:

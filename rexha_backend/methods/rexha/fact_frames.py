@@ -2,8 +2,9 @@
 
 from rexha_backend.methods.rexha.frames import RELATION, VALUE
 from rexha_backend.methods.rexha.phrasebook import shipped_phrasebook
+from rexha_backend.planning.fact_links import NO_NOUN
 from rexha_backend.planning.plan import FactLink
-from rexha_backend.words import words
+from rexha_backend.words import stems, words
 
 NAMING = f"its {RELATION} is {VALUE}"
 
@@ -17,6 +18,12 @@ def plain_frame(relation: str) -> str:
     choice = fitting or (frames if name in phrasebook.unnamed else [NAMING])
     best = min(choice, key=lambda frame: (frame != NAMING, not frame.endswith(VALUE), len(frame.split())))
     return best.replace(RELATION, name)
+
+
+def is_a_verb(relation: str) -> bool:
+    """As "starring" and "made by" are. Its frame adds no word, and so suits any value."""
+    added = stems(plain_frame(relation).replace(VALUE, ""), 1) - stems(relation.replace("_", " "), 1)
+    return bool(NO_NOUN.search(relation)) and added <= stems("it is was", 1)
 
 
 def reworded(link: FactLink) -> FactLink:

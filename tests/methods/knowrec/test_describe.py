@@ -10,7 +10,9 @@ from rexha_backend.methods.knowrec.card import Card
 from rexha_backend.methods.knowrec.check import checked
 from rexha_backend.methods.knowrec.describe import Extra, described
 from rexha_backend.methods.knowrec.lexicon import Lexicon
+from rexha_backend.methods.knowrec.link import linked
 from rexha_backend.methods.knowrec.prominence import Prominence
+from rexha_backend.methods.knowrec.sentences import Mention, Sentence
 from rexha_backend.methods.rexha.fact_frames import reworded
 from rexha_backend.methods.rexha.method import RexhaMethod
 from rexha_backend.planning.plan import FactLink, Plan, PlannedClaim, PlannedFact
@@ -162,9 +164,20 @@ def test_a_text_with_too_little_left_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("relation", "wanted"), [("starring", "it stars Tom Ito"), ("director", "has the same director")]
+    ("relation", "wanted"),
+    [("starring", "it stars Tom Ito"), ("director", "same director"), ("speed", "same speed")],
 )
 def test_the_default_method_words_a_link_whose_relation_is_no_noun(relation, wanted):
     plan = Plan(query=Query(item_id="film"), model_version="v", fact_link=link_of(relation, "Tom Ito"))
     planners = SimpleNamespace(plan=lambda _: plan)
     assert wanted in RexhaMethod(TextSettings()).plan(None, planners).fact_link.text
+
+
+@pytest.mark.parametrize(
+    ("frame", "kind"),
+    [("<title> is a chair with a <value> seat", "chair"), ("<title> is a <value> ice cream", "ice")],
+)
+def test_a_link_lends_a_value_to_no_noun_but_the_items_own(frame, kind):
+    link, sentence = link_of("style", "Plain"), Sentence(frame, [[Mention("plain", (("style", "Plain"),))]])
+    facts = [("style", "Plain"), ("style", "Tall")]
+    assert linked(link, [sentence], facts, Lexicon(kinds={kind})) == ([sentence], link.text)
