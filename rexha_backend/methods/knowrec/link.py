@@ -49,9 +49,12 @@ def linked(
 
 def _introduction(frame: str, lexicon: Lexicon) -> tuple[str, int]:
     """The noun of "X is a <value> film", and the slots before it. "Ice cream" has no such noun."""
-    found = _INTRODUCTION.match(frame)
-    is_whole = found and found[2] in lexicon.kinds and (not found[3] or NO_NOUN.search(found[3]))
-    return (found[2], found[1].count(VALUE)) if found and is_whole else ("", 0)
+    if not (found := _INTRODUCTION.match(frame)):
+        return "", 0
+    slots, noun, following = found.groups("")
+    # A participle or a preposition ends a noun phrase.
+    is_whole = not following or following.endswith("en") or NO_NOUN.search(following)
+    return (noun, slots.count(VALUE)) if is_whole and noun in lexicon.kinds else ("", 0)
 
 
 def _spelled(fact: Triple, slot: Sequence[Mention], lexicon: Lexicon) -> str:
