@@ -104,6 +104,7 @@ class TextSettings(EngineSettings):
     copy_bias: float = Field(
         0.0, ge=0, le=20, description="Logit bonus of the item's rare words (paper prompt)."
     )
+    name_item: bool = Field(False, description="Open with a short name, as targets did (paper prompt).")
     approved_only: bool = Field(False, description="Shoppers see only wording that an editor has approved.")
     verify: bool = Field(True, description="Check generated text against its evidence.")
     verifier: str = Field("cross-encoder/nli-deberta-v3-xsmall", description="The entailment model.")
@@ -172,6 +173,9 @@ class TrainingSettings(RuntimeSettings):
     lora_rank: int = Field(16, ge=0, description="0 trains the projector alone, on a frozen model.")
     lora_layers: int = Field(12, ge=1, description="LoRA adapts this many layers, from the last one down.")
     copy_weight: float = Field(3.0, gt=0, description="How strongly training favours the item's rare words.")
+    learnable_references: bool = Field(
+        False, description="Of too many references, train on the most learnable, and not on a sample."
+    )
     learning_rate: float = Field(1e-3, gt=0, description="Peak learning rate of the explainer.")
     retriever_learning_rate: float = Field(1e-4, gt=0, description="The same, of the sentence encoder.")
     batch_size: int = Field(8, ge=1, description="Examples in a training step.")

@@ -43,6 +43,7 @@ class ModelVersion(Record):
     trained: bool = Field(False, description="The explainer has been trained.")
     prompt_recipe: int = Field(1, description="The form of the grounded prompt that it was trained on.")
     common_ids: tuple[int, ...] = Field((), description="Tokens that many of its targets held.")
+    opening: str | None = Field(None, description="What its targets usually said before the item's name.")
     graph_edges: int = Field(0, description="Interactions that the graph was trained on.")
     reserved: tuple[tuple[int, int], ...] = Field((), description="Pairs of keys that training never saw.")
     graph_supplied: bool = Field(False, description="The embeddings are the user's own.")

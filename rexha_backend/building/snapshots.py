@@ -71,6 +71,7 @@ def _inherit(copy: Workspace, version: ModelVersion, keep_model: bool) -> str:
         None,
         trained=keep_model and version.trained,
         common_ids=version.common_ids,
+        opening=version.opening,
         prompt_recipe=version.prompt_recipe,
         **graph,
     ) as staging:

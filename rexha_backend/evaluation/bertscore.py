@@ -38,9 +38,14 @@ class Scores:
 class BertScore:
     """Keeps each text's token vectors under `settings.cache`, and loads the model only for a new text."""
 
-    def __init__(self, settings: RuntimeSettings, model: str = MODEL, layer: int = LAYER) -> None:
+    def __init__(
+        self, settings: RuntimeSettings, model: str = MODEL, layer: int = LAYER, bfloat16: bool = False
+    ) -> None:
+        """`bfloat16` is for the matrix products, and saves time only where the hardware has it."""
         self._model_name, self._layer, self._threads = model, layer, settings.threads
-        self._folder = settings.cache.expanduser() / "bertscore" / _digest(f"{model}\n{layer}")[:12]
+        self._bfloat16 = bfloat16
+        recipe = f"{model}\n{layer}" + "\nbfloat16" * bfloat16
+        self._folder = settings.cache.expanduser() / "bertscore" / _digest(recipe)[:12]
 
     def score(self, outputs: Sequence[str], references: Sequence[str]) -> Scores:
         if len(outputs) != len(references):
@@ -97,9 +102,9 @@ class BertScore:
         padding = model.config.pad_token_id
         ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(i) for i in batch], True, padding)
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(i) for i in batch])[:, None]
-        with torch.inference_mode():
+        with torch.inference_mode(), torch.autocast(model.device.type, torch.bfloat16, self._bfloat16):
             hidden = model(ids.to(model.device), attention_mask=mask.to(model.device)).last_hidden_state
-            return torch.nn.functional.normalize(hidden, dim=-1).cpu().numpy()
+            return torch.nn.functional.normalize(hidden.float(), dim=-1).cpu().numpy()
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -123,6 +128,10 @@ class BertScore:
         model = AutoModel.from_pretrained(
             model_folder(self._model_name), num_hidden_layers=self._layer, add_pooling_layer=False
         )
+        if self._bfloat16:  # or autocast would convert the weights for every batch
+            for module in model.modules():
+                if isinstance(module, torch.nn.Linear):
+                    module.to(torch.bfloat16)
         return model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
 
 

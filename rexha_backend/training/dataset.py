@@ -9,6 +9,7 @@ from rexha_backend.building import hold_out
 from rexha_backend.building.holdout import Pair
 from rexha_backend.settings import Settings
 from rexha_backend.store import Connection
+from rexha_backend.store.lookups import supplied_texts
 from rexha_backend.store.targets import (
     Target,
     count_written_reviews,
@@ -17,6 +18,7 @@ from rexha_backend.store.targets import (
     referenced_pairs,
     review_targets,
 )
+from rexha_backend.training.learnable import learnability
 
 # The snapshot loses the targets, and must keep enough to build a graph and to retrieve from.
 MAX_SHARE_OF_REVIEWS = 0.2
@@ -42,9 +44,11 @@ def choose_targets(conn: Connection, limit: int, reserved: Sequence[Pair], setti
         pairs = sorted(set(referenced_pairs(conn)) - set(reserved))
         random.Random(settings.seed).shuffle(pairs)
         most = int(MAX_SHARE_WITH_REFERENCES * max(num_texts, len(pairs))) if num_texts else limit
-        pairs = pairs[: min(limit, most)]
+        count = min(limit, most)
+        if not settings.learnable_references:
+            pairs = pairs[:count]
         found = {row.pair: row for row in reference_targets(conn, {user for user, _ in pairs})}
-        return Targets("references", [found[pair] for pair in pairs], reserved)
+        return Targets("references", _most_learnable(conn, [found[pair] for pair in pairs], count), reserved)
 
     # Users with a history come first. The others still teach what to tell an unknown shopper.
     options: dict[str, Any] = {"temporal": False, "seed": settings.seed}
@@ -57,3 +61,13 @@ def choose_targets(conn: Connection, limit: int, reserved: Sequence[Pair], setti
     written = (row for row in review_targets(conn, {user for user, _ in pairs}) if row.text)
     found = {row.pair: row for row in written if row.pair in wanted}
     return Targets("reviews", [found[pair] for pair in pairs], reserved)
+
+
+def _most_learnable(conn: Connection, rows: list[Target], count: int) -> list[Target]:
+    """In their given order, since the first ones are used to validate."""
+    if len(rows) <= count:
+        return rows
+    supplied = supplied_texts(conn, "item", {row.item_key for row in rows})
+    texts = [supplied[row.item_key] for row in rows]
+    scores = learnability(rows, [each.profile or each.description for each in texts])
+    return [rows[n] for n in sorted((-scores).argsort(kind="stable")[:count])]

@@ -21,6 +21,7 @@ from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.example import Example, load_examples, save_examples
 from rexha_backend.llm.tokens import Tokens
 from rexha_backend.methods import DEFAULT, open_method
+from rexha_backend.methods.paper.opening import usual_opening
 from rexha_backend.progress import progress
 from rexha_backend.training.checkpoint import Run
 from rexha_backend.training.dataset import Targets, choose_targets
@@ -165,6 +166,7 @@ def _publish(
     settings = workspace.settings
     common = np.flatnonzero(~rare_tokens(training, model.vocab_size)).tolist()
     changes = {"llm": settings.llm, "prompt": settings.prompt, "trained": True, "reserved": targets.reserved}
+    changes["opening"] = usual_opening(targets.rows) if settings.prompt == "paper" else None
     with new_version(
         workspace, active_version(workspace), **changes, common_ids=common, prompt_recipe=PROMPT_RECIPE
     ) as staging:

@@ -42,6 +42,12 @@ def test_equals_the_definition_on_the_whole_model_text_by_text(scorer, tiny_robe
     np.testing.assert_allclose(scores.specificity, own[:, 2] - other, atol=2e-3)
 
 
+def test_bfloat16_agrees_closely_and_has_its_own_cache(scorer, tiny_roberta, tmp_path):
+    quick = BertScore(load_settings(cache=tmp_path), str(tiny_roberta), layer=2, bfloat16=True)
+    exact, rounded = (each.score(OUTPUTS, REFERENCES).f1 for each in (scorer, quick))
+    assert 0 < abs(exact - rounded).max() < 0.02
+
+
 def test_a_constant_has_no_specificity(scorer):
     assert scorer.score(["Nice."] * 3, REFERENCES).specificity.mean() == pytest.approx(0)
 

@@ -212,6 +212,17 @@ def test_the_paper_preset_resumes_and_serves_with_another_model(
     assert tokens.decode(request.input_ids[~soft]).count("\n- ") == 8
 
 
+def test_a_version_opens_texts_as_its_references_did(shop: Workspace, tiny_llama: Path) -> None:
+    pairs = [(user, item) for user in range(1, 5) for item in range(6)]
+    references = [{"user_id": f"u{u}", "item_id": f"i{i}", "reference": f"Try Gadget {i}."} for u, i in pairs]
+    ingest(shop, references=references)
+    options = {"prompt": "paper", "summariser": "extractive", "verify": False, "name_item": True}
+    workspace = configured(shop, tiny_llama, **options, lora_rank=0)
+    train_explainer(workspace, max_pairs=12, reserve=False)
+    with Explainer(workspace) as served:
+        assert served.explain("u0", "i0", max_length=1000).text.startswith("Try Gadget 0")
+
+
 def test_two_processes_publish_one_version(shop: Workspace, tiny_llama: Path) -> None:
     # The test stands in for the launcher, whose own store would listen on every interface.
     listener = socket.create_server(("127.0.0.1", 0))
