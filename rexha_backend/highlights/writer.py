@@ -110,7 +110,10 @@ class ShippedWriter(Writer):
         parts = [part.strip() for part in reply.split("|")]
         if parts[0] == NONE:
             return Worded()
-        return Worded(*parts) if len(parts) == REPLY_PARTS and not truncated else None
+        if truncated or len(parts) != REPLY_PARTS:
+            return None
+        statement, label, topic = parts
+        return Worded(statement, label, topic)
 
     def close(self) -> None:
         if "_model" in vars(self):
