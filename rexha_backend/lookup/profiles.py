@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -45,6 +46,11 @@ class Profile:
     is_supplied: bool = False  # `text` is the shop's own
     revision: object = None  # changes with all else here, and with the item's facts
     overlay: Overlay = NO_EDITS
+
+    @cached_property
+    def direction(self) -> np.ndarray | None:
+        """`mean`, with a length of 1."""
+        return None if self.mean is None else self.mean / max(float(np.linalg.norm(self.mean)), 1e-9)
 
     def may_show(self, highlight: Highlight) -> bool:
         """Of an item. Its parent's catalogue backed any health claim, which need not hold for a variant."""

@@ -191,9 +191,9 @@ def _nearest(
 
 
 def _likeness(one: Profile, other: Profile) -> float:
-    if one.mean is None or other.mean is None:
+    if one.direction is None or other.direction is None:
         return 0.0
-    return float(one.mean @ other.mean / max(np.linalg.norm(one.mean) * np.linalg.norm(other.mean), 1e-9))
+    return float(one.direction @ other.direction)
 
 
 def _is_the_item(topic: str, item: Profile) -> bool:

@@ -38,7 +38,7 @@ class Scores:
     @cached_property
     def of(self) -> dict[int, float]:
         return {
-            at: self._strangers_score(at)
+            at: self._for_a_stranger[at]
             + sum(pull[at] for pull in self._pulls.values())
             + INTEREST * self.is_of_interest(at)
             for at in self._highlights
@@ -80,11 +80,15 @@ class Scores:
             if (each.polarity, each.named) == (1, self._highlights[at].named)
             and other not in before
             and self.of[other] < self.of[at]
-            and self._strangers_score(other) > self._strangers_score(at)
+            and self._for_a_stranger[other] > self._for_a_stranger[at]
         ]
         if not overtaken:
             return "agreement"
         return max(self._pulls, key=lambda why: self._pulls[why][at] - self._pulls[why][overtaken].mean())
+
+    @cached_property
+    def _for_a_stranger(self) -> dict[int, float]:
+        return {at: self._strangers_score(at) for at in self._highlights}
 
     def _strangers_score(self, at: int) -> float:
         each = self._highlights[at]
