@@ -32,9 +32,8 @@ class Workings(BaseModel):
     statements: dict[str, Statement] = {}  # by a digest of the writer and the quotes
     answers: dict[str, float] = {}  # probabilities, by a digest of the checker and the question
     members: dict[str, list[str]] = {}  # see `ids.Members`; unlike the profile, they outlive an erasure
-    dormant: dict[
-        str, list[str]
-    ] = {}  # the same, of ids whose group has gone though some of its opinions stay
+    # The same, of ids whose group has gone though some of its opinions stay.
+    dormant: dict[str, list[str]] = {}
 
     def within(self, review_keys: Collection[int]) -> "Workings":
         """Without the statements whose prompt held any other review."""

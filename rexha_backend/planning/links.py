@@ -35,17 +35,19 @@ class Links:
 
     def __init__(self, pair: Pair, policy: Policy, holds: Callable[[Question], bool]) -> None:
         self._pair, self._policy, self._holds = pair, policy, holds
-        self._past = [past for past in pair.past if past.profile.family != pair.item.family]
+        self._past = [
+            past
+            for past in pair.past
+            if past.profile.family != pair.item.family
+            and past.profile.is_built
+            and not past.profile.tally.delicate
+        ]
 
     @cached_property
     def _related(self) -> dict[str, tuple[PastItem, str]]:
         """By id, the earlier items that praise may be linked to, each with its title."""
         near = (past for past in self._past if _likeness(past.profile, self._pair.item) >= RELATED)
-        return {
-            past.profile.id: (past, title)
-            for past in near
-            if past.profile.is_built and not past.profile.tally.delicate and (title := self._title(past))
-        }
+        return {past.profile.id: (past, title) for past in near if (title := self._title(past))}
 
     def find(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         """A link is on the topic alone, since two items seldom deserve the very same statement."""
@@ -103,11 +105,7 @@ class Links:
 
     def _minded(self, highlight: Highlight, vector: np.ndarray) -> Link | None:
         """ "Too sweet" and "not sweet" have one topic, so a complaint must be the same one."""
-        usable = {
-            each.profile.id
-            for each in self._past
-            if each.profile.is_built and not each.profile.tally.delicate
-        }
+        usable = {each.profile.id for each in self._past}
         own = (each for each in self._own_words(highlight, vector) if each[0].item_id in usable)
         for source, evidence, _ in islice(own, MOST_TRIED):
             if names(source.quote, highlight.topic) and self._says(source, highlight):

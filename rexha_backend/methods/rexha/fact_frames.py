@@ -22,8 +22,10 @@ def plain_frame(relation: str) -> str:
 
 def is_a_verb(relation: str) -> bool:
     """As "starring" and "made by" are. Its frame adds no word, and so suits any value."""
+    if not NO_NOUN.search(relation):
+        return False
     added = stems(plain_frame(relation).replace(VALUE, ""), 1) - stems(relation.replace("_", " "), 1)
-    return bool(NO_NOUN.search(relation)) and added <= stems("it is was", 1)
+    return added <= stems("it is was", 1)
 
 
 def reworded(link: FactLink) -> FactLink:
