@@ -21,6 +21,7 @@ from rexha_backend.methods.knowrec.examples import Examples, RatedExample
 from rexha_backend.methods.knowrec.lexicon import learn_lexicon
 from rexha_backend.methods.knowrec.model import KnowRec
 from rexha_backend.methods.knowrec.prominence import learn_prominence
+from rexha_backend.methods.knowrec.summary import learn_summaries
 from rexha_backend.retrieval.entailment import Entailment
 from rexha_backend.settings import RuntimeSettings
 from rexha_backend.training.checkpoint import Run
@@ -90,6 +91,7 @@ def train_knowrec(
                 biases=biases,
                 prominence=learn_prominence(catalogue, lexicon.aliases),
                 spread=maker.spread(rated, biases),
+                summaries=learn_summaries((item.description, item.title, item.facts) for item in described),
             )
             entails = Entailment(settings.verifier, settings).entails
             examples = maker.of(training, rounds, card, entails)[:max_pairs]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.knowrec.biases import FactBiases
-from rexha_backend.methods.knowrec.inputs import Inputs
+from rexha_backend.methods.knowrec.inputs import Inputs, fact_name
 from rexha_backend.methods.knowrec.lexicon import Described, Lexicon
 from rexha_backend.methods.knowrec.prominence import Prominence, stated_facts
 from rexha_backend.methods.rexha.fact_frames import plain_frame
@@ -22,6 +22,7 @@ class Card(Record):
     biases: FactBiases
     prominence: Prominence
     spread: float = 0.0  # of shoppers' tastes: see `liking`
+    summaries: frozenset[str] = frozenset()  # relations: see `learn_summaries`
 
     @cached_property
     def expected(self) -> set[str]:
@@ -33,6 +34,13 @@ class Card(Record):
         """The words that a text may have besides names."""
         frames = [*self.lexicon.frames, *self.lexicon.cues, *map(plain_frame, self.prominence.relations)]
         return " ".join(["the", *frames, *(frame.split()[0].capitalize() for frame in ["the", *frames])])
+
+    def is_telling(self, fact: Triple) -> bool:
+        """Whether descriptions often state its relation, and few items have its value."""
+        return (fact[0] in self.expected or not self.expected) and not self.is_common(fact)
+
+    def is_common(self, fact: Triple) -> bool:
+        return fact_name(fact) in self.prominence.common
 
     def worth(self, facts: Iterable[Triple]) -> float:
         """How early and often descriptions state their relations. The seldom stated are worth the same."""

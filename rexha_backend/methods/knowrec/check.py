@@ -23,8 +23,9 @@ def checked(
         later = {
             name for each in sentences[at:] for role in lexicon.frames.get(each.frame, ()) for name in role
         }
-        # A model of release 0.2.0 learnt whole descriptions, so its sentences run on into inventions.
-        parts = [sentence, *(sentence.heads() if lexicon.cues else ())]
+        # An opening that runs on is cut short, since the rest needs it. So is any sentence of a model of
+        # release 0.2.0, which learnt whole descriptions.
+        parts = [sentence, *(sentence.heads() if lexicon.cues or TITLE in sentence.frame else ())]
         candidates = (each for part in parts for each in _candidates(part, facts, lexicon, said, later))
         kept += islice((each for each in candidates if follows(each, title, lexicon, entails)), 1)
     return kept

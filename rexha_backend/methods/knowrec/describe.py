@@ -10,12 +10,13 @@ from rexha_backend.methods.knowrec.card import Card
 from rexha_backend.methods.knowrec.entries import entries
 from rexha_backend.methods.knowrec.inputs import UNTITLED
 from rexha_backend.methods.knowrec.link import linked
-from rexha_backend.methods.knowrec.sentences import TITLE, Sentence
+from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots
 from rexha_backend.methods.knowrec.targets import MAX_LISTED, MIN_LISTED
 from rexha_backend.planning.plan import FactLink, Plan, PlannedClaim
 from rexha_backend.ratings import Scale, shown_rating
 from rexha_backend.types import Record
 from rexha_backend.wording.compose import Wording
+from rexha_backend.words import stems
 
 MIN_FACTS = 2  # a text that states fewer says less than the fallback
 
@@ -59,7 +60,8 @@ def described(
 ) -> Wording | None:
     """As much as fits of the checked sentences, the description's own, and the link. None if too little."""
     for quotes in ([fact.claim for fact in plan.facts if fact.quoted], []):
-        news = _besides(" ".join(quote.text for quote in quotes), sentences, extra.title)
+        said = " ".join(quote.text for quote in quotes)
+        news = _besides(said, [_sampled(each, extra, said) for each in sentences], extra, card)
         introduces = bool(news) and TITLE in news[0].frame
         # The description's sentence may stand alone, unless it would take the place of an opening.
         least = 0 if quotes and sentences and not introduces else min(MIN_FACTS, len(extra.facts))
@@ -68,9 +70,8 @@ def described(
             continue
         if link := plan.fact_link:
             beside = _fitting(news, link, extra, card, room, least)
-            # A link through what descriptions seldom state is not worth the facts that it would displace.
-            is_telling = link.relation in card.expected or not card.expected
-            if beside and (is_telling or beside.told == text.told):
+            # Only a telling link is worth the facts that it would displace.
+            if beside and (card.is_telling((link.relation, link.value)) or beside.told == text.told):
                 text = beside
         own = [_claim(each, extra, plan.query.item_id) for each in text.told]
         quoted = [quote.text for quote in quotes]
@@ -81,14 +82,35 @@ def described(
     return None
 
 
-def _besides(quoted: str, sentences: Sequence[Sentence], title: str) -> list[Sentence]:
+def _sampled(sentence: Sentence, extra: Extra, quoted: str) -> Sentence:
+    """A long list gives the entries that the title or the quote names, and its first, in its own order.
+
+    Its order is its author's, such as by weight, and an entry from far down would pass for a main one.
+    """
+    named, partial = stems(f"{extra.title} {quoted}", 1), extra.listed_relations
+
+    def sample(slot: Sequence[Mention], is_modifier: bool) -> Sequence[Mention]:
+        if partial.isdisjoint(relations := slot[0].relations):
+            return slot
+        if is_modifier or len(relations) > 1:
+            return slot[:MIN_LISTED]
+        listed = [entry for entry in extra.entries if entry[0] in relations]
+        chosen = sorted(listed, key=lambda entry: not stems(entry[1], 1) <= named)[:MIN_LISTED]
+        return [Mention(entry[1], (entry,)) for entry in listed if entry in chosen]
+
+    return sentence._replace(slots=list(map(sample, sentence.slots, modifier_slots(sentence.frame))))
+
+
+def _besides(quoted: str, sentences: Sequence[Sentence], extra: Extra, card: Card) -> list[Sentence]:
     """Those that add to the quote, and do not introduce the item a second time."""
-    said = quoted.casefold()
+    said, partial = quoted.casefold(), extra.listed_relations
     return [
         each
         for each in sentences
         if any(value.casefold() not in said for _, value in each.facts)
-        and not (TITLE in each.frame and title.casefold() in said)
+        and not (TITLE in each.frame and extra.title.casefold() in said)
+        # "It contains water, sugar, salt, and more" would be true of much of the catalogue.
+        and not (said and all(fact[0] in partial and card.is_common(fact) for fact in each.facts))
     ]
 
 
@@ -98,10 +120,6 @@ def _fitting(
     """The fullest text that fits the room, if it states the `least` facts."""
     partial, triples = extra.listed_relations, [fact.triple for fact in extra.facts]
     keep = (link.relation, link.value) if link else None
-    sentences = [
-        each.cut(MIN_LISTED) if any(relation in partial for relation, _ in each.facts) else each
-        for each in sentences
-    ]
     for told in _ever_shorter(sentences, card, keep):
         shown, ending = linked(link, told, triples, card.lexicon) if link else (told, "")
         worded = [each.worded(extra.title, partial) for each in shown]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice, takewhile
 
 from rexha_backend.lookup.facts import EMPTY_VALUES, Triple
-from rexha_backend.planning.fact_values import entries_of
+from rexha_backend.planning.fact_values import FEWEST_ENTRIES, entries_of
 from rexha_backend.words import stems
 
 MOST_ENTRIES = 128  # of one value
@@ -23,6 +23,10 @@ def entries(facts: Iterable[Triple]) -> dict[Triple, Triple]:
 
 def _entries(value: str) -> list[str]:
     found = entries_of(value)
+    if found == [value] and len(value.split()) > MAX_WORDS and value.count(", ") >= FEWEST_ENTRIES - 1:
+        # Short enough to be shown whole, but not as a name.
+        parts = (value.lower() if value.isupper() else value).rstrip(".").split(", ")
+        found = [each.removeprefix("and ") for each in parts]
     if len(found) < 2:
         return found
     # A list's second sentence, such as "May contain nuts, soy", is not more of the list. Nor is a heading.

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import chain
 
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.knowrec.lexicon import Lexicon
-from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots
+from rexha_backend.methods.knowrec.sentences import TITLE, Sentence, modifier_slots
 from rexha_backend.methods.rexha.fact_frames import plain_frame
 from rexha_backend.methods.rexha.frames import VALUE
 from rexha_backend.planning.fact_links import NO_NOUN
@@ -26,11 +25,10 @@ def linked(
         noun, modifiers = _introduction(sentence.frame, lexicon)
         is_of_item = sentence.frame.startswith((TITLE, "it ", *(f"the {kind} " for kind in lexicon.kinds)))
         for slot, is_modifier in zip(sentence.slots, modifier_slots(sentence.frame), strict=True):
-            if slot in sentence.slots[:modifiers] and slot[0].relations == {link.relation}:
-                modifier = Mention(_spelled(fact, slot, lexicon), (fact,))
-                return told, Sentence(f"{TITLE} , is also a {VALUE} {noun}", [[modifier]]).worded(earlier)
             if not (own := next((each for each in slot if fact in each.facts), None)):
                 continue
+            if slot in sentence.slots[:modifiers]:
+                return told, Sentence(f"{TITLE} , is also a {VALUE} {noun}", [[own]]).worded(earlier)
             if is_sole and not NO_NOUN.search(link.relation):
                 return told, f"It has the same {link.relation.replace('_', ' ').lower()} as {earlier}."
             # After "written and directed by A", an aside would claim both of the earlier item.
@@ -55,15 +53,6 @@ def _introduction(frame: str, lexicon: Lexicon) -> tuple[str, int]:
     # A participle or a preposition ends a noun phrase.
     is_whole = not following or following.endswith("en") or NO_NOUN.search(following)
     return (noun, slots.count(VALUE)) if is_whole and noun in lexicon.kinds else ("", 0)
-
-
-def _spelled(fact: Triple, slot: Sequence[Mention], lexicon: Lexicon) -> str:
-    """As the slot has the value, or else as it has its others."""
-    said = (each.text for each in slot if fact in each.facts)
-    aliases = (word for word, value in lexicon.aliases.items() if value == fact[1])
-    return next(
-        chain(said, aliases), fact[1].lower() if slot[0].text.islower() and not fact[1].isupper() else fact[1]
-    )
 
 
 def _auxiliary(relation: str) -> str | None:

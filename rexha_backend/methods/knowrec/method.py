@@ -14,6 +14,7 @@ from rexha_backend.methods.knowrec.describe import Extra, described, with_rating
 from rexha_backend.methods.knowrec.entries import entries
 from rexha_backend.methods.knowrec.inputs import MAX_TEXT_TOKENS, UNTITLED
 from rexha_backend.methods.knowrec.shopper import purchase_names, usual_rating
+from rexha_backend.methods.knowrec.summary import with_summary
 from rexha_backend.methods.knowrec.taste import liking, rated_facts
 from rexha_backend.methods.rexha.fact_frames import reworded
 from rexha_backend.planning.plan import Plan
@@ -57,6 +58,8 @@ class KnowRecMethod(Method):
             rating_scale=pair.rating_scale,
         )
         plan = facts.alone(plan, NO_FACTS)
+        if extra.model:
+            plan = with_summary(plan, known, load_model(extra.model)[1].summaries)
         link = plan.fact_link and reworded(plan.fact_link)
         return plan.model_copy(update={"extra": extra.model_dump(mode="json"), "fact_link": link})
 

@@ -19,6 +19,7 @@ from rexha_backend.methods.knowrec.sentences import read
 from rexha_backend.types import Record
 
 UNKNOWN = 0.8  # the place of a value that no description had. It counts as one sighting of every value.
+COMMON = 0.1  # the share of items from which a value says little of any one
 MAX_ITEMS = MAX_VALUES = 20_000
 
 T = TypeVar("T")
@@ -32,6 +33,8 @@ class Prominence(Record):
     """By 'relation: value', the mean place among that relation's values."""
     trust: float = 0.0
     """How far descriptions follow the catalogue's own order, such as a cast's billing."""
+    common: frozenset[str] = frozenset()
+    """The 'relation: value' of those that many items have."""
 
     def order(self, facts: Iterable[Triple], stated: Sequence[Triple] = ()) -> list[Triple]:
         """Within a relation, the facts in `stated` come first."""
@@ -81,6 +84,9 @@ def learn_prominence(catalogue: Sequence[Described], aliases: Mapping[str, str])
             name: round(fmean([*values[name], UNKNOWN]), 3) for name, _ in shared.most_common(MAX_VALUES)
         },
         trust=round(max(float(agreement), 0.0), 3),
+        common=frozenset(
+            name for name, count in shared.items() if count > COMMON * min(len(catalogue), MAX_ITEMS)
+        ),
     )
 
 

@@ -53,14 +53,14 @@ def link_of(relation, value):
     )
 
 
-def wording(text, triples, max_length=240, quote="", link=None, lexicon=None):
+def wording(text, triples, max_length=240, quote="", link=None, lexicon=None, common=()):
     facts = [Fact(f"fact-{at}", *triple) for at, triple in enumerate(triples)]
     extra = Extra(model=None, title="Perch", facts=facts, rating=None, rating_scale=(1, 5))
     claim = PlannedClaim(about="item", text=quote, evidence=())
     quotes = [PlannedFact(relation="description", value=quote, quoted=True, claim=claim)] if quote else []
     query = Query(item_id="perch", max_length=max_length)
     plan = Plan(query=query, model_version="v", facts=quotes, fact_link=link)
-    lexicon, prominence = lexicon or Lexicon(), Prominence(relations=PLACES)
+    lexicon, prominence = lexicon or Lexicon(), Prominence(relations=PLACES, common=common)
     card = Card(purchases=5, lexicon=lexicon, biases=FactBiases(), prominence=prominence)
     return described(plan, extra, card, checked(text, "Perch", list(extra.entries), lexicon, credulous), "")
 
@@ -83,8 +83,7 @@ def test_a_list_gives_way_to_the_link_and_the_link_to_the_item():
     ("fact", "expected"),
     [
         (("genre", "Comedy"), f"{OPENING} Nook, which you liked, is also a comedy film."),
-        (("genre", "Adventure"), f"{OPENING} Nook, which you liked, is also an adventure film."),
-        (("genre", "Romance"), f"{OPENING} Nook, which you liked, is also a romantic film."),
+        (("genre", "Romance"), f"{OPENING} It has the same genre as Nook, which you bought: Romance."),
         (("director", "Ann Reyes"), f"{OPENING} It has the same director as Nook, which you liked."),
         (
             ("writer", "Li Park"),
@@ -108,6 +107,24 @@ def test_a_link_through_a_seldom_stated_fact_displaces_nothing():
     link = link_of("editing", "Al")
     assert wording(STARS, CAST, link=link).text == f"{STARS} {link.text}"
     assert wording(STARS, CAST, 100, link=link).text == STARS
+
+
+def test_a_link_through_a_common_value_displaces_nothing():
+    link, common = reworded(link_of(*CAST[0])), {"starring: Tom Ito"}
+    assert "Nook" in wording(STARS, CAST, link=link, common=common).text
+    assert "Nook" in wording(STARS, CAST, 80, link=link).text
+    assert wording(STARS, CAST, 80, link=link, common=common).text == STARS
+
+
+def test_a_link_spells_a_value_as_the_text_does():
+    text, link = OPENING.replace("comedy", "romantic comedy"), link_of("genre", "Romance")
+    served = wording(text, CREDITS, link=link, lexicon=FILMS)
+    assert served.text == f"{text} Nook, which you bought, is also a romantic film."
+
+
+def test_an_opening_that_runs_on_ends_with_its_last_known_frame():
+    text = OPENING.replace(".", ", and sung by Max Dunn.")
+    assert wording(text, CREDITS, lexicon=FILMS).text == OPENING
 
 
 def test_what_descriptions_state_least_is_shed_first():
@@ -145,11 +162,23 @@ def test_a_relation_without_a_verb_keeps_the_plain_link():
 
 def test_a_product_gets_its_description_and_a_list_that_says_it_is_cut():
     value = "oats, honey, dried dates, sunflower oil, pumpkin seeds, sea salt, vanilla"
-    text, quote = "It contains honey, oats, sea salt, and vanilla.", "We bake it slowly with honey."
+    text, quote = "It contains honey, oats, sea salt, and vanilla.", "We bake it slowly with vanilla."
     served = wording(text, [("ingredients", value)], quote=quote)
-    assert served.text == f"{quote} It contains honey, oats, sea salt, and more."
+    assert served.text == f"{quote} It contains oats, honey, vanilla, and more."
     assert [evidence.quote for evidence in served.claims[1].evidence] == [f"ingredients: {value}"]
     assert wording(text, [("ingredients", value)], 50, quote).text == quote
+
+
+def test_entries_that_many_items_have_are_told_only_for_want_of_a_quote():
+    facts = [("ingredients", "WATER, CANE SUGAR, SEA SALT, LIME JUICE, MINT.")]
+    common = {f"ingredients: {name}" for name in ("water", "cane sugar", "sea salt")}
+
+    def served(quote):
+        return wording("It contains mint and water.", facts, quote=quote, common=common).text
+
+    assert served("") == "It contains water, cane sugar, sea salt, and more."
+    assert served("A cool drink.") == "A cool drink."
+    assert served("Fresh with mint.") == "Fresh with mint. It contains water, cane sugar, mint, and more."
 
 
 def test_what_the_description_has_said_is_not_said_again():

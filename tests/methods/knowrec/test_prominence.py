@@ -54,6 +54,11 @@ def test_a_value_of_one_item_alone_is_not_kept():
     assert "Tom Ito" in learnt.model_dump_json() and "Bo Kemp" not in learnt.model_dump_json()
 
 
+def test_a_value_that_many_items_have_is_common():
+    learnt = learn([film("Tom Ito", f"Extra {at // 2}", stated=[]) for at in range(30)])
+    assert learnt.common == {"cast: Tom Ito", "editor: Eve Sato", "year: 1994"}
+
+
 FACTS = st.lists(st.tuples(st.sampled_from("abc"), st.text("xy ", min_size=1, max_size=3)), unique=True)
 
 
