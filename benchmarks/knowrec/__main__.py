@@ -102,7 +102,7 @@ def served_texts(answers: Sequence[Explanation], films: Films) -> dict[str, Any]
         "unsupported_entities": len(faults),
         "unsupported": faults[:10],
         "generated": round(fmean(answer.source == "generated" for answer in answers), 3),
-        "linked_to_user": round(fmean(answer.personalised for answer in answers), 3),
+        "linked_to_user": round(fmean(any(c.about == "user" for c in a.claims) for a in answers), 3),
         "examples": [answer.text for answer in answers[:5]],
     }
 

@@ -10,7 +10,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from benchmarks.catalogues import read_shop, scratch_workspace
 from benchmarks.highlights.score import Verdict, _read_answers
@@ -41,6 +41,8 @@ Skip a text that is shown as (none). Where a text refers to the shopper's past, 
 {{"item": "{name}-1b", "grade": "ship", "fault": ""}}
 """
 
+T = TypeVar("T")
+
 
 class Unseen(NamedTuple):
     item_id: str
@@ -49,9 +51,20 @@ class Unseen(NamedTuple):
     reviews: list[str]
 
 
-def films(data_dir: Path, tune: bool) -> list[Unseen]:
+def _drawn(items: Sequence[T], draw: int) -> list[T]:
+    """No two draws have an item in common."""
+    rng, left = random.Random(0), list(items)
+    if len(left) < (draw + 1) * ITEMS:
+        raise SystemExit(f"{len(left)} items are too few for --draw {draw}.")
+    for _ in range(draw):
+        taken = rng.sample(left, ITEMS)
+        left = [item for item in left if item not in taken]
+    return rng.sample(left, ITEMS)
+
+
+def films(data_dir: Path, draw: int) -> list[Unseen]:
     """Their workspace is the one that `benchmarks.knowrec` trained."""
-    data, reviews = Films(data_dir, "valid" if tune else "test"), defaultdict(list)
+    data, reviews = Films(data_dir, "test"), defaultdict(list)
     for row in read_rows(data_dir / "reviews.csv.gz"):
         reviews[row["item_id"]].append(f"(rated {row['rating']}) {row['text']}")
     return [
@@ -61,21 +74,18 @@ def films(data_dir: Path, tune: bool) -> list[Unseen]:
             [f"title: {film['title']}", *map(": ".join, data.triples[query.item_id])],
             reviews[query.item_id],
         )
-        for film, query in random.Random(0).sample(list(zip(data.test, data.queries(), strict=True)), ITEMS)
+        for film, query in _drawn(list(zip(data.test, data.queries(), strict=True)), draw)
     ]
 
 
-def products(data_dir: Path, workspace: Workspace, tune: bool) -> list[Unseen]:
+def products(data_dir: Path, workspace: Workspace, draw: int) -> list[Unseen]:
     """KnowRec trains on the other products. These arrive afterwards, without their reviews or ratings."""
     rng, reviews = random.Random(0), read_shop(data_dir).reviews
     rows = [
         {name: value for name, value in row.items() if not name.startswith("rating")}
         for row in read_rows(data_dir / "products.csv")
     ]
-    new = rng.sample(rows, ITEMS)
-    if tune:
-        rows = [row for row in rows if row not in new]
-        new = rng.sample(rows, ITEMS)
+    new = _drawn(rows, draw)
     known = [row for row in rows if row not in new]
     ratings = [review | {"title": "", "text": ""} for row in known for review in reviews[row["key"]]]
     if not ((version := current_version(workspace)) and version.knowrec):
@@ -122,8 +132,8 @@ def sample(args: argparse.Namespace) -> dict[str, Any]:
     folder.mkdir(parents=True, exist_ok=True)
     shop = scratch_workspace(args.folder / "products")
     for name, workspace, items in (
-        ("films", scratch_workspace(args.trained / "full"), films(args.films, args.tune)),
-        ("products", shop, products(args.products, shop, args.tune)),
+        ("films", scratch_workspace(args.trained / "full"), films(args.films, args.draw)),
+        ("products", shop, products(args.products, shop, args.draw)),
     ):
         (folder / f"{name}.txt").write_text("\n".join(sheet(name, workspace, items, key)), "utf-8")
     (args.folder / KEY_FILE).write_text(json.dumps(key, indent=1), "utf-8")
@@ -154,7 +164,7 @@ def main() -> None:
     sampling.add_argument("--films", type=Path, required=True, help="the DATA_DIR of `benchmarks.knowrec`")
     sampling.add_argument("--trained", type=Path, required=True, help="the --workspace of that run")
     sampling.add_argument("--products", type=Path, required=True, help="has products.csv and reviews.csv.gz")
-    sampling.add_argument("--tune", action="store_true", help="draw from other items than the test's")
+    sampling.add_argument("--draw", type=int, default=0, metavar="N", help="each number gives other items")
     args = parser.parse_args()
     print(json.dumps(args.run(args), indent=2, ensure_ascii=False))
 
