@@ -91,6 +91,8 @@ class KnowRecMethod(Method):
         if not self.settings.verify:
             return plan, Wording(text, label, []) if text else None
         sentences = checked(text, extra.title, list(extra.entries), card.lexicon, entails)
+        # The composed text may have had room for a link that this one lacks, so only its claims can tell.
+        plan = plan.model_copy(update={"personalised": False})
         return plan, described(plan, extra, card, sentences, label)
 
 
