@@ -1,4 +1,4 @@
-"""Trains the checker: support, the gate, the backing of health claims, interests, and its forecasts."""
+"""Trains the checker: support, the gate, the backing of health claims, interests, and stances' forecast."""
 
 import random
 from functools import partial
@@ -12,7 +12,7 @@ from torch import nn
 
 from recipes import deberta
 from recipes.common import DATA, arguments, save_adapter, stage, train
-from recipes.forecasts import fit_forecasts, matched, stance_of
+from recipes.forecasts import fit_stance, matched, stance_of
 from recipes.groups import labelled_groups, written_groups
 from recipes.points import all_items
 from recipes.verdicts import judged_items
@@ -204,7 +204,7 @@ def probabilities(model, tokenizer, questions):
 
 def save(model, tokenizer, reader, options):
     _, held_out = judged_items(options.public)
-    tensors = fit_forecasts(held_out, reader, partial(probabilities, model, tokenizer))
+    tensors = fit_stance(held_out, reader, partial(probabilities, model, tokenizer))
     tensors |= {name: tensor for name, tensor in model.named_parameters() if not name.startswith("deberta.")}
     save_adapter(options.out, deberta.BASE, model.deberta, "deberta.", tensors)
 

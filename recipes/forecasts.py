@@ -1,4 +1,4 @@
-"""Fits the checker's two forecasts, on items that the checker has not learnt from."""
+"""Fits the two forecasts, on items that neither the checker nor the critic has learnt from."""
 
 import numpy as np
 import torch
@@ -7,6 +7,8 @@ from scipy.special import log_softmax
 
 from recipes.verdicts import STANCES
 from rexha_backend.highlights.checker import Question
+from rexha_backend.highlights.critic import Line
+from rexha_backend.highlights.forecast import shipped_weights
 from rexha_backend.highlights.matching import Claim, candidates, sides
 from rexha_backend.highlights.prospects import signs
 from rexha_backend.highlights.voices import voices_of
@@ -32,24 +34,35 @@ def stance_of(verdict, candidate):
     return verdict.stances.get((candidate.voice.review.key, candidate.voice.opinion.quote))
 
 
-def fit_forecasts(items, reader, ask):
-    """The adapter's tensors. `ask` gives each question's probability."""
+def _asked(items, reader, ask):
     rows = [(item.listing.title, *each) for item in items for each in matched(item, reader)]
-    answers = ask([question for *_, found in rows for each in found for question in each.questions])
+    return rows, ask([question for *_, found in rows for each in found for question in each.questions])
+
+
+def fit_stance(items, reader, ask):
+    """The adapter's tensor. `ask` gives each question's probability."""
+    rows, answers = _asked(items, reader, ask)
     stances = [
         (each.signs(answers), (*STANCES, None).index(stance_of(verdict, each)))
         for _, verdict, _, found in rows
         if verdict.grade != "e"  # it is hard to say who supports a garbled statement
         for each in found
     ]
-    stance = _regression(stances)
+    return {"forecast.stance": torch.tensor(_regression(stances))}
+
+
+def fit_grade(items, reader, ask, criticise):
+    """The same, with the shipped stances. `criticise` gives each line's criticism."""
+    rows, answers = _asked(items, reader, ask)
     gates = [Question.gate(title, verdict.quotes, verdict.statement) for title, verdict, *_ in rows]
-    gated, grades = ask([question for own in gates for question in own]), []
-    for (_, verdict, claim, found), own in zip(rows, gates, strict=True):
+    lines = [Line.of_statement(title, verdict.statement) for title, verdict, *_ in rows]
+    gated, criticised, grades = ask([question for own in gates for question in own]), criticise(lines), []
+    for (_, verdict, claim, found), own, line in zip(rows, gates, lines, strict=True):
         said = {question.topic: gated[question] for question in own}
         written = Statement(text=claim.text, label="", passed=True, health=False, sources=(), **said)
-        grades.append((signs(written, claim, found, sides(found, answers, stance)), GRADES[verdict.grade]))
-    return {"forecast.stance": torch.tensor(stance), "forecast.grade": torch.tensor(_regression(grades))}
+        taken = sides(found, answers, shipped_weights("stance"))
+        grades.append((signs(written, criticised[line], claim, found, taken), GRADES[verdict.grade]))
+    return {"forecast.grade": torch.tensor(_regression(grades))}
 
 
 def _regression(examples):

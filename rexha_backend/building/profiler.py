@@ -29,7 +29,7 @@ from rexha_backend.summaries.abstractive import open_summariser
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 
-RECIPE = "highlights-6"
+RECIPE, ITEM_RECIPE = "highlights-6", "items-1"
 MOST_CATALOGUE_LINES = 100
 
 
@@ -75,7 +75,8 @@ class Profiler:
         if self._trees and settings.summarise_reviews and settings.has_strong_writer:
             self.readings.rewrite_summaries(self._trees.rewrite, self._trees.summariser.recipe)
         self._user_recipe = digest(RECIPE, self.readings.recipe, self._trees and self._trees.recipe)
-        self._item_recipe = digest(self._user_recipe, checker.recipe, self.writer and self.writer.recipe)
+        writing = self.writer and (self.writer.recipe, checker.critic.recipe)
+        self._item_recipe = digest(self._user_recipe, checker.recipe, writing, ITEM_RECIPE)
         self._written = ""  # a further language is paid for, as a new writer is
         if isinstance(self._highlighter, MultilingualHighlighter):
             self._item_recipe = digest(self._item_recipe, self._highlighter.recipe)

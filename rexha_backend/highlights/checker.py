@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from scipy.special import expit
 
 from rexha_backend.adapters import shipped
+from rexha_backend.highlights.critic import Critic
 from rexha_backend.retrieval.entailment import PairClassifier
 from rexha_backend.settings import Settings
 from rexha_backend.words import clip, sentence, stems
@@ -72,10 +73,10 @@ class Question(NamedTuple):
 
 
 class Checker:
-    """Loads its model on first use."""
+    """Loads its model on first use, as does the `critic` that goes with it."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings, self.critic = settings, Critic(settings)
         self.recipe = f"checker-1 {shipped('checker').digest}"
 
     @cached_property

@@ -9,12 +9,13 @@ _SINGULAR = {"is": "is", "wins": "wins", "its": "its"}
 _PLURAL = {"is": "are", "wins": "win", "its": "their"}
 
 
-def praised_for(names: Sequence[str], kind: str = "", also: bool = False, style: int = 0) -> str:
-    """`kind` is empty, or like "this capo" or "these strings"."""
-    frames = _WITH_KIND if kind else _WITHOUT_KIND
-    return frames[style % len(frames)].format(
-        kind=kind, names=_listed(names), also="also " * also, **agreeing(kind)
-    )
+def praised_for(
+    names: Sequence[str], kind: str = "", also: bool = False, style: int = 0, apart: Sequence[str] = ()
+) -> str:
+    """`kind` is empty, or like "this capo" or "these strings". `apart` are names of another sort."""
+    frames, forms = _WITH_KIND if kind else _WITHOUT_KIND, agreeing(kind)
+    clause = frames[style % len(frames)].format(kind=kind, names=_listed(names), also="also " * also, **forms)
+    return f"{clause}, as well as {forms['its'] if kind else 'the'} {_listed(apart)}" if apart else clause
 
 
 def agreeing(kind: str) -> dict[str, str]:

@@ -11,7 +11,17 @@ from typing import NamedTuple
 
 from rexha_backend.digest import digest
 from rexha_backend.highlights.commonness import Commonness
-from rexha_backend.highlights.highlight import MAX_LABEL, Highlight, are_several, is_panned, label_of, names
+from rexha_backend.highlights.critic import Criticism, Criticisms
+from rexha_backend.highlights.highlight import (
+    MAX_CITED,
+    MAX_LABEL,
+    Highlight,
+    Source,
+    are_several,
+    is_panned,
+    label_of,
+    names,
+)
 from rexha_backend.highlights.vocabulary import SHORTEST, Vocabulary
 from rexha_backend.highlights.voices import Voice, one_each
 from rexha_backend.highlights.work import Item
@@ -22,11 +32,13 @@ from rexha_backend.words import NOUN_PHRASE, stem, stems, words
 MOST_FEATURES = 8
 LEADING, LEADS = 2, 0.15  # statements, and the risk up to which one is likely to be told
 MOST_TRIED = 64  # names, which keeps the time linear in the opinions
-SURE, SURE_ALONE = 0.7, 0.97  # the tagger's sureness from which a mention is cited, and may stand alone
+MOST_CRITICISED = 14
+SHIPS, SHIPS_ALONE = 0.55, 0.88  # the critic's chance that a name is natural and telling
+SURE, SURE_ALONE = 0.55, 0.8  # the tagger's sureness from which a mention is cited, and may stand alone
 PRAISERS_TO_A_CRITIC = 3
 KIND_SHARE = 0.05  # of the reviews, which must use a noun for it to be the kind
 # On the scale of the authors' logarithm.
-DISTINCTION, SEVERAL_WORDS, CRITIC = 2.0, 0.5, 0.5
+DISTINCTION, SEVERAL_WORDS, DISPUTED, WORTH = 2.0, 0.5, 0.5, 3.0
 
 Stems = tuple[str, ...]
 
@@ -74,15 +86,33 @@ class Features:
                 return f"{'these' if is_english_plural(name.split()[-1]) else 'this'} {name}"
         return ""
 
-    def highlights(self, statements: Sequence[Highlight] = ()) -> list[Highlight]:
+    @property
+    def kind_sources(self) -> list[Source]:
+        """The shortest sentences that call the item by its kind, each with that noun as its span."""
+        own = sorted(self._sure[KIND][_stems(self.kind)[1:]], key=lambda each: len(each.voice.opinion.quote))
+        return [
+            source._replace(start=start, end=start + len(each.words))
+            for each in own[:MAX_CITED]
+            for source, start in [(each.voice.source(), each.voice.opinion.quote.index(each.words))]
+        ]
+
+    @cached_property
+    def candidates(self) -> list[Highlight]:
+        """Before the critic has read their names."""
+        praised = self._sure[PRAISED]
+        tried = sorted(praised, key=lambda key: -sum(each.sureness for each in praised[key]))[:MOST_TRIED]
+        return sorted(filter(None, map(self._feature, tried)), key=lambda each: -each.importance)[
+            :MOST_CRITICISED
+        ]
+
+    def highlights(self, statements: Sequence[Highlight], criticisms: Criticisms) -> list[Highlight]:
         """The best first. No two have a word in common, and none is in the `statements` that lead a text."""
         leading = " ".join(
             each.statement for each in statements[:LEADING] if each.quoted or each.risk <= LEADS
         )
-        praised = self._sure[PRAISED]
-        tried = sorted(praised, key=lambda key: -sum(each.sureness for each in praised[key]))[:MOST_TRIED]
+        judged = (_judged(each, criticisms.of_name(each.statement)) for each in self.candidates)
         kept: list[Highlight] = []
-        for each in sorted(filter(None, map(self._feature, tried)), key=lambda each: -each.importance):
+        for each in sorted(filter(None, judged), key=lambda each: -each.importance):
             taken = stems(" ".join(other.topic for other in kept), SHORTEST)
             if taken.isdisjoint(stems(each.topic, SHORTEST)) and not names(leading, each.topic):
                 kept.append(each)
@@ -106,10 +136,9 @@ class Features:
         critics = len(one_each(blaming))
         if len(authors) < PRAISERS_TO_A_CRITIC * critics:
             return None
-        # One word, such as "heads", often needs its sentence.
-        if not _are_several(sure if len(key) == 1 else authors) and not self._stands_alone(said[0], key):
+        if not (_are_several(sure) or self._stands_alone(said[0])):
             return None
-        merit = DISTINCTION * self._vocabulary.distinction(name, self._item.title) - CRITIC * critics
+        merit = DISTINCTION * self._vocabulary.distinction(name, self._item.title) - DISPUTED * critics
         feature = Highlight(
             id=f"f{digest(self._item.id, key)[:12]}",
             label=label_of(name),
@@ -136,11 +165,17 @@ class Features:
         is_a_name = len(name) <= MAX_LABEL and NOUN_PHRASE.fullmatch(name)
         return bool(is_a_name) and not self._vocabulary.has_slip(name)
 
-    def _stands_alone(self, said: _Said, key: Stems) -> bool:
+    def _stands_alone(self, said: _Said) -> bool:
         ratings = [review.rating for review in self._item.reviews]
-        return (
-            len(key) > 1 and said.sureness >= SURE_ALONE and not is_panned(said.voice.review.rating, ratings)
-        )
+        return said.sureness >= SURE_ALONE and not is_panned(said.voice.review.rating, ratings)
+
+
+def _judged(feature: Highlight, said: Criticism) -> Highlight | None:
+    """One author's name for something is more often odd, so it must read better."""
+    if said.ships < (SHIPS if feature.sure_reviewers > 1 else SHIPS_ALONE):
+        return None
+    update = {"merit": round(feature.merit + WORTH * (said.ships - 1), 2), "risk": round(1 - said.natural, 2)}
+    return feature.model_copy(update=update)
 
 
 def _spelt(said: Sequence[_Said]) -> str:

@@ -1,4 +1,4 @@
-"""Two softmax regressions that turn the models' answers into chances. They ship in the checker's adapter."""
+"""Two softmax regressions that turn the models' answers into chances."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,11 +13,12 @@ from rexha_backend.adapters import shipped
 # stance: does a sentence support a statement, half support it, dispute it, or none of these?
 # grade: can a statement ship, or is it generic, garbled or misleading?
 Forecast = Literal["stance", "grade"]
+ADAPTERS = {"stance": "checker", "grade": "critic"}  # each ships with the last model that it depends on
 
 
 @cache
 def shipped_weights(name: Forecast) -> np.ndarray:
-    with safe_open(shipped("checker").file, "np") as file:
+    with safe_open(shipped(ADAPTERS[name]).file, "np") as file:
         return np.asarray(file.get_tensor(f"forecast.{name}"), np.float32)  # [signs + 1, 4]
 
 

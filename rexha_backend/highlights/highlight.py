@@ -93,6 +93,7 @@ class Highlight(Record):
     merit: float = 0.0  # how concrete and how surely sound it is, on the scale of `importance`
     broad: bool = False  # it would fit most items of its kind
     everyday: bool = False  # much of the catalogue is reviewed in the words of its topic
+    odd_topic: bool = False  # "it is praised for its" topic would read badly, or say nothing
     risk: float = 0.0  # the chance that it is garbled or misleading
     borrows: bool = False  # it has a word from a quote that the writer saw, and that is none of its sources
     disputed_by: int = 0
@@ -188,6 +189,7 @@ class Tally(Record):
     ratings: Ratings = Field(default_factory=dict)
     highlights: tuple[Highlight, ...] = ()  # the most important first
     kind: str = ""  # what its reviewers call an item, as in "this capo" or "these strings"
+    kind_sources: tuple[Source, ...] = ()  # whose span is that noun
     safety_reports: tuple[SafetyReport, ...] = ()  # for the shop, whoever else agrees
     delicate: bool = False  # its reviews often touch on health or private life
     provisional: bool = False  # the writer has still to word some of it
@@ -199,6 +201,9 @@ class Tally(Record):
     @property
     def mean_rating(self) -> float | None:
         return mean_rating(self.ratings)
+
+    def of_kind(self, kind: str, sources: Iterable[Source]) -> "Tally":
+        return self.model_copy(update={"kind": kind, "kind_sources": tuple(sources)})
 
     def statements(self) -> list[str]:
         return [highlight.statement for highlight in self.highlights]
@@ -213,8 +218,7 @@ def summary(highlights: Sequence[Highlight]) -> str:
     if praise and complaints and not complaints[0].quoted and complaints[0].language == ENGLISH:
         who = "some say" if complaints[0].reviewers > 1 else "one reviewer says"
         texts[len(praise)] = sentence(f"however, {who} {complaints[0].statement}")
-    told = stems(" ".join(texts), 3)
-    if features := [each for each in highlights if each.named and not told & stems(each.statement, 3)]:
-        names = [each.statement for each in features[:SUMMARISED_FEATURES]]
-        texts.insert(len(praise), sentence(praised_for(names, also=bool(praise))))
+    told = " ".join(texts)
+    if features := [each.statement for each in highlights if each.named and not names(told, each.statement)]:
+        texts.insert(len(praise), sentence(praised_for(features[:SUMMARISED_FEATURES], also=bool(praise))))
     return " ".join(dict.fromkeys(texts))

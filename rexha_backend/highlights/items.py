@@ -5,8 +5,9 @@ from itertools import chain
 
 from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker
-from rexha_backend.highlights.choice import choose_groups
+from rexha_backend.highlights.choice import choose_groups, with_features
 from rexha_backend.highlights.commonness import Commonness
+from rexha_backend.highlights.critic import Criticisms, Line
 from rexha_backend.highlights.features import Features
 from rexha_backend.highlights.gate import Submission, judge
 from rexha_backend.highlights.groups import Group, group
@@ -46,13 +47,16 @@ class ItemHighlighter:
             [question for _, found in own.values() for each in found for question in each.questions]
             for own in matched
         ]
+        answered = self._questions.ask(batch, questions)
+        named = [Features(each.item, each.voices, common) for each in batch]
+        if self._writer:  # an item that is still to be written must not wait for the critic either
+            self._criticise([pair for pair in zip(batch, named, strict=True) if not pair[0].is_untouched])
         results = []
-        for each, own, answers in zip(batch, matched, self._questions.ask(batch, questions), strict=True):
-            provisional = bool(self._writer and each.unwritten)
-            features = Features(each.item, each.voices, common)
-            highlights = highlights_of(each, own, answers, common)
-            highlights += features.highlights(highlights)
-            results.append((tally(each.item.reviews, highlights, provisional, features.kind), each.workings))
+        for each, own, answers, features in zip(batch, matched, answered, named, strict=True):
+            statements = highlights_of(each, own, answers, common)
+            highlights = with_features(statements, features.highlights(statements, each.criticisms))
+            counted = tally(each.item.reviews, highlights, provisional=bool(self._writer and each.unwritten))
+            results.append((counted.of_kind(features.kind, features.kind_sources), each.workings))
         return results
 
     def commissions(self, items: Sequence[Item], common: Commonness) -> list[Commission]:
@@ -124,6 +128,19 @@ class ItemHighlighter:
         for each, backed in zip(batch, backing, strict=True):
             for key in [key for key, claim in claims(each).items() if claim not in backed]:
                 del each.groups[key]
+
+    def _criticise(self, named: Sequence[tuple[Work, Features]]) -> None:
+        batch, subjects, lines = [each for each, _ in named], [], []
+        for each, features in named:
+            subjects.append(subject := each.item.title or features.kind.partition(" ")[2])
+            written = {key: s for key, s in each.workings.statements.items() if key in each.groups}
+            usable = {key: s for key, s in written.items() if _is_usable(s)}
+            topics = [s.topic for key, s in usable.items() if s.topic and each.groups[key].polarity > 0]
+            names = [*topics, *(feature.statement for feature in features.candidates)]
+            lines.append([Line.of_statement(subject, s.text) for s in usable.values()])
+            lines[-1] += [Line.of_name(subject, name) for name in names]
+        for each, subject, said in zip(batch, subjects, self._questions.criticise(batch, lines), strict=True):
+            each.criticisms = Criticisms(subject, said)
 
     def _match(self, each: Work) -> Matched:
         written = each.workings.statements

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rexha_backend.highlights.critic import Criticism
 from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.forecast import forecast, log_odds, shipped_weights
 from rexha_backend.highlights.matching import Candidate, Claim, Sides
@@ -50,8 +51,12 @@ class Prospects(NamedTuple):
         return Prospects(sound * (1 - generic), sound * generic, garbled, self.misleading)
 
 
-def signs(written: Statement, claim: Claim, found: Sequence[Candidate], sides: Sides) -> list[float]:
+def signs(
+    written: Statement, said: Criticism, claim: Claim, found: Sequence[Candidate], sides: Sides
+) -> list[float]:
     return [
+        log_odds(said.natural),
+        log_odds(said.telling),
         log_odds(written.sound),
         log_odds(written.natural),
         log_odds(written.telling),
@@ -68,8 +73,10 @@ def signs(written: Statement, claim: Claim, found: Sequence[Candidate], sides: S
     ]
 
 
-def of_statement(written: Statement, claim: Claim, found: Sequence[Candidate], sides: Sides) -> Prospects:
-    chances = forecast(shipped_weights("grade"), [signs(written, claim, found, sides)])[0].tolist()
+def of_statement(
+    written: Statement, said: Criticism, claim: Claim, found: Sequence[Candidate], sides: Sides
+) -> Prospects:
+    chances = forecast(shipped_weights("grade"), [signs(written, said, claim, found, sides)])[0].tolist()
     if written.worth:
         return Prospects(*chances).judged(written.worth)
     own = stems(claim.text)

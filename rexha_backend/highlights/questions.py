@@ -1,4 +1,4 @@
-"""Asks the checker what an item's workings do not already say, and which health claims are backed."""
+"""Asks the checker and the critic whatever an item's workings do not already say."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import THRESHOLDS, Checker, Question
+from rexha_backend.highlights.critic import Criticism, Line
 from rexha_backend.highlights.work import Item, Work
 from rexha_backend.reading.matcher import Matcher
 
@@ -33,6 +34,18 @@ class Questions:
             {q: each.workings.answers[key] for q, key in own.items()}
             for each, own in zip(batch, keys, strict=True)
         ]
+
+    def criticise(
+        self, batch: Sequence[Work], lines: Sequence[Sequence[Line]]
+    ) -> list[dict[Line, Criticism]]:
+        critic = self._checker.critic
+        keys = [{line: digest(critic.recipe, line) for line in own} for own in lines]
+        known = {key: said for each in batch for key, said in each.item.workings.criticisms.items()}
+        fresh = critic.criticise(line for own in keys for line, key in own.items() if key not in known)
+        found = [{line: known.get(key) or fresh[line] for line, key in own.items()} for own in keys]
+        for each, own, said in zip(batch, keys, found, strict=True):
+            each.workings.criticisms = {key: said[line] for line, key in own.items()}
+        return found
 
     def backed(self, batch: Sequence[Work], claims: Sequence[Sequence[str]]) -> list[set[str]]:
         """Those of each item's health claims that its catalogue makes too."""

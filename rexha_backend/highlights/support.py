@@ -28,8 +28,9 @@ QUOTE_WORDS = range(4, 25)
 LIKELY, SURE = 0.5, 0.85
 HALF_SUPPORT = 0.8  # the share of those who make a part of a statement whom a reader would count
 BROAD = 0.45  # the chance of being generic from which a highlight is broad
+LINKABLE = 0.5  # the critic's chance that a topic is natural and telling
 # On the scale of the authors' logarithm.
-WORTH, DISTINCTION, COMMONNESS, FEW_COMPLAIN = 5.0, 1.0, 12.0, 1.0
+WORTH, DISTINCTION, COMMONNESS, FEW_COMPLAIN = 7.0, 1.0, 12.0, 1.0
 MOST_COMMON = 0.1
 RARE = 0.12  # the share of the reviews under which a complaint loses FEW_COMPLAIN
 
@@ -53,7 +54,7 @@ def highlights_of(
         for form in _forms(each, key, matched, answers):
             if _is_empty(form) and not chosen.safety:
                 continue
-            highlight = _highlight(id_, chosen, form, common, each.item)
+            highlight = _highlight(id_, chosen, form, common, each)
             if form.statement and highlight.owes_words(
                 (v.source() for v in chosen.voices), highlight.sources
             ):
@@ -75,7 +76,7 @@ def _forms(each: Work, key: str, matched: Matched, answers: Mapping[Question, fl
         if _is_misread(chosen, taken):
             return
         if any(map(_is_citable, taken.authors)):
-            prospects = of_statement(written, claim, found, taken)
+            prospects = of_statement(written, each.criticisms.of_statement(written.text), claim, found, taken)
             has_slip = chosen.vocabulary.has_slip(written.text)
             yield _Form(written, claim.vector, taken, prospects.doubted(SLIP * has_slip))
     if not chosen.seed and (echoes := _echoed_quote(chosen)):
@@ -126,7 +127,8 @@ def _echoed_quote(chosen: Group) -> list[Voice]:
     return []
 
 
-def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, item: Item) -> Highlight:
+def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, work: Work) -> Highlight:
+    item = work.item
     written, supporters = form.statement, _supporters(chosen, form, len(item.reviews))
     lead = supporters[0].voice.opinion
     statement = written.text if written else lead.span
@@ -148,6 +150,7 @@ def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, item: I
         merit=round(merit, 2),
         broad=form.prospects.generic >= BROAD and not chosen.safety,
         everyday=bool(written and chosen.vocabulary.is_everyday(written.topic)),
+        odd_topic=bool(written and work.criticisms.of_name(written.topic).ships < LINKABLE),
         risk=round(form.prospects.risk, 2),
         disputed_by=sum(each.disputes >= LIKELY > each.supports for each in form.sides.authors),
         sources=tuple(_source(each, chosen) for each in supporters),

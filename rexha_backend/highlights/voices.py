@@ -64,9 +64,7 @@ def one_each(voices: Iterable[Voice]) -> list[Voice]:
     return list(first.values())
 
 
-def tally(
-    reviews: Sequence[ReadReview], highlights: Iterable[Highlight], provisional: bool = False, kind: str = ""
-) -> Tally:
+def tally(reviews: Sequence[ReadReview], highlights: Iterable[Highlight], provisional: bool = False) -> Tally:
     posted = {_posting(review): review for review in reviews}.values()
     reports = (
         SafetyReport(review.id, opinion.quote)
@@ -79,7 +77,6 @@ def tally(
         wordless=sum(review.digest == WORDLESS for review in posted),
         ratings=Counter(round(review.rating, 1) for review in posted if review.rating is not None),
         highlights=tuple(highlights),
-        kind=kind,
         safety_reports=tuple(dict.fromkeys(reports)),
         delicate=sum(review.reading.delicate for review in posted) > DELICATE_SHARE * len(posted),
         provisional=provisional,

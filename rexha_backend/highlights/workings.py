@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from pydantic import BaseModel
 
+from rexha_backend.highlights.critic import Criticism
 from rexha_backend.types import Record
 
 
@@ -31,6 +32,7 @@ class Statement(Record):
 class Workings(BaseModel):
     statements: dict[str, Statement] = {}  # by a digest of the writer and the quotes
     answers: dict[str, float] = {}  # probabilities, by a digest of the checker and the question
+    criticisms: dict[str, Criticism] = {}  # by a digest of the critic and the line
     members: dict[str, list[str]] = {}  # see `ids.Members`; unlike the profile, they outlive an erasure
     # The same, of ids whose group has gone though some of its opinions stay.
     dormant: dict[str, list[str]] = {}

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from rexha_backend.adapters import shipped
 from rexha_backend.llm import open_generator
 from rexha_backend.llm.chat import Usage
@@ -70,9 +68,7 @@ def prompt_lines(excerpt: Excerpt) -> list[str]:
 
 
 def prompt_ids(excerpt: Excerpt, tokens: Tokens) -> Ids:
-    """A chat's first token, which the engine knows, but not its frame, which would double the cost."""
-    lines = [*prompt_lines(excerpt), "Point:"]
-    return np.array([tokens.chat([("user", [""])])[0], *tokens.encode("\n".join(lines))], np.int32)
+    return tokens.plain("\n".join([*prompt_lines(excerpt), "Point:"]))
 
 
 def answer_text(worded: Worded) -> str:

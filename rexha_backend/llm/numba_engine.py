@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 from rexha_backend.errors import InvalidInput
 from rexha_backend.hub import cached_export, model_folder
 from rexha_backend.llm.arrays import CACHE_LINE, LAYOUT, aligned_zeros, mapped_array, mapped_matrices
+from rexha_backend.llm.calibration import rms_norm
 from rexha_backend.llm.checkpoint import Architecture
 from rexha_backend.llm.contract import Ids
 from rexha_backend.llm.crew import Crew
@@ -28,6 +29,7 @@ from rexha_backend.settings import RuntimeSettings
 
 RECIPE = f"llama-strips-2 {LAYOUT}"
 GIB = 1 << 30
+TEXTS_A_STEP = 12  # of a sentence each
 
 
 class NumbaEngine(Engine):
@@ -100,9 +102,24 @@ class NumbaEngine(Engine):
         values[target, ..., start:stop, :] = values[source, ..., start:stop, :]
 
     def step(self, prompts: Sequence[Chunk], decodes: Sequence[Chunk]) -> Ids:
-        step = self._lay_out([*map(self._skip_first, prompts), *decodes])
+        return self._run([*map(self._skip_first, prompts), *decodes]).best
+
+    def last_states(self, texts: Sequence[Ids]) -> np.ndarray:
+        """[len(texts), H], for an engine that no scheduler drives. Each row has a mean square of 1."""
+        self.allocate(TEXTS_A_STEP, COLUMNS * math.ceil(max(map(len, texts)) / COLUMNS))
+        states = np.empty((len(texts), self.hidden_size), np.float32)
+        for start in range(0, len(texts), TEXTS_A_STEP):
+            own = texts[start : start + TEXTS_A_STEP]
+            step = self._run(
+                [self._skip_first(Chunk(at, 0, ids, 1, biases=[{}])) for at, ids in enumerate(own)]
+            )
+            states[start : start + len(own)] = step.stream[: len(own), : self.hidden_size]
+        return rms_norm(states, self._shape)
+
+    def _run(self, chunks: Sequence[Chunk]) -> Step:
+        step = self._lay_out(chunks)
         self._crew.run(compiled(), self._scratches, self._model, self._cache, step)
-        return step.best
+        return step
 
     def _skip_first(self, prompt: Chunk) -> Chunk:
         """Every head attends to the first token, whose huge activations 8 bits cannot hold.

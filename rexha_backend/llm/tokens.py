@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,14 @@ class Tokens:
     def encode_answer(self, text: str) -> list[int]:
         """The text, then the end token if the model has one."""
         return self.encode(text) + ([] if self.end_id is None else [self.end_id])
+
+    def plain(self, text: str) -> Ids:
+        """After a chat's first token, which the engine knows, but without a chat's frame, which is costly."""
+        return np.array([self._first_id, *self.encode(text)], np.int32)
+
+    @cached_property
+    def _first_id(self) -> int:
+        return int(self.chat([("user", [""])])[0])
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text, without special tokens."""

@@ -116,9 +116,10 @@ def load_unedited(
     for stored in saved:
         content = _unpack(stored, encoder)
         if stored.has_lost_review or stored.owner in blocked:
-            # Nothing records whose word the item's kind was, so it waits for the next build.
-            tally = recounted(conn, kind, stored.owner, content.tally).model_copy(update={"kind": ""})
-            content = content._replace(tally=tally)
+            # Too few may now call the item by its kind, so that waits for the next build.
+            content = content._replace(
+                tally=recounted(conn, kind, stored.owner, content.tally.of_kind("", ()))
+            )
         if stored.has_lost_review:
             content = _still_standing(conn, kind, stored.owner, content)
         built[stored.owner] = content

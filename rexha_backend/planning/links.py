@@ -68,7 +68,7 @@ class Links:
     def _may_link(self, praise: Highlight) -> bool:
         # "It is creamy" is said of most ice creams, and its topic, "texture", says even less.
         is_usual = praise.everyday or praise.commonness >= COMMON
-        if praise.broad or (is_usual and not names(praise.statement, praise.topic)):
+        if praise.broad or praise.odd_topic or (is_usual and not names(praise.statement, praise.topic)):
             return False
         return (
             praise.is_shared and praise.risk <= MOST_RISK and not _is_the_item(praise.topic, self._pair.item)
@@ -122,6 +122,7 @@ class Links:
                 past.profile.tally.highlights, past.profile.vectors @ vector, highlight
             )
             if (topic := highlight.shared_topic(theirs)) and not (theirs.health or theirs.risk > MOST_RISK)
+            if not (theirs.odd_topic and topic == theirs.topic)
             if not (_is_the_item(topic, past.profile) or _is_the_item(topic, self._pair.item))
             # A "coffee flavor" and a "flavor" share only the vague half.
             if highlight.everyday >= theirs.everyday

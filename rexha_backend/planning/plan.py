@@ -44,6 +44,8 @@ class PlannedHighlight(Record):
     claim: PlannedClaim
     id: str = ""  # the highlight's
     link: Link | None = None
+    topic_claim: PlannedClaim | None = None  # what a statement's link says of this item
+    apart: bool = False  # a feature that is unlike those before it
     why: Why = "agreement"
     author: int | None = None  # the user key of its first source
     foreign: bool = False  # a danger reported in another language; its claim is a whole, generic sentence

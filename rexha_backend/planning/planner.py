@@ -11,6 +11,7 @@ from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.highlights.vocabulary import SHORTEST
 from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.pair import Pair
+from rexha_backend.planning.feature_lists import two_lists
 from rexha_backend.planning.kind import usable_kind, with_kind
 from rexha_backend.planning.links import Links, usable_title
 from rexha_backend.planning.plan import Link, Plan, PlannedClaim, PlannedHighlight, Why
@@ -22,15 +23,15 @@ from rexha_backend.types import Fit
 from rexha_backend.words import opening_pronoun, sentence, stems, words
 
 MAX_HIGHLIGHTS, MAX_FEATURES, MAX_CAVEATS = 3, 4, 2
-FULL_TEXT = 2  # statements and features
+FULL_TEXT = 3  # statements and features
 # The share of written reviews from which a complaint is a caveat, and from which every shopper is told it.
 FREQUENT, WIDESPREAD = 0.015, 0.12
 FEWEST_WIDESPREAD = 3  # authors
 SAME_SUBJECT, SAME_SUBJECT_IN_WORDS, SAME_FEATURE, SHARED_TOPIC = 0.6, 0.5, 0.55, 0.15  # cosines
 # One fault spoils a text, so these are the risks up to which a statement may be its second reason, its third,
 # and its drawback.
-SAFE, SAFEST, SAFE_TO_WARN = 0.08, 0.03, 0.15
-SAFE_IF_FEW = 0.12  # for a second reason, on an item with few reviews and so little else
+SAFE, SAFEST, SAFE_TO_WARN = 0.07, 0.03, 0.15
+SAFE_IF_FEW = 0.1  # for a second reason, on an item with few reviews and so little else
 SAFE_TO_LEAD = 0.15  # if a feature that several praise could lead instead
 
 
@@ -95,8 +96,8 @@ class Planner:
         if told and told not in plan.caveats:  # a short text may have no room for it
             plan = plan.model_copy(update={"caveats": (*plan.caveats[:-1], told)})
         update = {
-            "highlights": self._praised(reasons),
-            "features": tuple(map(_by_name, self._praised(named))),
+            "highlights": tuple(map(_with_topic_claim, self._praised(reasons))),
+            "features": self._listed(named),
             "drawback": told,
         }
         plan = plan.model_copy(update=update | {"fit": fit})
@@ -105,7 +106,7 @@ class Planner:
     def _reasons(self, statements: list[int], features: list[int]) -> dict[int, Link | None]:
         """In the text's order. Only the first can be a feature, or have a link."""
         lead = self._lead(statements, features)
-        if any(self._highlights[at].is_shared for at in features):  # they say more than a broad point does
+        if features:  # they say more than a broad point does
             statements = [
                 at for at in statements if not self._highlights[at].broad or self._scores.is_asked_for(at)
             ]
@@ -135,6 +136,15 @@ class Planner:
         shared = [at for at in ranked if not self._scores.is_lone(at) or self._scores.is_asked_for(at)]
         room = min(MAX_FEATURES, max(len(shared), FULL_TEXT - reasons))
         return dict.fromkeys(list(dict.fromkeys([*shared, *ranked]))[:room])
+
+    def _listed(self, named: dict[int, Link | None]) -> tuple[PlannedHighlight, ...]:
+        planned = dict(zip(named, self._praised(named), strict=True))
+        first, second = two_lists([at for at, link in named.items() if not link], self._vectors)
+        return (
+            *(_by_name(each, each.link) for each in planned.values() if each.link),
+            *(planned[at] for at in first),
+            *(planned[at].model_copy(update={"apart": True}) for at in second),
+        )
 
     def _with_link(
         self, named: dict[int, Link | None], untold: list[int], told: list[int]
@@ -176,7 +186,8 @@ class Planner:
 
     def _may_warn(self, at: int) -> bool:
         each = self._highlights[at]
-        return each.quoted or each.safety or each.risk <= SAFE_TO_WARN
+        most_risk = SAFE_TO_WARN if each.sure_reviewers >= FEWEST_WIDESPREAD else SAFE
+        return each.quoted or each.safety or each.risk <= most_risk
 
     def _is_sound(self, at: int) -> bool:
         each = self._highlights[at]
@@ -216,7 +227,10 @@ class Planner:
         most_risk = SAFE if self._pair.item.tally.written >= ENOUGH_TO_AGREE else SAFE_IF_FEW
         if self._highlights[at].risk > most_risk and not self._scores.is_asked_for(at):
             return False
-        return self._pronoun(at) != "they" or self._pronoun(lead) == "they" or self._scores.is_of_interest(at)
+        # A broad statement never changes places with the lead, so its "it" would mislead too.
+        unclear = ("they", "it") if self._highlights[at].broad else ("they",)
+        is_clear = self._pronoun(at) not in unclear or self._pronoun(at) == self._pronoun(lead)
+        return is_clear or self._scores.is_of_interest(at)
 
     def _should_swap(self, chosen: list[int]) -> bool:
         """Whether the second reason's "it" would seem to mean the first's subject, as after "the strings"."""
@@ -307,10 +321,17 @@ class Planner:
         )
 
 
-def _by_name(planned: PlannedHighlight) -> PlannedHighlight:
-    """A statement that is told only in its link claims no more than the link does."""
-    if not planned.link:
+def _with_topic_claim(planned: PlannedHighlight) -> PlannedHighlight:
+    if planned.named or not planned.link:
         return planned
-    topic = planned.link.topic
-    claim = planned.claim.model_copy(update={"text": sentence(praised_for([topic]))})
-    return planned.model_copy(update={"statement": topic, "named": True, "claim": claim})
+    return planned.model_copy(update={"topic_claim": _topic_claim(planned, planned.link)})
+
+
+def _by_name(planned: PlannedHighlight, link: Link) -> PlannedHighlight:
+    """A statement that is told only in its link claims no more than the link does."""
+    update = {"statement": link.topic, "named": True, "claim": _topic_claim(planned, link)}
+    return planned.model_copy(update=update)
+
+
+def _topic_claim(planned: PlannedHighlight, link: Link) -> PlannedClaim:
+    return planned.claim.model_copy(update={"text": sentence(praised_for([link.topic]))})

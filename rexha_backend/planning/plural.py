@@ -7,8 +7,13 @@ from rexha_backend.words import words
 
 _PLAIN = re.compile(r"it (\w+)((?: [\w'-]+)*)")  # one clause, without punctuation
 _JOINED = re.compile(r"\b(?:and|but|or|yet)\b(.*)")
-# A second pronoun would have to agree too. In "it is easy to get a table", the first is not the item.
-_UNSAFE = re.compile(r"\b(?:it|its|itself|that|when|if|to \w+ (?:an?|the|them|your))\b")
+_SECOND_PRONOUN = re.compile(r" (?:it|its|itself)\b")  # which would have to agree too
+_LATER_SUBJECT = re.compile(r"\b(?:that|when|if|to \w+ (?:an?|the|it|them|your))\b")
+
+
+def may_have_an_empty_it(statement: str) -> bool:
+    """In "it is easy to get a table", the pronoun is not the item."""
+    return bool(_LATER_SUBJECT.search(statement))
 
 
 def in_plural(statement: str) -> str:
@@ -18,4 +23,5 @@ def in_plural(statement: str) -> str:
     verb, rest = plural_verb(found[1]), found[2]
     joined = words(" ".join(_JOINED.findall(rest)))
     has_second_verb = any(plural_verb(word) or word.endswith("n't") for word in joined)
-    return f"they {verb}{rest}" if verb and not (has_second_verb or _UNSAFE.search(rest)) else statement
+    is_unsafe = has_second_verb or _SECOND_PRONOUN.search(rest) or may_have_an_empty_it(rest)
+    return f"they {verb}{rest}" if verb and not is_unsafe else statement

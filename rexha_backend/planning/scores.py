@@ -18,7 +18,7 @@ TOO_MANY_TO_DOUBT = 5  # authors, from which two that likely make a point are en
 MAY_INTEREST = 0.3  # a cosine
 
 # Weights in a highlight's score, beside its importance.
-BROAD, SHAKY, LONE_QUOTE, POOR_QUOTE, RISK = 4.0, 1.0, 4.5, 3.5, 6.0
+BROAD, SHAKY, LONE_QUOTE, POOR_QUOTE, RISK = 4.0, 1.5, 4.5, 3.5, 6.0
 RANK, TASTE, KINSHIP, RETRIEVED, INTEREST = 0.05, 2.0, 2.0, 0.3, 100.0
 UNNAMED = 0.5  # taken from a statement about "they", which may leave a shopper asking who
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rexha_backend.highlights.feature_words import agreeing, praised_for
 from rexha_backend.highlights.highlight import label_of
+from rexha_backend.lookup.facts import Fact
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedHighlight
 from rexha_backend.wording.slots import (
     COMPLAINTS,
@@ -24,6 +25,7 @@ _OPENINGS = ("{who} {say} {statement}", "{statement}, {say} {who}", "according t
 _VERBS = (("add", "adds"), ("note", "notes"))
 KEPT_FEATURES = 2
 NUM_STYLES = len(_OPENINGS) * len(_VERBS)
+_CAUTION = "Before you choose this one:"
 _LINKS = {
     "rated": "Like {title}, which you rated highly, {item} {is} praised for {its} {topic}.",
     "bought": "Like {title}, which you bought, {item} {is} praised for {its} {topic}.",
@@ -59,11 +61,19 @@ def fitted(plan: Plan, style: int, max_length: int) -> Plan | None:
 def word_plan(plan: Plan, style: int) -> Wording:
     """All of the plan's highlights, its facts and its drawback."""
     claims = [claim for highlight in (*plan.highlights, *plan.features) for claim in _claims(highlight)]
+    if _names_the_title(plan):
+        title = Fact.of_title(plan.title).evidence(plan.query.item_id)
+        claims[0] = claims[0].model_copy(update={"evidence": (*claims[0].evidence, title)})
     claims += [fact.claim for fact in plan.facts]
     claims += plan.fact_link.claims if plan.fact_link else []
     claims += _claims(plan.drawback) if plan.drawback else []
     label = plan.highlights[0].label if plan.highlights else plan.facts[0].label
-    return Wording(" ".join([*link_words(plan), text_of(plan, style, slot_values(plan))]), label, claims)
+    return Wording(" ".join([*opening_words(plan), text_of(plan, style, slot_values(plan))]), label, claims)
+
+
+def opening_words(plan: Plan) -> list[str]:
+    """What comes before the first statement. Complaints alone would puzzle beside a recommendation."""
+    return [_CAUTION] if plan.highlights and plan.highlights[0].polarity < 0 else link_words(plan)
 
 
 def link_words(plan: Plan) -> list[str]:
@@ -78,9 +88,10 @@ def link_words(plan: Plan) -> list[str]:
 
 def feature_words(plan: Plan, style: int) -> list[str]:
     """The sentence that follows the statements. A feature with a link is told in that."""
-    names = [each.statement for each in plan.features if not each.link]
+    plain = [each for each in plan.features if not each.link]
+    names, apart = ([each.statement for each in plain if each.apart == own] for own in (False, True))
     kind = "" if link_words(plan) else plan.kind
-    return [sentence(praised_for(names, kind, also=True, style=style))] if names else []
+    return [sentence(praised_for(names, kind, also=True, style=style, apart=apart))] if names else []
 
 
 def text_of(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
@@ -168,7 +179,8 @@ def _labels(plan: Plan) -> Iterator[Wording]:
 
 
 def _claims(highlight: PlannedHighlight) -> list[PlannedClaim]:
-    return [*(highlight.link.claims if highlight.link else ()), highlight.claim]
+    linking = [*highlight.link.claims, *filter(None, [highlight.topic_claim])] if highlight.link else []
+    return [*linking, highlight.claim]
 
 
 def _lead(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
@@ -183,12 +195,15 @@ def _lead(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
             else "{who} praise" + "s" * (lead.reviewers == 1) + " the {statement}"
         )
         return sentence(_opening(frame, lead, slots[COUNT], lead.statement))
-    # The title gives "it" or "they" something to refer to.
-    named = (
-        f" of {plan.title}" if opening_pronoun(lead.statement) and plan.title and not link_words(plan) else ""
-    )
+    named = f" of {plan.title}" if _names_the_title(plan) else ""
     frame = _OPENINGS[0 if named else style % len(_OPENINGS)]
     return sentence(_opening(frame, lead, slots[COUNT], lead.statement, named))
+
+
+def _names_the_title(plan: Plan) -> bool:
+    """That gives a first statement's "it" or "they" something to refer to."""
+    has_pronoun = any(opening_pronoun(each.statement) and not each.quoted for each in plan.highlights[:1])
+    return has_pronoun and bool(plan.title) and not opening_words(plan)
 
 
 def _opening(frame: str, lead: PlannedHighlight, count: str, statement: str, named: str = "") -> str:

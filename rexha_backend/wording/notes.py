@@ -34,7 +34,8 @@ def disclosure_of(plan: Plan, generated: bool, personalised: bool) -> str:
 def reasons_of(plan: Plan, told: Sequence[PlannedClaim]) -> tuple[Reason, ...]:
     """For the highlights that the text had room for."""
     planned = (*plan.highlights, *plan.features, *filter(None, [plan.drawback]))
-    return tuple(_reason(each, told) for each in planned if each.claim in told)
+    texts = {claim.text for claim in told}
+    return tuple(_reason(each, told) for each in planned if each.claim.text in texts)
 
 
 def _reason(highlight: PlannedHighlight, told: Sequence[PlannedClaim]) -> Reason:

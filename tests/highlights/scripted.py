@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from rexha_backend.highlights.checker import Checker, Question
+from rexha_backend.highlights.critic import Critic, Criticism, Line
 from rexha_backend.highlights.writer import Commission, Worded, Writer
 from rexha_backend.words import stems
 
@@ -17,8 +18,19 @@ def restated(quote: str) -> Worded:
     return Worded(clause[0].lower() + clause[1:], " ".join(clause.split()[:3]))
 
 
+class WordCritic(Critic):
+    """A line is odd if it has "youthful", and generic if it has "great"."""
+
+    def criticise(self, lines: Iterable[Line]) -> dict[Line, Criticism]:
+        return {each: Criticism("youthful" not in each.text, "great" not in each.text) for each in lines}
+
+
 class WordChecker(Checker):
     """A claim holds if its premise has most of its words, and is disputed if only one of them has a "not"."""
+
+    def __init__(self, settings) -> None:
+        super().__init__(settings)
+        self.critic = WordCritic(settings)
 
     def probabilities(self, questions: Iterable[Question]) -> dict[Question, float]:
         return {each: float(self._holds(each)) for each in questions}

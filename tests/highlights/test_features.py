@@ -5,13 +5,16 @@ import re
 import numpy as np
 import pytest
 
+from rexha_backend.highlights.choice import with_features
 from rexha_backend.highlights.commonness import UNMEASURED
+from rexha_backend.highlights.critic import Criticism, Criticisms, Line
 from rexha_backend.highlights.features import Features
 from rexha_backend.highlights.highlight import WELL_REVIEWED, summary
 from rexha_backend.highlights.voices import ReadReview, voices_of
 from rexha_backend.highlights.work import Item
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.reading.opinions import UNREAD, Mention, Opinion
+from tests.planning.made import GRIP, QUICK, QUIET, highlight
 
 MARKED = re.compile(r"\{([-+=])([^}]+)\}")
 TACOS, PATIO = "The {+fish tacos} are great.", "What a lovely {+patio}."
@@ -38,19 +41,55 @@ def read(*said, total=0, title="", usual=None):
     return Features(item, voices_of(reviews), UNMEASURED._replace(words=usual))
 
 
+def features(*said, odd=(), **options):
+    """The critic likes every name but the `odd` ones."""
+    found = read(*said, **options)
+    names = (each.statement for each in found.candidates)
+    criticised = {Line.of_name("", name): Criticism(0.2 if name in odd else 1, 1) for name in names}
+    return found.highlights((), Criticisms("", criticised))
+
+
 def counts(*said, **options):
-    return {each.statement: each.reviewers for each in read(*said, **options).highlights()}
+    return {each.statement: each.reviewers for each in features(*said, **options)}
+
+
+def test_a_name_that_the_critic_finds_odd_is_dropped_however_many_use_it():
+    assert counts(*[TACOS, PATIO] * 4, odd=["patio"]) == {"fish tacos": 4}
+
+
+def test_one_authors_name_waits_for_the_critic():
+    unread = read(TACOS, PATIO, PATIO).highlights((), Criticisms())
+    assert [each.statement for each in unread] == ["patio"]
+
+
+def test_a_shared_feature_takes_a_leading_place_from_a_broad_or_risky_statement():
+    patio, tacos = features(*[PATIO] * 3, TACOS)
+    good, broad, risky = highlight(QUIET, 5), highlight(GRIP, 9, broad=True), highlight(QUICK, 4, risk=0.3)
+    assert with_features([good, broad], [patio, tacos]) == [good, patio, broad, tacos]
+    assert with_features([risky], [patio]) == [patio, risky]
+    assert with_features([good] * 3, [patio]) == [good, good, good, patio]
+
+
+def test_a_summary_keeps_a_feature_that_shares_only_a_word_with_a_statement():
+    [dish] = features(*["The {+mac and cheese} is great."] * 2)
+    said = highlight(QUIET, 5).model_copy(update={"statement": "it is warm and quiet"})
+    assert summary([said, dish]).endswith("There is also praise for the mac and cheese.")
+
+
+def test_the_kinds_sources_mark_its_noun():
+    sources = read("What a very fine {=Capo}.", "A fine {=capo}.").kind_sources
+    assert [each.quote[each.start : each.end] for each in sources] == ["capo", "Capo"]
 
 
 def test_features_are_ranked_by_their_authors_and_summarised():
-    found = read(PATIO, TACOS, PATIO, TACOS, TACOS).highlights()
+    found = features(PATIO, TACOS, PATIO, TACOS, TACOS)
     assert [(each.label, each.reviewers) for each in found] == [("Fish tacos", 3), ("Patio", 2)]
     assert summary(found) == "There is praise for the fish tacos and patio."
     assert {each.quote for each in found[0].cited()} == {"The fish tacos are great."}
 
 
 def test_an_id_survives_other_reviews_and_spellings():
-    [first], [later] = read(TACOS).highlights(), read("Fine.", *["Try a {+Fish Taco}."] * 2).highlights()
+    [first], [later] = features(TACOS), features("Fine.", *["Try a {+Fish Taco}."] * 2)
     assert first.id == later.id
 
 
@@ -64,20 +103,19 @@ def test_one_author_cannot_name_a_feature_of_a_well_reviewed_item():
 @pytest.mark.parametrize(
     "lone",
     [
-        PATIO,
-        (TACOS, {"sureness": 0.9}),
+        (TACOS, {"sureness": 0.75}),
         (TACOS, {"rating": 1}),
         (TACOS, {"faint": True}),
         "The {+fish tackos} are great.",
     ],
-    ids=["one word", "unsure", "maybe sarcasm", "faint", "typo"],
+    ids=["unsure", "maybe sarcasm", "faint", "typo"],
 )
 def test_a_doubtful_mention_does_not_stand_alone(lone):
     assert counts(lone, "Fine.") == {}
 
 
 def test_praise_that_was_not_tagged_counts_but_is_not_cited():
-    [found] = read(TACOS, "I would marry those fish tacos.").highlights()
+    [found] = features(TACOS, "I would marry those fish tacos.")
     assert (found.reviewers, found.sure_reviewers, len(found.cited())) == (2, 1, 1)
     assert found.admitted(lambda evidence: evidence.id != "r0", "review") is None
 

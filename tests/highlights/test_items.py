@@ -19,7 +19,7 @@ from rexha_backend.highlights.writer import Worded
 from rexha_backend.reading.opinions import Opinion, Reading
 from rexha_backend.settings import load_settings
 from rexha_backend.words import stems
-from tests.highlights.scripted import ScriptedWriter, WordChecker, restated
+from tests.highlights.scripted import ScriptedWriter, WordChecker, WordCritic, restated
 from tests.highlights.shop import BOILS, FIRE, GLAZE, HANDLE, LID
 
 NUT_FREE = "The biscuits are completely nut free."
@@ -123,6 +123,22 @@ def test_gush_about_a_part_joins_its_group(item, reader):
 def test_a_topic_is_a_few_plain_words_that_name_no_fault(item, topic, kept):
     item.add(HANDLE, 2).build(ScriptedWriter(lambda quote: restated(quote)._replace(topic=topic)))
     assert item.tally.highlights[0].topic == kept
+
+
+def test_a_statement_that_the_critic_finds_odd_ranks_below_one_with_fewer_authors(item):
+    odd = "The handle is youthful."
+    assert next(iter(item.add(odd, 4).add(BOILS, 3).build(ScriptedWriter()))) == BOILS
+
+
+def test_a_topic_that_the_critic_finds_odd_is_marked(item):
+    item.add(HANDLE, 2).build(ScriptedWriter(lambda quote: restated(quote)._replace(topic="youthful grip")))
+    assert item.tally.highlights[0].odd_topic
+
+
+def test_the_critic_reads_a_line_once(item, monkeypatch):
+    before = item.add(HANDLE, 3).build(ScriptedWriter())
+    monkeypatch.setattr(WordCritic, "criticise", lambda *_: {})
+    assert item.build(ScriptedWriter()) == before
 
 
 def test_a_few_misread_opinions_do_not_turn_praise_into_a_complaint(item):

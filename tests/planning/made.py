@@ -132,6 +132,7 @@ def kettle(*highlights, reviews=100, stars=5, kind=""):
         reviews=reviews,
         ratings={stars: reviews},
         kind=kind,
+        kind_sources=(Source("kind", "kettle", 500, 5, None, f"I like {kind}.", 7, 7 + len(kind)),),
     )
 
 

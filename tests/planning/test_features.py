@@ -2,13 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from rexha_backend.edits.overlay import Overlay
 from rexha_backend.methods.rexha.check import completed
 from rexha_backend.methods.rexha.notes import plan_to_word
-from rexha_backend.planning.kind import with_kind
+from rexha_backend.planning.feature_lists import two_lists
+from rexha_backend.planning.kind import usable_kind, with_kind
+from rexha_backend.plugins import Policy
 from rexha_backend.wording.compose import compose, feature_words, style_of, word_plan
+from rexha_backend.words import words
 from tests.planning.made import (
     FILTER,
     GRIP,
@@ -36,7 +40,7 @@ def text(item, style=0, **options):
 
 def test_features_follow_the_statements_and_precede_the_drawback():
     plan = plan_of(pair(kettle(highlight(QUIET, 20), highlight(LEAKS, 15), *FEATURES)))
-    named = "There is also praise for the gooseneck spout and limescale filter."
+    named = "There is also praise for the gooseneck spout, as well as the limescale filter."
     wording = word_plan(plan, 0)
     assert wording.text == f"20 reviewers say {QUIET}. {named} However, 15 of 100 reviewers say {LEAKS}."
     assert [len(each.evidence) for each in wording.claims] == [3] * 4
@@ -100,6 +104,25 @@ def test_the_kind_is_used_once_and_in_agreement(kind, lead, wanted):
     assert wanted in text(kettle(highlight(lead, 20), *FEATURES, kind=kind))
 
 
+@pytest.mark.parametrize(("lead", "past"), [(QUICK, []), (QUIET, []), (QUIET, [bought(fan(), 5)])])
+def test_the_kind_is_cited_by_the_claim_that_uses_it(lead, past):
+    item = kettle(highlight(lead, 20), *FEATURES, kind="this jug")
+    wording = word_plan(plan_of(pair(item, user=shopper(), past=past)), 0)
+    [citing] = [claim for claim in wording.claims if "kind" in {each.id for each in claim.evidence}]
+    [using] = [each for each in wording.text.split(". ") if "this jug" in each.lower()]
+    assert words(citing.text)[-1] in using
+
+
+def test_a_title_is_cited_where_it_is_told():
+    wording = word_plan(plan_of(pair(kettle(highlight(QUICK, 20)))), 0)
+    assert "of Swift Kettle" in wording.text and wording.claims[0].evidence[-1].quote == "title: Swift Kettle"
+
+
+def test_unlike_features_are_not_paired():
+    vectors = np.array([[1, 0, 0], [0, 1, 0], [0.8, 0, 0.6], [0, 0, -1], [0, 1, 0]])
+    assert two_lists(range(5), vectors) == ([0, 2], [1, 4])
+
+
 def saying(statement, kind):
     item = kettle(highlight(QUICK, 20), kind=kind)
     said = highlight(QUICK, 20).model_copy(update={"statement": statement})
@@ -133,7 +156,7 @@ def test_a_plural_item_gets_a_plural_verb_only_if_the_whole_statement_then_agree
 def test_a_text_never_has_both_it_and_they():
     plan = plan_of(pair(kettle(highlight(QUICK, 20))))
     plan = plan.model_copy(update={"drawback": planned("it rusts and breaks", 15)})
-    assert with_kind(plan, "these jugs") == plan
+    assert with_kind(plan, usable_kind(pair(kettle(kind="these jugs")), Policy({}))) == plan
 
 
 def test_a_later_reason_names_the_kind_if_its_pronoun_has_nothing_to_refer_to():

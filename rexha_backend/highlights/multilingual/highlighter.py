@@ -126,9 +126,8 @@ class MultilingualHighlighter:
             workings.members |= members
         workings.statements |= work.statements
         highlights.sort(key=lambda each: each.language != self._main)
-        return tally(
-            item.reviews, highlights, english.provisional or any(self._orders([work])), english.kind
-        ), workings
+        counted = tally(item.reviews, highlights, english.provisional or any(self._orders([work])))
+        return counted.of_kind(english.kind, english.kind_sources), workings
 
     def _joined(
         self, english: Sequence[Highlight], others: Opinions

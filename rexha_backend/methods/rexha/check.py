@@ -11,7 +11,7 @@ from rexha_backend.methods.rexha.frames import read
 from rexha_backend.methods.rexha.notes import Note, notes_of
 from rexha_backend.methods.rexha.phrasebook import Phrasebook, shipped_phrasebook
 from rexha_backend.planning.plan import Plan
-from rexha_backend.wording.compose import Wording, feature_words, link_words, style_of, word_plan
+from rexha_backend.wording.compose import Wording, feature_words, opening_words, style_of, word_plan
 from rexha_backend.wording.slots import fill
 from rexha_backend.words import sentence
 
@@ -21,7 +21,8 @@ def checked(text: str, plan: Plan, entails: Entails) -> Wording | None:
     told = {note.text for note in notes_told(notes_of(plan), text, shipped_phrasebook(), entails)}
     if not told:
         return None
-    said = plan.model_copy(update={"highlights": tuple(h for h in plan.highlights if h.statement in told)})
+    highlights = tuple(each for each in plan.highlights if each.statement in told)
+    said = plan.model_copy(update={"highlights": highlights, "title": ""})  # no note has the title
     return word_plan(said, 0)._replace(text=completed(text, said))
 
 
@@ -48,4 +49,4 @@ def completed(text: str, plan: Plan) -> str:
         text = " ".join([reasons + "." * bool(drawback), *features, ". ".join(drawback)]).strip()
     quotes = [fact.claim.text for fact in plan.facts if fact.quoted]
     fact_link = [plan.fact_link.text] if plan.fact_link else []
-    return " ".join([*link_words(plan), *quotes, fill(text, plan), *fact_link])
+    return " ".join([*opening_words(plan), *quotes, fill(text, plan), *fact_link])
