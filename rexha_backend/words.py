@@ -10,6 +10,8 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 WORD = re.compile(r"\w+(?:'\w+)*")
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 NOUN_PHRASE = re.compile(r"[^\W\d_]{2,}(?:[ -][^\W\d_]+){0,4}")  # only letters, in five words at most
+NO_NOUN = re.compile(r"^(?:is|has|can|\w+ed|\w+ing$)\b|\b(?:by|in|of|for|from|with|to|on|at|as)\b")
+NEGATION = re.compile(r"\b(?:not?|never)\b|n['\u2019]t\b", re.IGNORECASE)
 SHORTEST_STEMMED = 4  # letters; most shorter words only join the others
 _SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 

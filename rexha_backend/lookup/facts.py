@@ -11,7 +11,7 @@ from rexha_backend.types import Evidence
 
 MAX_FACTS = 128  # more could fit in no prompt
 MAX_VALUE = 60  # characters; a longer value is a list or a paragraph
-EMPTY_VALUES = {"yes", "no", "y", "n", "unknown", "other", "various"}
+EMPTY_VALUES = {"yes", "no", "y", "n", "none", "n/a", "unknown", "other", "various"}
 
 Triple = tuple[str, str]  # a relation and its value. The head is always the item.
 

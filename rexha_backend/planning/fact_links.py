@@ -1,12 +1,12 @@
 """Finds a fact that ties the item to one that the shopper liked."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.pair import Pair
+from rexha_backend.planning.fact_clauses import shipped_clauses
 from rexha_backend.planning.links import MAX_TITLE
 from rexha_backend.planning.plan import FactLink, PlannedClaim
 from rexha_backend.plugins import Policy
@@ -16,15 +16,16 @@ from rexha_backend.store.histories import Purchase
 from rexha_backend.store.item_facts import facts_of
 from rexha_backend.store.relations import Relation
 from rexha_backend.types import Evidence
+from rexha_backend.words import NO_NOUN
 
-NO_NOUN = re.compile(r"^(?:is|has|can|\w+ed|\w+ing$)\b|\b(?:by|in|of|for|from|with|to|on|at|as)\b")
+WORTH_TELLING = 0.25  # a relation's prominence, as a share of the greatest among the item's
 
 
 def find_fact_link(
     pair: Pair, known: Sequence[Fact], relations: Mapping[str, Relation], policy: Policy, store: Store
 ) -> FactLink | None:
     """Through the most telling of the `known` facts."""
-    sharing = _sharing(pair, known, store)
+    sharing = _sharing(pair, _reasons(known, relations), store)
 
     def liking(purchase: Purchase) -> float:
         """A purchase counts as just liked. A review without a rating could say anything."""
@@ -41,18 +42,25 @@ def find_fact_link(
         if fmean(liking(purchase) for purchase, _ in sharing[fact]) < GOOD - 1e-9:
             continue
         for purchase, its_fact in sorted(sharing[fact], key=lambda entry: -liking(entry[0])):
-            if 0 < len(purchase.title) <= MAX_TITLE and liking(purchase) >= GOOD:
-                link = _link(pair, fact, purchase, its_fact)
+            is_apt = 0 < len(purchase.title) <= MAX_TITLE and liking(purchase) >= GOOD
+            if is_apt and (link := _link(pair, fact, purchase, its_fact)):
                 cited = (evidence for claim in link.claims for evidence in claim.evidence)
                 if all(map(policy.admits, cited)) and policy.allows(purchase.item_id):
                     return link
     return None
 
 
+def _reasons(known: Sequence[Fact], relations: Mapping[str, Relation]) -> list[Fact]:
+    """Not a value that much of the catalogue has, nor one of a kind that descriptions seldom mention."""
+    named = [(fact, relations[fact.relation]) for fact in known if fact.is_worded and fact.is_short]
+    least = WORTH_TELLING * max((relation.prominence for _, relation in named), default=0)
+    return [fact for fact, its in named if its.prominence >= least and fact.value not in its.usual]
+
+
 def _sharing(pair: Pair, known: Sequence[Fact], store: Store) -> dict[Fact, list[tuple[Purchase, Evidence]]]:
     """For each fact, the shopper's other purchases that have it too, with the evidence that they do."""
     history = [purchase for purchase in pair.history if purchase.family != pair.item.family]
-    telling = {fact.triple: fact for fact in known if fact.is_worded and fact.is_short}
+    telling = {fact.triple: fact for fact in known}
     if not history or not telling:
         return {}
     families = {purchase.item_key: purchase.family for purchase in history}
@@ -66,7 +74,8 @@ def _sharing(pair: Pair, known: Sequence[Fact], store: Store) -> dict[Fact, list
     return sharing
 
 
-def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> FactLink:
+def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> FactLink | None:
+    """None if English has no sure words for it."""
     if earlier.rating is None:
         did, which = f"bought {earlier.title}", "bought"
     else:
@@ -74,10 +83,14 @@ def _link(pair: Pair, fact: Fact, earlier: Purchase, its_fact: Evidence) -> Fact
     quote = earlier.as_quote(pair.rating_scale)
     history = Evidence(kind="history", id=earlier.review_id, item_id=earlier.item_id, quote=quote)
     title = Fact.of_title(earlier.title).evidence(earlier.item_id)
-    if NO_NOUN.search(fact.relation):
-        before, after = "Like ", f', it is listed with "{fact.relation_words}: {fact.value}".'
+    relation, value = fact.relation_words, fact.value.rstrip(".")
+    clause = shipped_clauses().of(relation, value)
+    if not NO_NOUN.search(relation) or (f" {relation} " in clause and clause.startswith(("its ", "it has "))):
+        before, after = f"It has the same {relation} as ", f": {value}."
+    elif clause.startswith("it "):  # nothing "has the same starring"
+        before, after = "Like ", f", {clause}."
     else:
-        before, after = f"It has the same {fact.relation_words} as ", f": {fact.value.rstrip('.')}."
+        return None
     return FactLink(
         relation=fact.relation,
         value=fact.value,

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise, takewhile
 from statistics import median
 
+from rexha_backend.languages import ENGLISH
 from rexha_backend.languages.terms import spaced
 from rexha_backend.lookup.facts import MAX_VALUE
+from rexha_backend.planning.fact_clauses import MORE, shipped_clauses
 from rexha_backend.reading.sentences import has_address_or_code, split
+from rexha_backend.words import stems, words
 
 SHORTEST_SENTENCE, LONG_SENTENCE = 3, 160  # words, and characters
 FEWEST_ENTRIES, USUAL_ENTRY = 4, 3  # a long value with this many parts, of this many words, is a list
 _SEPARATOR = re.compile(r"\s*[;|]\s*|,\s+")
+_NO_PLAIN_LIST = re.compile(r"[(\[]|\b(?:or|but|not?)\b", re.IGNORECASE)
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
 
 
@@ -29,12 +34,46 @@ def entries_of(value: str) -> list[str]:
     return [each.removeprefix("and ") for each in entries if each]
 
 
-def first_entries(entries: Sequence[str]) -> Sequence[str]:
-    """As many as a value has room for, and at least one."""
+def listed_in(value: str) -> list[str]:
+    """As `entries_of`, but a short value is parted too, if it cannot be a name such as "Austin, Texas"."""
+    entries = entries_of(value)
+    if len(entries) != 1:
+        return entries
+    (value,) = entries
+    parts = _SEPARATOR.split((value.lower() if value.isupper() else value).rstrip("."))
+    is_no_name = value.islower() or shipped_clauses().common.issuperset(words(value))
+    if len(parts) < (2 if is_no_name else FEWEST_ENTRIES) or _NO_PLAIN_LIST.search(value):
+        return entries
+    return [each.removeprefix("and ") for each in parts if each] or entries
+
+
+def is_plain(entry: str) -> bool:
+    """Not a heading or a second sentence, such as "May contain nuts", which governs the entries after it."""
+    return not re.search(r":|[^\W\d]{3}\. ", entry)
+
+
+def first_entries(entries: Sequence[str], named: frozenset[str] = frozenset()) -> Sequence[str]:
+    """As many as a value has room for, and at least one. If not all, those with only `named` stems lead."""
+    if len(", ".join(entries)) > MAX_VALUE:
+        plain = list(takewhile(is_plain, entries)) or entries
+        entries = sorted(plain, key=lambda entry: not frozenset() < stems(entry, 3) <= named)
     count = 1
     while count < len(entries) and len(", ".join(entries[: count + 1])) <= MAX_VALUE:
         count += 1
     return entries[:count]
+
+
+def joined(entries: Sequence[str], is_cut: bool, language: str) -> str:
+    """A list that was cut must not pass for the whole, least of all a list of ingredients."""
+    *first, last = entries
+    if is_cut or not first or language != ENGLISH or " and " in last:
+        return ", ".join(entries) + MORE * is_cut
+    return f"{', '.join(first)} and {last}"
+
+
+def answers_in(text: str, language: str) -> set[str]:
+    """The sentences that follow a question, and so cannot stand alone."""
+    return {each for before, each in pairwise(split(text, language)) if before.endswith(("?", "\uff1f"))}
 
 
 def sentences_of(text: str, language: str, room: int) -> list[str]:

@@ -57,7 +57,8 @@ class PlannedFact(Record):
     relation: str
     value: str
     quoted: bool = False  # a whole sentence of the shop's, which no model rewords
-    claim: PlannedClaim  # its text is the fact's composed form
+    clause: str = ""  # as in "it is made of oak". Without one, the composed text has the claim's.
+    claim: PlannedClaim
 
     @property
     def label(self) -> str:

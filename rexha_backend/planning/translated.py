@@ -5,6 +5,7 @@ from rexha_backend.languages import ENGLISH, NAMES
 from rexha_backend.languages.messages import Messages
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.pair import Pair
+from rexha_backend.planning.fact_clauses import MORE
 from rexha_backend.planning.facts import NO_POINTS
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedFact, PlannedHighlight
 from rexha_backend.plugins import Policy
@@ -18,7 +19,7 @@ JARRING = 7  # letters, from which a word jars in two quotes
 
 def translated_plan(plan: Plan, pair: Pair) -> Plan:
     """Without the parts that only English has words for: a link through a fact, and a list cut short."""
-    facts = [fact for fact in plan.facts if not fact.value.endswith(" and more")]
+    facts = [fact for fact in plan.facts if not fact.value.endswith(MORE)]
     only_praise = plan.highlights and plan.highlights[0].polarity > 0 and not plan.drawback
     # Few complaints can be quoted, so the rating keeps a text from flattering.
     if (plan.fit == "poor" and plan.facts) or (plan.fit == "mixed" and only_praise):

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rexha_backend.summaries.summariser import Job, Summariser
-from rexha_backend.words import clip, stems
+from rexha_backend.words import NEGATION, clip, stems
 
 SUMMARY_CHARS = 400
 TITLE_CHARS = 60
 LINE_COST = 40  # added to a line's length, so that a two-word line does not win on brevity alone
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+")
-_NEGATION = re.compile(r"\b(?:not?|never)\b|n['\u2019]t\b", re.IGNORECASE)
 
 
 def paragraph(text: str) -> str:
@@ -21,7 +20,7 @@ def paragraph(text: str) -> str:
 
 def _terms(line: str) -> frozenset[str]:
     """A denial has terms of its own, or it would pass for a repeat of its opposite."""
-    return frozenset(f"not {stem}" for stem in stems(line)) if _NEGATION.search(line) else stems(line)
+    return frozenset(f"not {stem}" for stem in stems(line)) if NEGATION.search(line) else stems(line)
 
 
 def select(parts: Sequence[tuple[str, int]], budget: int) -> list[str]:

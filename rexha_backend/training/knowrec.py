@@ -21,9 +21,9 @@ from rexha_backend.methods.knowrec.examples import Examples, RatedExample
 from rexha_backend.methods.knowrec.lexicon import learn_lexicon
 from rexha_backend.methods.knowrec.model import KnowRec
 from rexha_backend.methods.knowrec.prominence import learn_prominence
-from rexha_backend.methods.knowrec.summary import learn_summaries
 from rexha_backend.retrieval.entailment import Entailment
 from rexha_backend.settings import RuntimeSettings
+from rexha_backend.store.relations import learn_summaries
 from rexha_backend.training.checkpoint import Run
 from rexha_backend.training.knowrec_rating import fit_rating
 from rexha_backend.training.loop import fit, token_losses

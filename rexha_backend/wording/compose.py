@@ -9,6 +9,7 @@ from rexha_backend.highlights.feature_words import agreeing, praised_for
 from rexha_backend.highlights.highlight import label_of
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedHighlight
+from rexha_backend.wording.facts import fact_words
 from rexha_backend.wording.slots import (
     COMPLAINTS,
     COUNT,
@@ -97,7 +98,7 @@ def feature_words(plan: Plan, style: int) -> list[str]:
 def text_of(plan: Plan, style: int, slots: Mapping[str, str]) -> str:
     sentences = [_lead(plan, style, slots), *_further(plan.highlights, style)] if plan.highlights else []
     sentences += feature_words(plan, style)
-    sentences += [fact.claim.text for fact in plan.facts]
+    sentences += fact_words(plan.facts)
     sentences += [plan.fact_link.text] if plan.fact_link else []
     if plan.drawback and plan.drawback.foreign:
         sentences.append(plan.drawback.claim.text)

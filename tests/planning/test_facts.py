@@ -9,6 +9,8 @@ from rexha_backend.planning.facts import NO_REVIEWS, FactPlanner
 from rexha_backend.planning.plan import Plan
 from rexha_backend.plugins import load_policy
 from rexha_backend.plugins.blocklist import update_blocks
+from rexha_backend.store.database import set_meta
+from rexha_backend.store.relations import META, Relation
 from rexha_backend.wording.explanation import composed_explanation
 from tests.planning.made import pair, profile
 
@@ -32,11 +34,14 @@ def explain(workspace):
 @pytest.mark.parametrize(
     ("facts", "text"),
     [
-        ([("care", "dishwasher safe"), ("foldable", "yes")], "Care: dishwasher safe. Foldable."),
-        ([("origin", "Sumatra"), ("origin", "Brazil"), ("decaf", "no")], "Origin: Sumatra, Brazil."),
+        ([("care", "dishwasher safe"), ("foldable", "yes")], "It is dishwasher safe and is foldable."),
+        ([("material", "Oak, Brass")], "It is made of oak and brass."),
+        ([("city", "Austin, Texas")], "It is in Austin, Texas."),
+        ([("gilding", "Ada Lind")], "Gilding: Ada Lind."),
+        ([("origin", "Sumatra"), ("origin", "Brazil"), ("decaf", "no")], "It comes from Sumatra and Brazil."),
         (
             [("ingredients", INGREDIENTS)],
-            "Ingredients: cream, skim milk, liquid sugar, egg yolks, cocoa, guar gum and more.",
+            "It is made with cream, skim milk, liquid sugar, egg yolks, cocoa, guar gum and more.",
         ),
     ],
 )
@@ -48,7 +53,7 @@ def test_facts_read_plainly_and_each_is_cited(explain, facts, text):
 
 def test_a_sentence_of_the_description_is_evidence(explain, workspace):
     explanation = explain(("material", "glass"), description=DESCRIPTION)
-    assert explanation.text == "A jug for cold brew. Material: glass."
+    assert explanation.text == "A jug for cold brew. It is made of glass."
     assert explanation.evidence[0].quote == "description: A jug for cold brew."
     assert explain(description=DESCRIPTION, interests=["fridge"]).text == "It fits in a fridge door."
     update_blocks(workspace.store, {"word": ["brew"]}, {})
@@ -69,3 +74,49 @@ def test_a_long_fact_gives_a_text_at_the_shortest_length(explain, fact):
 
 def test_an_empty_value_is_no_reason(explain):
     assert explain(("material", "unknown")).notice == NO_REVIEWS
+
+
+def measured(workspace, **relations):
+    with workspace.store.write() as conn:
+        set_meta(conn, META, {name: list(figures) for name, figures in relations.items()})
+
+
+def test_three_facts_are_told_by_how_much_descriptions_say_of_them(explain, workspace):
+    measured(workspace, brand=Relation(prominence=0.1), colour=Relation(prominence=0.4, per_item=2))
+    facts = [
+        ("brand", "Acme"),
+        ("material", "Glass"),
+        ("origin", "Peru"),
+        ("colour", "Red"),
+        ("colour", "Blue"),
+    ]
+    explanation = explain(*facts)
+    assert explanation.text == "It comes in red and blue. It is made of glass and comes from Peru."
+    assert explanation.label == "Colour: Red and Blue"
+
+
+def test_a_value_is_told_once(explain):
+    assert explain(("author", "Ada Lind"), ("illustrator", "Ada Lind")).text.count("Ada Lind") == 1
+    assert explain(("material", "glass"), description="A jug of glass.").text == "A jug of glass."
+    assert explain(("bedrooms", "2"), ("bathrooms", "2")).text.count("2") == 2
+
+
+def test_a_list_that_is_cut_leads_with_what_the_item_is_known_for(explain):
+    assert (
+        "with peanuts, cream," in explain(("ingredients", INGREDIENTS), description="Full of peanuts.").text
+    )
+    warned = f"{INGREDIENTS} MAY CONTAIN WHEAT, PECANS, SOY"
+    assert "pecans" not in explain(("ingredients", warned), description="Pecans go well.").text
+
+
+def test_only_a_summary_loses_its_heading(explain, workspace):
+    line = "A tall jug of blown glass with a cork stopper and a steel filter"
+    measured(workspace, strapline=Relation(is_summary=True))
+    assert explain(("strapline", line), description="Meet your new favourite.").text == f"{line}."
+    assert explain(("strapline", "A tall jug"), description="It pours well.").text == "It pours well."
+    assert explain(("not suitable for", line)).text == f"Not suitable for: {line}."
+
+
+def test_the_answer_to_a_question_is_not_quoted_without_it(explain):
+    description = "When is a jug of use? Whenever a jug is near. It holds a litre."
+    assert explain(description=description).text == "It holds a litre."

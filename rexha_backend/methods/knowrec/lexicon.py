@@ -14,7 +14,7 @@ from pydantic import Field
 from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.knowrec.sentences import MAX_TEXT, NAME, TITLE, Mention, Sentence, read
 from rexha_backend.methods.rexha.fact_frames import plain_frame
-from rexha_backend.methods.rexha.frames import VALUE
+from rexha_backend.planning.fact_clauses import VALUE
 from rexha_backend.types import Record
 from rexha_backend.words import words
 

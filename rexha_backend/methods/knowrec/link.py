@@ -7,9 +7,9 @@ from rexha_backend.lookup.facts import Triple
 from rexha_backend.methods.knowrec.lexicon import Lexicon
 from rexha_backend.methods.knowrec.sentences import TITLE, Sentence, modifier_slots
 from rexha_backend.methods.rexha.fact_frames import plain_frame
-from rexha_backend.methods.rexha.frames import VALUE
-from rexha_backend.planning.fact_links import NO_NOUN
+from rexha_backend.planning.fact_clauses import VALUE
 from rexha_backend.planning.plan import FactLink
+from rexha_backend.words import NO_NOUN
 
 _INTRODUCTION = re.compile(rf"{TITLE} is a ((?:{VALUE} )+)(\w+)(?: (\w+))?")
 

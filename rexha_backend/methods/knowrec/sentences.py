@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from rexha_backend.lookup.facts import Triple
-from rexha_backend.methods.rexha.frames import VALUE
+from rexha_backend.planning.fact_clauses import VALUE
 from rexha_backend.reading.sentences import split
 from rexha_backend.words import capitalised
 

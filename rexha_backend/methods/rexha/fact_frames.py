@@ -1,12 +1,9 @@
 """How the generator's training texts word a relation, for a sentence that code writes."""
 
-from rexha_backend.methods.rexha.frames import RELATION, VALUE
 from rexha_backend.methods.rexha.phrasebook import shipped_phrasebook
-from rexha_backend.planning.fact_links import NO_NOUN
+from rexha_backend.planning.fact_clauses import NAMING, RELATION, VALUE
 from rexha_backend.planning.plan import FactLink
-from rexha_backend.words import stems, words
-
-NAMING = f"its {RELATION} is {VALUE}"
+from rexha_backend.words import words
 
 
 def plain_frame(relation: str) -> str:
@@ -18,14 +15,6 @@ def plain_frame(relation: str) -> str:
     choice = fitting or (frames if name in phrasebook.unnamed else [NAMING])
     best = min(choice, key=lambda frame: (frame != NAMING, not frame.endswith(VALUE), len(frame.split())))
     return best.replace(RELATION, name)
-
-
-def is_a_verb(relation: str) -> bool:
-    """As "starring" and "made by" are. Its frame adds no word, and so suits any value."""
-    if not NO_NOUN.search(relation):
-        return False
-    added = stems(plain_frame(relation).replace(VALUE, ""), 1) - stems(relation.replace("_", " "), 1)
-    return added <= stems("it is was", 1)
 
 
 def reworded(link: FactLink) -> FactLink:

@@ -12,10 +12,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from rexha_backend.methods.rexha.notes import DRAWBACKS, FACT, PLURAL_SPEAKERS, SPEAKERS, Note
+from rexha_backend.planning.fact_clauses import RELATION, VALUE, shipped_clauses
 from rexha_backend.wording.slots import COMPLAINTS, COUNT, REVIEWS, SLOT
 from rexha_backend.words import sentence
 
-RELATION, VALUE, MOVED = "<relation>", "<value>", ":moved"
+MOVED = ":moved"
 MOST_AFTER_AND = 2  # words
 MOST_MOVED = 2  # words together, as in "very good"
 
@@ -31,7 +32,7 @@ _FACT_END = re.compile(rf"(?: ,)? (?:and|with){_END}| [,.]{_END}")
 class Told(NamedTuple):
     note: Note
     plainly: str  # the note as a sentence
-    words: str  # the text's words for it, or empty if they are the note's own
+    words: str  # the text's words for it, or empty if they are the note's own or the composed text's
 
 
 class Frame(NamedTuple):
@@ -139,11 +140,16 @@ class _Reader:
         for note in notes:
             relation, _, value = note.text.partition(": ")
             is_flag = value.lower() == "yes"
-            entries = map(re.escape, _LIST_BREAK.split(spaced(relation if is_flag else value)))
-            found = re.search(f"(?:{_LIST_BREAK.pattern})".join(entries) + _END, self.rest)
+            said = spaced(relation if is_flag else value)
+            entries = map(re.escape, _LIST_BREAK.split(said.removesuffix(" .")))
+            # The stop of a closing "Jr." may also be the sentence's.
+            stop = r"(?: \.(?= and | ,))?" * said.endswith(" .")
+            found = re.search(f"(?:{_LIST_BREAK.pattern})".join(entries) + stop + _END, self.rest)
             if not (found and (end := _FACT_END.search(self.rest, found.end()))):
                 raise _Unreadable
             if found[0].count(" and ") > max(1, value.count(" and ")):  # "milk and cocoa and more"
+                raise _Unreadable
+            if found[0].count(" and ") < said.count(" and "):  # "drama, comedy"
                 raise _Unreadable
             borrowed = _borrowed(before, joint, self.rest[: found.start()])
             opening, closing = borrowed + self.rest[: found.start()], self.rest[found.end() : end.start()]
@@ -152,7 +158,8 @@ class _Reader:
             frame = frame.replace(f"{spaced(relation)} ", f" {RELATION} ", 1).replace(" an ", " a ")
             self.reading.facts.append((note.text if is_flag else relation, frame.strip()))
             plainly = f"it is {relation}" if is_flag else f"its {relation} is {value}"
-            self.reading.told.append(Told(note, sentence(plainly), before))
+            is_composed = before.rstrip(" .") == spaced(shipped_clauses().of(relation, value)).rstrip(" .")
+            self.reading.told.append(Told(note, sentence(plainly), "" if is_composed else before))
         if notes and joint != " .":
             raise _Unreadable
 

@@ -10,23 +10,15 @@ from rexha_backend.methods.base import Draft, Entails, Method
 from rexha_backend.methods.language_model import load_tokens, soft_tokens
 from rexha_backend.methods.rexha.check import checked, completed
 from rexha_backend.methods.rexha.examples import grounded_examples
-from rexha_backend.methods.rexha.fact_frames import is_a_verb, reworded
 from rexha_backend.methods.rexha.notes import notes_of, plan_to_word
 from rexha_backend.methods.rexha.prompt import grounded_request
 from rexha_backend.planning.plan import Plan
-from rexha_backend.planning.planners import Planners
 from rexha_backend.store.targets import Target
 from rexha_backend.wording.compose import Wording
 from rexha_backend.workspace import Workspace
 
 
 class RexhaMethod(Method):
-    def plan(self, pair: Pair, planners: Planners) -> Plan:
-        plan = planners.plan(pair)
-        if (link := plan.fact_link) and is_a_verb(link.relation):  # nothing "has the same starring"
-            return plan.model_copy(update={"fact_link": reworded(link)})
-        return plan
-
     def request(self, pair: Pair, draft: Draft) -> Request | None:
         if not (draft.fallback.text and (told := plan_to_word(draft.plan))):
             return None

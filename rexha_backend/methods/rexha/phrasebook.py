@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from rexha_backend.adapters import shipped
-from rexha_backend.methods.rexha.frames import MOVED, RELATION, Frame, may_lose_its_verb, moves, read, spaced
+from rexha_backend.methods.rexha.frames import MOVED, Frame, may_lose_its_verb, moves, read, spaced
 from rexha_backend.methods.rexha.notes import FACT, PLURAL_SPEAKERS, Note
+from rexha_backend.planning.fact_clauses import RELATION
 from rexha_backend.types import Record
 
 METADATA_KEY = "phrasebook"
@@ -53,6 +54,9 @@ class Phrasebook(Record):
         named = {relation for relation, frame in facts if RELATION in frame}
         general = Counter((_any_relation(role), frame) for role, frame in facts if RELATION in frame)
         spared = light.union(*(frame.split() for _, frame in facts))
+        anywhere = {each for each, count in general.items() if count >= GENERAL}
+        # A flag need not list the frames that suit any flag.
+        own = [each for each in facts if not (each[0].endswith(": yes") and (ANY_FLAG, each[1]) in anywhere)]
         return cls(
             light=light,
             words=_by_role(each for each, count in words.items() if count >= COMMON),
@@ -60,7 +64,7 @@ class Phrasebook(Record):
             moving=_mostly_with(MOVED, frames) - spared,
             trimming=_mostly_with(rf"(?:{'|'.join(copulas)}):>", frames) - spared,
             runs={run for frame in frames for run in _runs(frame)},
-            facts=_by_role([*facts, *(each for each, count in general.items() if count >= GENERAL)]),
+            facts=_by_role([*own, *anywhere]),
             unnamed={relation for relation, count in uses.items() if count >= NEVER_NAMED} - named,
         )
 

@@ -1,7 +1,5 @@
 """How checked sentences, the description and the link share a text's room."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from rexha_backend.lookup.facts import Fact
@@ -14,9 +12,7 @@ from rexha_backend.methods.knowrec.link import linked
 from rexha_backend.methods.knowrec.prominence import Prominence
 from rexha_backend.methods.knowrec.sentences import Mention, Sentence
 from rexha_backend.methods.rexha.fact_frames import reworded
-from rexha_backend.methods.rexha.method import RexhaMethod
 from rexha_backend.planning.plan import FactLink, Plan, PlannedClaim, PlannedFact
-from rexha_backend.settings import TextSettings
 from rexha_backend.types import Query
 from tests.methods.knowrec.test_check import credulous
 
@@ -190,16 +186,6 @@ def test_what_the_description_has_said_is_not_said_again():
 def test_a_text_with_too_little_left_is_refused():
     assert wording("It stars Tom Ito.", CAST) is None
     assert wording("It is lovely.", CAST, quote="A tale of the sea.") is None
-
-
-@pytest.mark.parametrize(
-    ("relation", "wanted"),
-    [("starring", "it stars Tom Ito"), ("director", "same director"), ("speed", "same speed")],
-)
-def test_the_default_method_words_a_link_whose_relation_is_no_noun(relation, wanted):
-    plan = Plan(query=Query(item_id="film"), model_version="v", fact_link=link_of(relation, "Tom Ito"))
-    planners = SimpleNamespace(plan=lambda _: plan)
-    assert wanted in RexhaMethod(TextSettings()).plan(None, planners).fact_link.text
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """Which facts say in a line what an item is. The products are invented."""
 
 from rexha_backend.lookup.facts import Fact
-from rexha_backend.methods.knowrec.summary import learn_summaries, with_summary
+from rexha_backend.methods.knowrec.summary import with_summary
 from rexha_backend.planning.plan import Plan, PlannedClaim, PlannedFact
+from rexha_backend.store.relations import learn_summaries
 from rexha_backend.types import Query
 
 LINE = "Black Tea with Dried Peach & Ginger Pieces"
