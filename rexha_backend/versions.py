@@ -23,7 +23,7 @@ PROJECTOR_FILE = "projector.safetensors"
 LLM_FOLDER = "llm"
 ENCODER_FOLDER = "encoder"
 KNOWREC_FOLDER = "knowrec"
-PROMPT_RECIPE = 5  # rises whenever the grounded prompt or the generator's adapter changes
+PROMPT_RECIPE = 6  # rises whenever the grounded prompt or the generator's adapter changes
 _MANIFEST = "version.json"
 
 

@@ -73,8 +73,8 @@ def shape_of(relation: str, value: str) -> str:
         return "flag"
     if NEGATION.search(value) or re.search(r"[:;!?]|\b[Ff]ree$", value) or _longest_entry(value) > MOST_WORDS:
         return "prose"
-    if stems(relation, 3) & stems(value, 3):
-        return "with its noun"  # as in "view: sea view"
+    if stems(relation, 3) & stems(value, 3) or f"{relation}ed" in value:
+        return "with its noun"  # as in "view: sea view" and "scent: unscented"
     if re.match(r"\W?\d", value):
         return "count" if re.fullmatch(r"[\d.,]+(?:(?:-| to )\d+)?", value) else "measure"
     if re.match(r"(?:an?|the) ", value):

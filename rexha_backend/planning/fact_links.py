@@ -34,8 +34,8 @@ def find_fact_link(
         return position(purchase.rating, pair.rating_scale)
 
     def worth(fact: Fact) -> float:
-        variety, prominence = relations[fact.relation]
-        return variety * prominence * len(sharing[fact]) ** 0.5
+        relation = relations[fact.relation]
+        return relation.variety * relation.prominence * len(sharing[fact]) ** 0.5
 
     for fact in sorted(sharing, key=worth, reverse=True):
         # One good film does not make a fan of someone whose other films they disliked.

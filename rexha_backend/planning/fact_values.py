@@ -14,6 +14,7 @@ from rexha_backend.words import stems, words
 
 SHORTEST_SENTENCE, LONG_SENTENCE = 3, 160  # words, and characters
 FEWEST_ENTRIES, USUAL_ENTRY = 4, 3  # a long value with this many parts, of this many words, is a list
+SHORTEST_SHOUT = 5  # letters. "S, M, XXL" keeps its capitals.
 _SEPARATOR = re.compile(r"\s*[;|]\s*|,\s+")
 _NO_PLAIN_LIST = re.compile(r"[(\[]|\b(?:or|but|not?)\b", re.IGNORECASE)
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
@@ -40,7 +41,8 @@ def listed_in(value: str) -> list[str]:
     if len(entries) != 1:
         return entries
     (value,) = entries
-    parts = _SEPARATOR.split((value.lower() if value.isupper() else value).rstrip("."))
+    is_shouted = value.isupper() and bool(stems(value, SHORTEST_SHOUT))
+    parts = _SEPARATOR.split((value.lower() if is_shouted else value).rstrip("."))
     is_no_name = value.islower() or shipped_clauses().common.issuperset(words(value))
     if len(parts) < (2 if is_no_name else FEWEST_ENTRIES) or _NO_PLAIN_LIST.search(value):
         return entries

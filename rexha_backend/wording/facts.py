@@ -10,7 +10,7 @@ def fact_words(facts: Sequence[PlannedFact]) -> list[str]:
     """Two clauses about "it" share a sentence, unless the first has an "and" of its own."""
     sentences: list[str] = []
     waiting = ""
-    for fact in facts:
+    for fact in sorted(facts, key=lambda fact: not (fact.quoted or fact.clause)):  # labels last
         is_of_it = fact.clause.startswith("it ")
         if waiting and is_of_it:
             sentences[-1], waiting = sentence(f"{waiting} and{fact.clause.removeprefix('it')}"), ""

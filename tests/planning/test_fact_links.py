@@ -10,7 +10,7 @@ from rexha_backend.ingest import ingest
 def book(number, **facts):
     own = {"genre": "Mystery", "author": f"Ada Lind{number}", "printer": f"Press {number}"} | facts
     described = " ".join(value for name, value in own.items() if name != "printer")
-    return {"item_id": f"b{number}", "title": f"Book {number}", "description": f"{described}.", **own}
+    return {"item_id": f"b{number}", "title": f"Book {number}", "description": f"{described}.", "specs": own}
 
 
 @pytest.fixture

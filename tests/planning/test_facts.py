@@ -36,9 +36,10 @@ def explain(workspace):
     [
         ([("care", "dishwasher safe"), ("foldable", "yes")], "It is dishwasher safe and is foldable."),
         ([("material", "Oak, Brass")], "It is made of oak and brass."),
+        ([("sizes", "S, M, L, XL")], "It comes in sizes S, M, L and XL."),
         ([("city", "Austin, Texas")], "It is in Austin, Texas."),
         ([("gilding", "Ada Lind")], "Gilding: Ada Lind."),
-        ([("origin", "Sumatra"), ("origin", "Brazil"), ("decaf", "no")], "It comes from Sumatra and Brazil."),
+        ([("origin", "Sumatra"), ("origin", "Brazil"), ("decaf", "no")], "It is from Sumatra and Brazil."),
         (
             [("ingredients", INGREDIENTS)],
             "It is made with cream, skim milk, liquid sugar, egg yolks, cocoa, guar gum and more.",
@@ -91,7 +92,7 @@ def test_three_facts_are_told_by_how_much_descriptions_say_of_them(explain, work
         ("colour", "Blue"),
     ]
     explanation = explain(*facts)
-    assert explanation.text == "It comes in red and blue. It is made of glass and comes from Peru."
+    assert explanation.text == "It comes in red and blue. It is made of glass and is from Peru."
     assert explanation.label == "Colour: Red and Blue"
 
 

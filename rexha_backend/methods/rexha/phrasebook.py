@@ -12,7 +12,7 @@ from rexha_backend.planning.fact_clauses import RELATION
 from rexha_backend.types import Record
 
 METADATA_KEY = "phrasebook"
-OFTEN_LOST = 0.0045  # the share of texts that must lose a word of their notes, for it to be light
+OFTEN_LOST = 0.0072  # the share of texts on reviews that must lose a word of their notes, for it to be light
 COMMON = 2  # sentences of a role with a word
 NEVER_NAMED = 2  # texts with a relation, none of which names it, as "its care is dishwasher safe" would
 GENERAL = 15  # relations with a fact's frame, for it to suit any relation
@@ -35,7 +35,8 @@ class Phrasebook(Record):
         for notes, text in examples:
             said = " ".join(note.text for note in notes if note.head != FACT)
             lost.update(set(spaced(said).split()) - set(spaced(text).split()))
-        light = {word for word, count in lost.items() if count >= OFTEN_LOST * len(examples)}
+        often = OFTEN_LOST * sum(any(note.head != FACT for note in notes) for notes, _ in examples)
+        light = {word for word, count in lost.items() if count >= often}
         # A note that was not found would leave its own words in a frame.
         readings = [
             reading
@@ -47,7 +48,7 @@ class Phrasebook(Record):
         moved = Counter(
             verb for frame in frames for verb in re.findall(rf"<([a-z]+){MOVED}", str(frame.parts))
         )
-        copulas = {verb for verb, count in moved.items() if count >= OFTEN_LOST * len(examples)}
+        copulas = {verb for verb, count in moved.items() if count >= often}
         # A relation has few examples, so each of its own frames counts.
         facts = Counter(fact for reading in readings for fact in reading.facts)
         uses = Counter(relation for relation, _ in facts.elements())

@@ -153,7 +153,7 @@ def test_a_long_sentence_ends_where_a_shorter_frame_does():
 
 
 def test_a_relation_without_a_verb_keeps_the_plain_link():
-    assert reworded(link_of("maker", "Norda")) == link_of("maker", "Norda")
+    assert reworded(link_of("vendor", "Norda")) == link_of("vendor", "Norda")
 
 
 def test_a_product_gets_its_description_and_a_list_that_says_it_is_cut():

@@ -44,7 +44,7 @@ def test_without_a_model_an_item_gets_a_plain_sentence_and_its_link(untrained):
         "rexha",
         True,
     )
-    assert f"Maker: {KIN['maker']}." in explanation.text
+    assert f"made by {KIN['maker']}" in explanation.text
     assert explanation.text.endswith(
         f"It has the same designer as Roost, which you rated highly: {KIN['designer']}."
     )
@@ -102,7 +102,7 @@ def test_auto_prefers_reviews_and_either_method_can_be_forced(trained):
 def test_a_fact_follows_a_lone_opinion(untrained):
     explanation = explain(untrained, "", chairs()[2], interests=(chairs()[2]["material"],))
     assert "comfortable" in explanation.text
-    assert explanation.text.endswith(f"Material: {chairs()[2]['material']}.")
+    assert explanation.text.endswith(f"It is made of {chairs()[2]['material']}.")
     assert [evidence.kind for evidence in explanation.evidence] == ["review", "fact"]
 
 
