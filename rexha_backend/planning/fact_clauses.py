@@ -83,8 +83,9 @@ def shape_of(relation: str, value: str) -> str:
 
 
 def _suits(frame: str, value: str) -> bool:
+    own = NO_NOUN.sub("", frame.replace(RELATION, "").replace(VALUE, ""))  # less its prepositions
     # "It is dishwasher safe" would also give "it is wipe clean".
-    if frame == f"it is {VALUE}" or stems(frame.replace(RELATION, "").replace(VALUE, "")) & stems(value):
+    if frame == f"it is {VALUE}" or stems(own) & stems(value):
         return False
     if frame.endswith(VALUE):
         return not (frame.endswith(f" a {VALUE}") and _is_plural(value))

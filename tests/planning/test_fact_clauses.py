@@ -11,6 +11,7 @@ from rexha_backend.planning.fact_clauses import Clauses, shipped_clauses
     [
         ("material", "Oak", "it is made of oak"),
         ("materials", "oak and brass", "it is made of oak and brass"),
+        ("ingredients", "tea with mint", "it is made with tea with mint"),
         ("brand", "Green Oak", "it is from Green Oak"),
         ("genre", "Poetry", "it is in the poetry genre"),
         ("genre", "Poetry and Travel", "it is in the poetry and travel genres"),
