@@ -42,7 +42,7 @@ def judge(
     labels = reader.judge([[worded.label] for worded in formed.values()])
     bodies = reader.judge([[sentence(worded.statement)] for worded in formed.values()])
     screened = {at: [*label, *body] for at, label, body in zip(formed, labels, bodies, strict=True)}
-    topics = _topics(formed, submissions, reader)
+    topics = _topics(formed, reader)
     statements = []
     for at, (worded, polarity, quotes, sources, _) in enumerate(submissions):
         if worded is None or at not in formed:
@@ -100,9 +100,7 @@ def _stutters(text: str) -> bool:
     return any(stem(first) == stem(second) for first, second in pairwise(long))
 
 
-def _topics(
-    formed: Mapping[int, Worded], submissions: Sequence[Submission], reader: Reader
-) -> dict[int, str]:
+def _topics(formed: Mapping[int, Worded], reader: Reader) -> dict[int, str]:
     """Those that a link may name. A topic need not be among its statement's words, so it is screened too."""
     topics = {at: topic for at, each in formed.items() if TOPIC.fullmatch(topic := each.topic.lower())}
     distinct = sorted(set(topics.values()))
@@ -110,14 +108,7 @@ def _topics(
     refused = {
         topic for topic, [said] in zip(distinct, judged, strict=True) if said.is_harmful or said.has("health")
     }
-    # A cable that has no noise is not "praised for its noise".
-    having = reader.judge([[f"It has {topic}."] for topic in distinct])
-    faults = {topic for topic, [said] in zip(distinct, having, strict=True) if said.has("complaint")}
-    return {
-        at: topic
-        for at, topic in topics.items()
-        if topic not in refused and not (topic in faults and submissions[at].polarity > 0)
-    }
+    return {at: topic for at, topic in topics.items() if topic not in refused}
 
 
 def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:

@@ -28,7 +28,7 @@ QUOTE_WORDS = range(4, 25)
 LIKELY, SURE = 0.5, 0.85
 HALF_SUPPORT = 0.8  # the share of those who make a part of a statement whom a reader would count
 BROAD = 0.45  # the chance of being generic from which a highlight is broad
-LINKABLE = 0.5  # the critic's chance that a topic is natural and telling
+NATURAL = 0.5  # the critic's chance, from which a link may name a topic
 # On the scale of the authors' logarithm.
 WORTH, DISTINCTION, COMMONNESS, FEW_COMPLAIN = 7.0, 1.0, 12.0, 1.0
 MOST_COMMON = 0.1
@@ -150,7 +150,7 @@ def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, work: W
         merit=round(merit, 2),
         broad=form.prospects.generic >= BROAD and not chosen.safety,
         everyday=bool(written and chosen.vocabulary.is_everyday(written.topic)),
-        odd_topic=bool(written and work.criticisms.of_name(written.topic).ships < LINKABLE),
+        odd_topic=bool(written and work.criticisms.of_name(written.topic).natural < NATURAL),
         risk=round(form.prospects.risk, 2),
         disputed_by=sum(each.disputes >= LIKELY > each.supports for each in form.sides.authors),
         sources=tuple(_source(each, chosen) for each in supporters),

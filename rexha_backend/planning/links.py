@@ -22,7 +22,7 @@ MAY_MATCH = 0.45  # the cosine from which two highlights with one topic mean the
 SAME_QUALITY = 0.6  # the same, for a topic that much of the catalogue has, such as "flavor"
 # Cosines between two items' reviews. A strap's comfort says nothing of a pedal's. Headphones and a speaker
 # are only related, so it takes the same particular quality to link them.
-ALIKE, RELATED = 0.7, 0.65
+ALIKE, RELATED = 0.75, 0.65
 MOST_TRIED = 3
 MOST_RISK = 0.15
 MAX_TITLE = 60

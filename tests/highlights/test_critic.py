@@ -22,6 +22,11 @@ def test_it_tells_a_sound_line_from_a_garbled_or_generic_one(critic):
     assert said[NAME].natural > 0.5 > said[ODD_NAME].natural
 
 
+def test_nothing_is_praised_for_a_fault(critic):
+    noise = Line.of_name("cable", "noise")
+    assert critic.criticise([noise])[noise].natural < 0.5
+
+
 def test_a_criticism_does_not_depend_on_the_other_lines(critic):
     others = [Line.of_statement("\u6d77" * 200, "it is \U0001f600" * count) for count in range(1, 15)]
     assert critic.criticise([*others, SOUND])[SOUND] == critic.criticise([SOUND])[SOUND]

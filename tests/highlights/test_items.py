@@ -117,10 +117,8 @@ def test_gush_about_a_part_joins_its_group(item, reader):
     assert [len(each) for each in commission.groups] == [3]
 
 
-@pytest.mark.parametrize(
-    ("topic", "kept"), [("Cool touch", "cool touch"), ("see x.com", ""), ("a" * 40, ""), ("noise", "")]
-)
-def test_a_topic_is_a_few_plain_words_that_name_no_fault(item, topic, kept):
+@pytest.mark.parametrize(("topic", "kept"), [("Cool touch", "cool touch"), ("see x.com", ""), ("a" * 40, "")])
+def test_a_topic_is_a_few_plain_words(item, topic, kept):
     item.add(HANDLE, 2).build(ScriptedWriter(lambda quote: restated(quote)._replace(topic=topic)))
     assert item.tally.highlights[0].topic == kept
 
