@@ -93,7 +93,7 @@ class Highlight(Record):
     merit: float = 0.0  # how concrete and how surely sound it is, on the scale of `importance`
     broad: bool = False  # it would fit most items of its kind
     everyday: bool = False  # much of the catalogue is reviewed in the words of its topic
-    odd_topic: bool = False  # "it is praised for its" topic would read badly, as with "noise"
+    odd_topic: bool = False  # "it is praised for its" topic would read badly, or lose its point
     risk: float = 0.0  # the chance that it is garbled or misleading
     borrows: bool = False  # it has a word from a quote that the writer saw, and that is none of its sources
     disputed_by: int = 0

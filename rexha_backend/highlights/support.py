@@ -8,10 +8,11 @@ import numpy as np
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.choice import Point, worth_showing
 from rexha_backend.highlights.commonness import Commonness
+from rexha_backend.highlights.critic import Criticism
 from rexha_backend.highlights.detail import EMPTY, detail
 from rexha_backend.highlights.forecast import shipped_weights
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, is_panned, label_of
+from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, is_panned, label_of, names
 from rexha_backend.highlights.ids import name_points
 from rexha_backend.highlights.matching import Candidate, Claim, Sides, Stance, sides
 from rexha_backend.highlights.prospects import SLIP, Prospects, of_quote, of_statement
@@ -28,7 +29,6 @@ QUOTE_WORDS = range(4, 25)
 LIKELY, SURE = 0.5, 0.85
 HALF_SUPPORT = 0.8  # the share of those who make a part of a statement whom a reader would count
 BROAD = 0.45  # the chance of being generic from which a highlight is broad
-NATURAL = 0.5  # the critic's chance, from which a link may name a topic
 # On the scale of the authors' logarithm.
 WORTH, DISTINCTION, COMMONNESS, FEW_COMPLAIN = 7.0, 1.0, 12.0, 1.0
 MOST_COMMON = 0.1
@@ -150,11 +150,16 @@ def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, work: W
         merit=round(merit, 2),
         broad=form.prospects.generic >= BROAD and not chosen.safety,
         everyday=bool(written and chosen.vocabulary.is_everyday(written.topic)),
-        odd_topic=bool(written and work.criticisms.of_name(written.topic).natural < NATURAL),
+        odd_topic=bool(written and _is_odd_topic(written, work.criticisms.of_name(written.topic))),
         risk=round(form.prospects.risk, 2),
         disputed_by=sum(each.disputes >= LIKELY > each.supports for each in form.sides.authors),
         sources=tuple(_source(each, chosen) for each in supporters),
     )
+
+
+def _is_odd_topic(written: Statement, said: Criticism) -> bool:
+    """Nothing is praised for its noise. "Flavor" says too little, unless it is the statement's own word."""
+    return said.natural < LIKELY or (said.telling < LIKELY and not names(written.text, written.topic))
 
 
 def _supporters(chosen: Group, form: _Form, reviews: int) -> list[Stance]:

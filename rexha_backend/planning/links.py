@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from rexha_backend.highlights.checker import Question
-from rexha_backend.highlights.highlight import COMMON, Highlight, Source, names
+from rexha_backend.highlights.highlight import Highlight, Source, names
 from rexha_backend.languages import ENGLISH
 from rexha_backend.lookup.facts import Fact
 from rexha_backend.lookup.pair import Pair
@@ -24,7 +24,7 @@ SAME_QUALITY = 0.6  # the same, for a topic that much of the catalogue has, such
 # are only related, so it takes the same particular quality to link them.
 ALIKE, RELATED = 0.75, 0.65
 MOST_TRIED = 3
-MOST_RISK = 0.15
+MOST_RISK = 0.2
 MAX_TITLE = 60
 
 _DEEDS = {"rated": "You rated {} highly.", "bought": "You bought {}.", "viewed": "You looked at {}."}
@@ -66,13 +66,9 @@ class Links:
         )
 
     def _may_link(self, praise: Highlight) -> bool:
-        # "It is creamy" is said of most ice creams, and its topic, "texture", says even less.
-        is_usual = praise.everyday or praise.commonness >= COMMON
-        if praise.broad or praise.odd_topic or (is_usual and not names(praise.statement, praise.topic)):
+        if praise.broad or praise.odd_topic or praise.risk > MOST_RISK:
             return False
-        return (
-            praise.is_shared and praise.risk <= MOST_RISK and not _is_the_item(praise.topic, self._pair.item)
-        )
+        return praise.is_shared and not _is_the_item(praise.topic, self._pair.item)
 
     def _is_strained(self, past: PastItem, cosine: float, *points: Highlight) -> bool:
         is_particular = cosine >= SAME_QUALITY and not any(each.broad or each.everyday for each in points)

@@ -149,8 +149,8 @@ class Planner:
     def _with_link(
         self, named: dict[int, Link | None], untold: list[int], told: list[int]
     ) -> dict[int, Link | None]:
-        """Any praise that has a link can be told in that alone, by its topic."""
-        for at in untold:
+        """Any praise that has a link can be told in that alone, unless its topic is as vague as "flavor"."""
+        for at in (at for at in untold if not self._highlights[at].everyday):
             if (link := self._link(at)) and not any(self._clashes(at, other) for other in told):
                 return {at: link} | dict.fromkeys(self._fresh(list(named), [at]))
         return named

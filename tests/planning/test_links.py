@@ -95,9 +95,9 @@ def test_an_id_never_stands_in_for_a_title(title):
         pytest.param(
             liked(
                 fan(highlight(QUIET, 8, "sku-77", topic="noise")),
-                kettle(highlight(QUIET, 20, topic="noise", commonness=0.1)),
+                kettle(highlight(QUIET, 20, topic="noise", odd_topic=True)),
             ),
-            id="a usual point under a vaguer name",
+            id="a topic that the critic refused",
         ),
         pytest.param(liked(fan(title="Spare Motor")), id="the earlier item itself"),
         pytest.param(liked(fan(), kettle(highlight(QUIET, 20), kind="this motor")), id="this item itself"),
