@@ -17,6 +17,7 @@ from rexha_backend.highlights.prospects import Prospects
 MOST_GROUPS = {1: 10, -1: 4}
 MOST_WITH_LONE = {1: 5, -1: 1}
 ENOUGH_TO_AGREE = 10  # reviews
+ENOUGH_AUTHORS = 20  # in a group. Only gush has many more.
 FEWEST, LEADING, MAIN, MOST = 2, 3, 5, 12  # highlights
 WORTH_KEEPING = 0.5
 RISK_LEADING = 0.12  # above which a feature leads instead
@@ -39,7 +40,7 @@ class Point(NamedTuple):
 def choose_groups(groups: Sequence[Group], commonness: Commonness, reviews: int) -> list[Group]:
     def promise(group: Group) -> float:
         telling = float(np.interp(detail(group.centre), (1.0, 2.2), (0, 2)))
-        agreement = importance(len(group.authors), commonness.of(group.centre))
+        agreement = importance(min(len(group.authors), ENOUGH_AUTHORS), commonness.of(group.centre))
         return agreement + telling + group.authors[0].opinion.strength
 
     chosen: list[Group] = []

@@ -36,6 +36,7 @@ MOST_CRITICISED = 14
 SHIPS, SHIPS_ALONE = 0.55, 0.88  # the critic's chance that a name is natural and telling
 SURE, SURE_ALONE = 0.55, 0.8  # the tagger's sureness from which a mention is cited, and may stand alone
 PRAISERS_TO_A_CRITIC = 3
+LEAST_SHARE = 0.01  # of the reviews
 KIND_SHARE = 0.05  # of the reviews, which must use a noun for it to be the kind
 # On the scale of the authors' logarithm.
 DISTINCTION, SEVERAL_WORDS, DISPUTED, WORTH = 2.0, 0.5, 0.5, 3.0
@@ -134,7 +135,7 @@ class Features:
             *(s.voice for own in wider for s in own),
         ]
         critics = len(one_each(blaming))
-        if len(authors) < PRAISERS_TO_A_CRITIC * critics:
+        if len(authors) < max(PRAISERS_TO_A_CRITIC * critics, LEAST_SHARE * len(self._item.reviews)):
             return None
         if not (_are_several(sure) or self._stands_alone(said[0])):
             return None
@@ -157,9 +158,10 @@ class Features:
         return feature if feature.may_be_shown(len(self._item.reviews)) else None
 
     def _is_particular(self, name: str, key: Stems) -> bool:
-        """It is not the item itself, nor what much of the catalogue has."""
+        """It is not the item itself, nor what much of the catalogue has, nor the brand that it shares."""
         is_the_item = stems(self._item.title, 1).issuperset(key) or key[-1:] == _stems(self.kind)[-1:]
-        return self._is_well_formed(name) and not (is_the_item or self._vocabulary.is_everyday(name))
+        is_everyday = any(map(self._vocabulary.is_everyday, [name, *filter(str.istitle, name.split())]))
+        return self._is_well_formed(name) and not (is_the_item or is_everyday)
 
     def _is_well_formed(self, name: str) -> bool:
         is_a_name = len(name) <= MAX_LABEL and NOUN_PHRASE.fullmatch(name)

@@ -14,6 +14,7 @@ from rexha_backend.highlights.workings import Statement
 from rexha_backend.words import opening_pronoun, stems
 
 MISLEADING_COST, GARBLED_COST = 1.5, 0.5  # beside the gain of 1 from a highlight that can ship
+MOST_SUPPORTERS = 5  # that the forecast is told of
 SLIP = 0.5  # the chance that a word which looks mistyped is. The checker takes a typo for a word.
 MIXED = 0.07  # the further chance of a fault if the default writer joins words that no supporter has together
 GENERIC = {1: 0.95, 2: 0.3, 3: 0.0}  # by a strong writer's `worth`
@@ -54,6 +55,8 @@ class Prospects(NamedTuple):
 def signs(
     written: Statement, said: Criticism, claim: Claim, found: Sequence[Candidate], sides: Sides
 ) -> list[float]:
+    # On the small items that it learnt from, many supporters mean a generic point. A bestseller's need not.
+    scale = min(1, MOST_SUPPORTERS / max(sides.supporting, sides.disputing, 1))
     return [
         log_odds(said.natural),
         log_odds(said.telling),
@@ -66,9 +69,9 @@ def signs(
         bool(opening_pronoun(claim.text)) * (1 - sides.chance(1)),  # one author's "it" may mean anything
         sides.chance(0),
         sides.chance(1),
-        math.log1p(sides.supporting),
-        math.log1p(sides.touching),
-        math.log1p(sides.disputing),
+        math.log1p(scale * sides.supporting),
+        math.log1p(scale * sides.touching),
+        math.log1p(scale * sides.disputing),
         sides.disputing / (sides.disputing + sides.supporting + 0.3),
     ]
 

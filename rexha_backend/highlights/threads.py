@@ -17,6 +17,8 @@ from rexha_backend.highlights.voices import Voice
 MOST_THREADS, MOST_COMPLAINTS = 8, 3
 MOST_SEEDS = 256  # which keeps the time linear in the opinions
 ECHOES, SAME_SEED = 0.55, 0.75  # cosines to a seed
+# Without this limit, all of a bestseller's threads would be on its main subject.
+MOST_A_SUBJECT, SAME_SUBJECT = 3, 0.8  # threads, and the cosine between their centres
 SAME_AS_GROUP = 0.8  # the cosine between centres from which a thread is another wording of its group
 
 
@@ -29,6 +31,7 @@ def choose_threads(groups: Sequence[Group], worded: Sequence[Group], title: str,
         seed, *echoes = thread.authors
         is_repeat = any(seed is each or seed.vector @ each.vector > SAME_SEED for each in taken)
         has_room = thread.polarity > 0 or sum(each.polarity < 0 for each in chosen) < MOST_COMPLAINTS
+        has_room &= sum(each.centre @ thread.centre >= SAME_SUBJECT for each in chosen) < MOST_A_SUBJECT
         if is_repeat or not has_room or (reviews >= WELL_REVIEWED and not thread.is_shared):
             continue
         taken += [seed, *echoes[:1]]

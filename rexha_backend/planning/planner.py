@@ -6,7 +6,7 @@ import numpy as np
 
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.choice import ENOUGH_TO_AGREE
-from rexha_backend.highlights.feature_words import praised_for
+from rexha_backend.highlights.feature_words import is_plural, praised_for
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.highlights.vocabulary import SHORTEST
 from rexha_backend.languages import ENGLISH
@@ -44,6 +44,7 @@ class Planner:
         self._pair, self._policy, self._holds, self._interests = pair, policy, holds, interests
         self._links = Links(pair, policy, holds)
         self._title = usable_title(pair.item, policy)
+        self._kind = usable_kind(pair, policy) if pair.language == ENGLISH else None
         self._vectors = pair.item.vectors
         self._user_key = pair.user.key if pair.user else None
         self._highlights: dict[int, Highlight] = {
@@ -82,8 +83,7 @@ class Planner:
         features = self._fresh([at for at in praise if self._highlights[at].named], list(complaints))
         statements = [at for at in praise if not self._highlights[at].named]
         if not (statements or features):
-            first, further = list(complaints)[:1], filter(self._may_warn, list(complaints)[1:])
-            blame = self._apart([*first, *further])[:2] if fit != "good" else []
+            blame = self._blame(list(complaints)) if fit != "good" else []
             unlinked = (complaints[at].model_copy(update={"link": None}) for at in blame)
             return plan.model_copy(update={"highlights": tuple(unlinked)})
         reasons = self._reasons(statements, features)
@@ -100,8 +100,16 @@ class Planner:
             "features": self._listed(named),
             "drawback": told,
         }
-        plan = plan.model_copy(update=update | {"fit": fit})
-        return with_kind(plan, usable_kind(self._pair, self._policy)) if plan.language == ENGLISH else plan
+        return with_kind(plan.model_copy(update=update | {"fit": fit}), self._kind)
+
+    def _blame(self, complaints: list[int]) -> list[int]:
+        """For a text without praise. A quote follows only a quote, unless it reports a danger."""
+        first, further = complaints[:1], []
+        for at in filter(self._may_warn, complaints[1:]):
+            each = self._highlights[at]
+            if each.safety or not each.quoted or self._highlights[first[0]].quoted:
+                further.append(at)
+        return self._apart([*first, *further])[:2]
 
     def _reasons(self, statements: list[int], features: list[int]) -> dict[int, Link | None]:
         """In the text's order. Only the first can be a feature, or have a link."""
@@ -234,7 +242,7 @@ class Planner:
 
     def _should_swap(self, chosen: list[int]) -> bool:
         """Whether the second reason's "it" would seem to mean the first's subject, as after "the strings"."""
-        if len(chosen) < 2:
+        if len(chosen) < 2 or (self._kind and not is_plural(self._kind.words)):  # the kind will stand for it
             return False
         second = self._highlights[chosen[1]]
         return (

@@ -12,6 +12,7 @@ UNFILLED = {slot: slot for slot in (COUNT, COMPLAINTS, REVIEWS)}
 QUANTIFIERS = ("one", "some", "several", "many")  # the weakest first
 MANY, SURE_MANY, SEVERAL, SURE_SEVERAL = 10, 6, 4, 3
 MARGIN, WORTH_COUNTING = 0.7, 5
+TRUSTED = 0.25  # the share of a count that holds, however few of its authors are sure
 
 
 def quantifier(highlight: PlannedHighlight) -> str:
@@ -19,9 +20,10 @@ def quantifier(highlight: PlannedHighlight) -> str:
     if highlight.reviewers == 1:
         return "one"
     sure = highlight.reviewers - highlight.doubtful
-    if highlight.reviewers >= MANY and sure >= SURE_MANY:
+    counted = max(sure, int(TRUSTED * highlight.reviewers)) if sure > 1 else sure
+    if highlight.reviewers >= MANY and counted >= SURE_MANY:
         return "many"
-    return "several" if highlight.reviewers >= SEVERAL and sure >= SURE_SEVERAL else "some"
+    return "several" if highlight.reviewers >= SEVERAL and counted >= SURE_SEVERAL else "some"
 
 
 def how_many(highlight: PlannedHighlight) -> str:
@@ -30,7 +32,8 @@ def how_many(highlight: PlannedHighlight) -> str:
     if not highlight.doubtful:
         return count_words(sure)
     least = int(MARGIN * sure)
-    return f"at least {count_words(least)}" if least >= WORTH_COUNTING else quantifier(highlight)
+    is_worth_giving = least >= max(WORTH_COUNTING, TRUSTED * highlight.reviewers)
+    return f"at least {count_words(least)}" if is_worth_giving else quantifier(highlight)
 
 
 def out_of(highlight: PlannedHighlight, reviews: int) -> tuple[str, str]:
