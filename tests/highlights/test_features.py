@@ -174,3 +174,12 @@ def test_the_kind_is_what_several_call_the_item(said, kind):
 def test_the_rarer_spelling_of_a_foreign_dish_is_no_feature():
     right, wrong = "The {+bruschetta} is great.", "I love the {+bruchetta}."
     assert counts(*[right] * 3, *[wrong] * 2) == {"bruschetta": 3}
+
+
+def test_a_bestsellers_feature_needs_a_share_of_its_reviews():
+    assert counts(*[TACOS] * 4, *[PATIO] * 2, total=300) == {"fish tacos": 4}
+
+
+def test_a_name_with_the_catalogues_brand_is_no_feature():
+    said = ["The {+Swiss almonds} are great."] * 2
+    assert (counts(*said), counts(*said, usual={"swiss": 0.3})) == ({"Swiss almonds": 2}, {})

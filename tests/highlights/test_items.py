@@ -1,6 +1,7 @@
 """The rules by which opinions become highlights. The opinions are given, and the models scripted."""
 
 from collections.abc import Sequence
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -126,6 +127,14 @@ def test_a_topic_is_a_few_plain_words(item, topic, kept):
 def test_a_statement_that_the_critic_finds_odd_ranks_below_one_with_fewer_authors(item):
     odd = "The handle is youthful."
     assert next(iter(item.add(odd, 4).add(BOILS, 3).build(ScriptedWriter()))) == BOILS
+
+
+def test_a_bestsellers_main_point_is_no_broader_than_a_small_items(reader):
+    few, many = (Listing(reader).add(HANDLE, count) for count in (6, 200))
+    assert [each.build(ScriptedWriter()) for each in (few, many)] == [{HANDLE: ANY}] * 2
+    small, large = (each.tally.highlights[0] for each in (few, many))
+    assert (small.broad, small.risk) == (large.broad, large.risk)
+    assert large.merit == pytest.approx(small.merit, abs=0.05)
 
 
 def test_a_topic_that_the_critic_finds_odd_is_marked(item):

@@ -19,6 +19,7 @@ from tests.planning.made import (
     LEAKS,
     QUICK,
     QUIET,
+    RUSTS,
     SPOUT,
     bought,
     fan,
@@ -176,3 +177,14 @@ def test_a_wider_name_is_another_feature():
 def test_a_linked_feature_that_leads_is_named_once():
     told = text(kettle(feature(FILTER, 6)), user=shopper(), past=[bought(fan(feature(FILTER, 4, "sku-77")))])
     assert told.endswith(f"this one is praised for its {FILTER}. Six reviewers say so.")
+
+
+def test_the_best_reason_stays_first_if_the_kind_can_stand_for_the_seconds_it():
+    reasons = highlight(QUIET, 30, merit=3), highlight(QUICK, 20)
+    assert text(kettle(*reasons)).index(QUICK[3:]) < text(kettle(*reasons)).index(QUIET)
+    assert f"{QUIET}. Many add that this jug boils" in text(kettle(*reasons, kind="this jug"))
+
+
+def test_a_text_of_complaints_says_what_it_is_for_and_adds_no_quote_to_a_statement():
+    told = text(kettle(highlight(LEAKS, 30), highlight(RUSTS, 20, quoted=True), stars=1))
+    assert told == f"Before you choose this one: 30 reviewers say {LEAKS}."

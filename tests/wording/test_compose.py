@@ -145,6 +145,9 @@ def test_an_empty_plan_gives_its_notice():
         (6, 3, "Several", "several of the 40"),
         (12, 6, "Many", "many of the 40"),
         (30, 10, "At least 14", "at least 14 of 40"),
+        (30, 22, "Many", "many of the 40"),
+        (14, 12, "Several", "several of the 40"),
+        (14, 13, "Some", "some of the 40"),
     ],
 )
 def test_a_text_counts_only_on_sure_supporters(reviewers, doubtful, who, share):
