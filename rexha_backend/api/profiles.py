@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import Field, model_validator
 
 from rexha_backend.errors import NotFound
-from rexha_backend.highlights.choice import LEADING
 from rexha_backend.highlights.highlight import Highlight as StoredHighlight
 from rexha_backend.highlights.highlight import summary
 from rexha_backend.languages import ENGLISH
@@ -122,7 +121,7 @@ def read_profile(
             for each in shown
             if not each.named
         ],
-        highlights=[public(each) for at, each in enumerate(shown) if not each.named or at < LEADING],
+        highlights=[public(each) for each in shown if not each.named],
         features=[public(each) for each in shown if each.named],
         provisional=tally.provisional,
         safety_review_ids=list(dict.fromkeys(report.review_id for report in tally.safety_reports)),

@@ -29,7 +29,7 @@ from rexha_backend.summaries.abstractive import open_summariser
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 
-RECIPE, ITEM_RECIPE = "highlights-6", "items-4"
+RECIPE, ITEM_RECIPE = "highlights-6", "items-5"
 MOST_CATALOGUE_LINES = 100
 
 

@@ -1,7 +1,6 @@
 """Which groups are worth wording, and which of the results an item keeps."""
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.detail import detail
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, importance, names
+from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, importance
 from rexha_backend.highlights.matching import Sides
 from rexha_backend.highlights.prospects import Prospects
 
@@ -20,7 +19,6 @@ ENOUGH_TO_AGREE = 10  # reviews
 ENOUGH_AUTHORS = 20  # in a group. Only gush has many more.
 FEWEST, LEADING, MAIN, MOST = 2, 3, 5, 12  # highlights
 WORTH_KEEPING = 0.5
-RISK_LEADING = 0.12  # above which a feature leads instead
 MAIN_RISK, MAIN_AUTHORS, MAIN_SHARE = 0.35, 3, 0.4
 SAYS_SOMETHING = 1.0  # a level of detail
 # Cosines between statements that make one point: alone, with one topic, and with the same supporters.
@@ -83,16 +81,6 @@ def worth_showing(points: Sequence[Point], reviews: int) -> list[Highlight]:
     fill(1, ranked)
     fill(len(ranked), (each for each in ranked if each.highlight.safety))
     return [each.highlight for each in kept]
-
-
-def with_features(statements: Sequence[Highlight], features: Sequence[Highlight]) -> list[Highlight]:
-    """Features come last, except that a shared one takes a leading place that no good statement has."""
-    leading = list(takewhile(lambda each: not each.broad and each.risk <= RISK_LEADING, statements[:LEADING]))
-    told = " ".join(each.statement for each in statements[:MAIN])
-    fresh = [each for each in features if each.sure_reviewers > 1 and not names(told, each.statement)]
-    raised = fresh[: LEADING - len(leading)]
-    others = (each for each in features if each not in raised)
-    return [*leading, *raised, *statements[len(leading) :], *others]
 
 
 def _is_lone_quote(point: Point, reviews: int) -> bool:

@@ -5,7 +5,7 @@ from itertools import chain
 
 from rexha_backend.digest import digest
 from rexha_backend.highlights.checker import Checker
-from rexha_backend.highlights.choice import choose_groups, with_features
+from rexha_backend.highlights.choice import choose_groups
 from rexha_backend.highlights.commonness import Commonness
 from rexha_backend.highlights.critic import Criticisms, Line
 from rexha_backend.highlights.features import Features
@@ -53,8 +53,8 @@ class ItemHighlighter:
             self._criticise([pair for pair in zip(batch, named, strict=True) if not pair[0].is_untouched])
         results = []
         for each, own, answers, features in zip(batch, matched, answered, named, strict=True):
-            statements = highlights_of(each, own, answers, common)
-            highlights = with_features(statements, features.highlights(statements, each.criticisms))
+            highlights = highlights_of(each, own, answers, common)
+            highlights += features.highlights(highlights, each.criticisms)
             counted = tally(each.item.reviews, highlights, provisional=bool(self._writer and each.unwritten))
             results.append((counted.of_kind(features.kind, features.kind_sources), each.workings))
         return results

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pytest
 
-from rexha_backend.highlights.choice import with_features
 from rexha_backend.highlights.commonness import UNMEASURED
 from rexha_backend.highlights.critic import Criticism, Criticisms, Line
 from rexha_backend.highlights.features import Features
@@ -14,7 +13,7 @@ from rexha_backend.highlights.voices import ReadReview, voices_of
 from rexha_backend.highlights.work import Item
 from rexha_backend.highlights.workings import Workings
 from rexha_backend.reading.opinions import UNREAD, Mention, Opinion
-from tests.planning.made import GRIP, QUICK, QUIET, highlight
+from tests.planning.made import QUIET, highlight
 
 MARKED = re.compile(r"\{([-+=])([^}]+)\}")
 TACOS, PATIO = "The {+fish tacos} are great.", "What a lovely {+patio}."
@@ -60,14 +59,6 @@ def test_a_name_that_the_critic_finds_odd_is_dropped_however_many_use_it():
 def test_one_authors_name_waits_for_the_critic():
     unread = read(TACOS, PATIO, PATIO).highlights((), Criticisms())
     assert [each.statement for each in unread] == ["patio"]
-
-
-def test_a_shared_feature_takes_a_leading_place_from_a_broad_or_risky_statement():
-    patio, tacos = features(*[PATIO] * 3, TACOS)
-    good, broad, risky = highlight(QUIET, 5), highlight(GRIP, 9, broad=True), highlight(QUICK, 4, risk=0.3)
-    assert with_features([good, broad], [patio, tacos]) == [good, patio, broad, tacos]
-    assert with_features([risky], [patio]) == [patio, risky]
-    assert with_features([good] * 3, [patio]) == [good, good, good, patio]
 
 
 def test_a_summary_keeps_a_feature_that_shares_only_a_word_with_a_statement():
