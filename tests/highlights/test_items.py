@@ -148,6 +148,12 @@ def test_the_critic_reads_a_line_once(item, monkeypatch):
     assert item.build(ScriptedWriter()) == before
 
 
+def test_a_long_statement_without_a_usable_label_is_labelled_by_its_topic(item):
+    said = "The handle stays cool and comfortable through a whole boil."
+    item.add(said, 2).build(ScriptedWriter(lambda quote: restated(quote)._replace(label="", topic="handle")))
+    assert item.tally.highlights[0].label == "Praised for its handle"
+
+
 def test_a_few_misread_opinions_do_not_turn_praise_into_a_complaint(item):
     item.add(BOILS, 5).add(BOILS, 2, polarity=-1).build(ScriptedWriter())
     assert [(each.text, each.polarity) for each in item.tally.highlights] == [(BOILS, 1)]
