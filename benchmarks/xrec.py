@@ -46,6 +46,8 @@ SETTINGS: dict[str, Any] = {
     "learnable_references": True,
     "copy_weight": 32,
     "copy_bias": 0.5,
+    "repeat_penalty": 1,
+    "candidates": 16,
     "name_item": True,
 }
 TUNING_PAIRS = 200

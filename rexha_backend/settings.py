@@ -104,7 +104,13 @@ class TextSettings(EngineSettings):
     copy_bias: float = Field(
         0.0, ge=0, le=20, description="Logit bonus of the item's rare words (paper prompt)."
     )
-    name_item: bool = Field(False, description="Open with a short name, as targets did (paper prompt).")
+    repeat_penalty: float = Field(
+        0.0, ge=0, le=20, description="Logit penalty of the tokens that a text already has (paper prompt)."
+    )
+    candidates: int = Field(
+        1, ge=1, le=64, description="Texts to write, of which the most typical is served (paper prompt)."
+    )
+    name_item: bool = Field(False, description="Open with the name, as targets did (paper prompt).")
     approved_only: bool = Field(False, description="Shoppers see only wording that an editor has approved.")
     verify: bool = Field(True, description="Check generated text against its evidence.")
     verifier: str = Field("cross-encoder/nli-deberta-v3-xsmall", description="The entailment model.")

@@ -31,7 +31,7 @@ BACKEND_PARAMETERS = {
     "xgrammar_tokenizer_info_path": "",
     "guided_decoding_backend": "",
 }
-NOT_FOR_TENSORRT = ("model_version", "favoured_ids", "favour")
+NOT_FOR_TENSORRT = ("model_version", "favoured_ids", "favour", "repeat_penalty", "candidates")
 CONTEXT_MODEL = """from rexha_backend.triton.models.pinned import PinnedContextModel
 
 

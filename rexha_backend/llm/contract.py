@@ -17,6 +17,7 @@ Ids = NDArray[np.int32]
 MAX_WAITING = 1024
 """Requests that a generator queues before `submit` raises Overloaded."""
 MAX_FAVOUR = 100
+MAX_CANDIDATES = 64
 MAX_SOFT = 10_000
 """Far above any embedding, and low enough that no engine overflows into a shared cache."""
 
@@ -35,6 +36,10 @@ class Request:
     favoured_ids: tuple[int, ...] = ()
     favour: float = 0.0
     """Added to the logit of each of `favoured_ids`, until the output has it."""
+    repeat_penalty: float = 0.0
+    """Taken from the logit of each token that the output already has."""
+    candidates: int = 1
+    """Texts to write, of which the one most like the others comes back. All but the first are perturbed."""
 
     def check(self, vocab_size: int, hidden_size: int, context_length: int) -> None:
         ids, table = self.input_ids, self.prompt_table
@@ -55,6 +60,10 @@ class Request:
         if not (all(0 <= id_ < vocab_size for id_ in self.favoured_ids) and abs(self.favour) <= MAX_FAVOUR):
             raise InvalidInput(
                 f"favoured_ids must be words of the vocabulary, and favour within ±{MAX_FAVOUR}."
+            )
+        if not (abs(self.repeat_penalty) <= MAX_FAVOUR and 1 <= self.candidates <= MAX_CANDIDATES):
+            raise InvalidInput(
+                f"repeat_penalty must be within ±{MAX_FAVOUR}, and candidates from 1 to {MAX_CANDIDATES}."
             )
 
     def extra_ids(self, vocab_size: int) -> NDArray[np.uint64]:

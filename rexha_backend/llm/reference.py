@@ -25,4 +25,5 @@ def shortfalls(model: Any, request: Request, output: Ids) -> NDArray[np.float32]
     scores = logits.float().cpu().numpy()
     for position in range(len(output)):
         scores[position, list(set(request.favoured_ids).difference(output[:position]))] += request.favour
+        scores[position, np.unique(output[:position])] -= request.repeat_penalty
     return scores.max(axis=1) - scores[np.arange(len(output)), output]

@@ -7,12 +7,14 @@ import heapq
 import itertools
 import threading
 import weakref
+import zlib
 from collections.abc import Sequence
 from concurrent.futures import Future
 
 import numpy as np
 
 from rexha_backend.errors import Overloaded, Unavailable
+from rexha_backend.llm.consensus import consensus
 from rexha_backend.llm.contract import MAX_WAITING, Generator, Ids, Request
 from rexha_backend.llm.drafts import BOLD, CAUTIOUS, draft
 from rexha_backend.llm.engine import Chunk, Engine
@@ -22,17 +24,21 @@ SMALL_BATCH = 2
 """With no more requests than this, drafts are bold."""
 WORTH_WAITING = 8
 """Tokens that a prompt could copy from one that is being read, for which it waits a step."""
+NOISE = 0.7
+"""Scale of the Gumbel noise that makes candidates differ. Only the logits of the prompt's tokens get it."""
 
 
 class Generation:
-    """A request's progress."""
+    """The progress of one of a request's candidates."""
 
-    def __init__(self, request: Request, vocab_size: int) -> None:
+    def __init__(self, request: Request, vocab_size: int, candidate: int = 0) -> None:
         self.request = request
+        self.candidate = candidate
         self.future: Future[Ids] = Future()
         self.text = request.input_ids.astype(np.int32)
         extra = request.extra_ids(vocab_size)
         self.keys = np.where(extra > 0, extra, self.text.astype(np.uint64))
+        self.perturbed = np.unique(self.text[self.text < vocab_size]).tolist() if candidate else []
         self.limit = len(self.text) + request.max_new_tokens
         self.slot = -1
         self.cached = 0
@@ -57,10 +63,21 @@ class Generation:
 
     def _biases(self, guess: Sequence[int] = ()) -> list[dict[int, float]]:
         """For the next token, and for the one after each guessed token."""
-        unused = set(self.request.favoured_ids).difference(self.text[len(self.keys) :].tolist())
-        return [
-            dict.fromkeys(unused.difference(guess[:n]), self.request.favour) for n in range(len(guess) + 1)
-        ]
+        output = self.text[len(self.keys) :].tolist()
+        return [self._bias_after([*output, *guess[:n]]) for n in range(len(guess) + 1)]
+
+    def _bias_after(self, output: list[int]) -> dict[int, float]:
+        request = self.request
+        bias = dict.fromkeys(set(request.favoured_ids).difference(output), request.favour)
+        if request.repeat_penalty:
+            bias |= dict.fromkeys(output, -request.repeat_penalty)
+        if self.perturbed:
+            # Seeded by the prompt and the position, so that neither drafts nor the batch change a text.
+            seed = zlib.crc32(self.text[: len(self.keys)].tobytes()), self.candidate, len(output)
+            draws = np.random.default_rng(seed).gumbel(size=len(self.perturbed))
+            for id_, noise in zip(self.perturbed, (NOISE * (draws - np.euler_gamma)).tolist(), strict=True):
+                bias[id_] = bias.get(id_, 0.0) + noise
+        return bias
 
     def advance(self, chunk: Chunk, predicted: list[int]) -> None:
         """Keep predictions up to and including the first that contradicts the draft."""
@@ -103,15 +120,18 @@ class Scheduler(Generator):
     def submit(self, request: Request) -> Future[Ids]:
         if check := self._check():
             check(request)
-        generation = Generation(request, self.vocab_size)
+        generations = [Generation(request, self.vocab_size, n) for n in range(request.candidates)]
         with self._changed:
             if self._closed:
                 raise Unavailable("The generator is closed.")
-            if len(self._waiting) >= MAX_WAITING:
+            if self._is_full():
                 raise Overloaded(f"{MAX_WAITING} requests are already waiting for the generator.")
-            heapq.heappush(self._waiting, (request.priority, next(self._arrivals), generation))
-            self._changed.notify()
-        return generation.future
+            for generation in generations:
+                heapq.heappush(self._waiting, (request.priority, next(self._arrivals), generation))
+            self._changed.notify(len(generations))
+        futures = [generation.future for generation in generations]
+        favoured = request.favoured_ids if request.favour > 0 else ()
+        return consensus(futures, favoured) if len(futures) > 1 else futures[0]
 
     def close(self) -> None:
         with self._changed:
@@ -123,6 +143,11 @@ class Scheduler(Generator):
         if threading.current_thread() not in self._threads:
             for thread in self._threads:
                 thread.join()
+
+    def _is_full(self) -> bool:
+        """A request counts once, however many candidates it has."""
+        firsts = (not generation.candidate for *_, generation in self._waiting)
+        return len(self._waiting) >= MAX_WAITING and sum(firsts) >= MAX_WAITING
 
     def _run(self, engine: Engine) -> None:
         slots = Slots(engine)

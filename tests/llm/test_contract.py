@@ -89,6 +89,13 @@ def test_a_favoured_token_is_favoured_until_it_is_used(
     assert sorted(output[:4]) == [50, 60, 70, 80]
 
 
+def test_a_used_token_is_penalised(generator: Generator, reference: Any, engine: str) -> None:
+    looping = np.array([1, *[50, 60, 70, 80] * 4], np.int32)
+    requests = [Request(looping, 12, repeat_penalty=penalty) for penalty in (50, -50)]
+    varied, stuck = assert_follows(reference, generator, requests, engine)
+    assert (len(set(varied)), len(set(stuck))) == (12, 1)
+
+
 def test_soft_tokens_take_effect(generator: Generator, reference: Any, engine: str) -> None:
     requests = [soft(seed, words(0, 9)) for seed in range(6)]
     outputs = assert_follows(reference, generator, requests, engine)

@@ -3,14 +3,16 @@
 import threading
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rexha_backend.errors import Overloaded, Unavailable
-from rexha_backend.llm.contract import MAX_WAITING, Ids, Request
+from rexha_backend.errors import InvalidInput, Overloaded, Unavailable
+from rexha_backend.llm.consensus import most_typical
+from rexha_backend.llm.contract import MAX_CANDIDATES, MAX_WAITING, Ids, Request
 from rexha_backend.llm.engine import Chunk, Engine
 from rexha_backend.llm.scheduler import Scheduler
 
@@ -180,3 +182,55 @@ def test_an_engine_failure_reaches_its_requests_and_no_later_one() -> None:
     with Scheduler(Flaky()) as scheduler:
         assert isinstance(scheduler.submit(plain()).exception(), MemoryError)
         assert scheduler.submit(plain()).result().tolist() == expected(plain())
+
+
+class Swayed(Toy):
+    """Its own choice leads by so little that biases can overturn it."""
+
+    def step(self, prompts: Sequence[Chunk], decodes: Sequence[Chunk]) -> Ids:
+        logits = np.eye(VOCAB)[super().step(prompts, decodes)]
+        for row, bias in zip(
+            logits, (bias for chunk in self.steps[-1] for bias in chunk.biases), strict=True
+        ):
+            row[list(bias)] += list(bias.values())
+        return logits.argmax(axis=1).astype(np.int32)
+
+
+def test_candidates_differ_share_their_prompt_and_do_not_depend_on_the_batch(
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    written = []
+
+    def record(outputs: Sequence[Ids], favoured: Sequence[int]) -> Ids:
+        written.append([output.tolist() for output in outputs])
+        return most_typical(outputs, favoured)
+
+    monkeypatch.setattr("rexha_backend.llm.consensus.most_typical", record)
+    request = replace(plain(100, 30), candidates=5)
+    for engine in (Swayed(slots=1), Swayed(slots=5, mixes_steps=True)):  # one drafts boldly
+        with Scheduler(engine) as scheduler:
+            assert scheduler.submit(request).result().tolist() in written[-1]
+        assert sum(len(chunk.ids) > 50 for step in engine.steps for chunk in step) == 1
+    assert written[0] == written[1]
+    assert written[0][0] == expected(request)
+    assert len(set(map(tuple, written[0]))) == 5
+
+
+def test_a_request_takes_one_place_in_the_queue_whatever_its_candidates() -> None:
+    engine, request = Toy(), replace(plain(), candidates=2)
+    with held(engine) as scheduler:
+        try:
+            for _ in range(MAX_WAITING):
+                scheduler.submit(request)
+            with pytest.raises(Overloaded):
+                scheduler.submit(request)
+        finally:
+            engine.gate.set()
+
+
+@pytest.mark.parametrize(
+    "change", [{"candidates": 0}, {"candidates": MAX_CANDIDATES + 1}, {"repeat_penalty": np.nan}]
+)
+def test_bad_candidates_and_penalties_are_refused(change: dict) -> None:
+    with Scheduler(Toy()) as scheduler, pytest.raises(InvalidInput):
+        scheduler.submit(replace(plain(), **change))

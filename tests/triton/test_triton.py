@@ -54,8 +54,8 @@ def explain(triton, **values):
     return explanation
 
 
-def generation(tokens):
-    numbers = {"input_ids": 5, "input_lengths": 1, "request_output_len": tokens}
+def generation(tokens, **others):
+    numbers = {"input_ids": 5, "input_lengths": 1, "request_output_len": tokens, **others}
     return [
         InferInput(name, [1, 1], "INT32").set_data_from_numpy(np.array([[value]], np.int32))
         for name, value in numbers.items()
@@ -104,6 +104,14 @@ def test_a_short_request_overtakes_a_long_one_in_the_running_batch(triton):
     eventually(lambda: len(finished) == 2)
     assert [result.as_numpy("sequence_length").item() for result in finished] == [1, 2000]
     assert finished[1].as_numpy("output_ids").shape == (1, 1, 2000)
+
+
+def test_the_generator_takes_candidates_and_a_repeat_penalty(triton):
+    reward = InferInput("repeat_penalty", [1, 1], "FP32").set_data_from_numpy(np.array([[-50]], np.float32))
+    output = triton.infer("generator", [*generation(6, candidates=3), reward]).as_numpy("output_ids")
+    assert (output.size, len(np.unique(output))) == (6, 1)
+    with pytest.raises(InferenceServerException, match="candidates"):
+        triton.infer("generator", generation(6, candidates=0))
 
 
 def test_an_unknown_user_is_not_personalised_and_options_apply(triton, shop):

@@ -41,6 +41,8 @@ class PaperMethod(RexhaMethod):
             table,
             favoured_ids=favoured,
             favour=settings.copy_bias,
+            repeat_penalty=settings.repeat_penalty,
+            candidates=settings.candidates,
         )
 
     def finish(self, draft: Draft, output: Ids, entails: Entails) -> tuple[Plan, Wording | None]:

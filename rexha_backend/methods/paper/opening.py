@@ -15,7 +15,6 @@ NAMING_SHARE = 0.05  # of the targets must name their item early
 USUAL_SHARE = 0.1  # of those must share an opening
 MOST_WORDS = 8  # before the name
 MOST_NAME_CHARACTERS = 80
-MOST_NAME_WORDS = 4  # a longer name makes a clumsy sentence
 
 
 def name_of(title: str) -> str:
@@ -24,9 +23,9 @@ def name_of(title: str) -> str:
 
 
 def opening_for(title: str, usual: str | None) -> str:
-    """The `usual` opening and the item's name. Empty if either is missing, or the name is long."""
+    """The `usual` opening and the item's name. Empty if either is missing."""
     name = name_of(title)
-    return usual + name if usual is not None and 0 < len(name.split()) <= MOST_NAME_WORDS else ""
+    return usual + name if usual is not None and name else ""
 
 
 def usual_opening(targets: Sequence[Target]) -> str | None:

@@ -109,6 +109,8 @@ def _later_inputs(prepared: Prepared) -> Tensors:
         "model_version": string(draft.model_version),
         "favoured_ids": np.array(favoured or [0], np.int32),
         "favour": np.array([request.favour if request and favoured else 0], np.float32),
+        "repeat_penalty": np.array([(request or _PLACEHOLDER).repeat_penalty], np.float32),
+        "candidates": np.array([(request or _PLACEHOLDER).candidates], np.int32),
         "knowrec_ids": (knowrec or _PLACEHOLDER).input_ids,
         "knowrec_output_len": np.array([knowrec.max_new_tokens if knowrec else 0], np.int32),
         **generator_inputs(request or _PLACEHOLDER, *_sizes(draft.llm)),

@@ -67,6 +67,8 @@ class GeneratorModel:
                 priority=priority,
                 favoured_ids=tuple(map(int, tensors.get("favoured_ids", ()))),
                 favour=float(tensors.get("favour", 0)),
+                repeat_penalty=float(tensors.get("repeat_penalty", 0)),
+                candidates=int(tensors.get("candidates", 1)),
             ),
         )
 

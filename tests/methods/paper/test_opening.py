@@ -42,6 +42,11 @@ def test_by_default_there_is_no_opening(prepare, tokens):
     assert "Buy" not in tokens.decode(request.input_ids)
 
 
+def test_the_request_carries_the_decoding_settings(prepare):
+    *_, request = prepare(candidates=4, repeat_penalty=1.5)
+    assert (request.candidates, request.repeat_penalty) == (4, 1.5)
+
+
 def test_the_model_continues_the_opening_which_counts_towards_the_length(prepare, tokens):
     method, draft, request = prepare(name_item=True, max_new_tokens=40)
     assert tokens.decode(request.input_ids).endswith("assistant\nBuy the Swift Kettle")
@@ -55,12 +60,11 @@ def test_the_model_continues_the_opening_which_counts_towards_the_length(prepare
     [
         {"title": ""},
         {"title": "(x)"},
-        {"title": "A Kettle of Many Words"},
         {"opening": None},
         {"max_new_tokens": 3},
     ],
 )
-def test_no_opening_without_a_short_name_a_habit_or_room(prepare, fields):
+def test_no_opening_without_a_name_a_habit_or_room(prepare, fields):
     named, plain = (prepare(name_item=name_item, **fields)[2] for name_item in (True, False))
     assert (list(named.input_ids), named.max_new_tokens) == (list(plain.input_ids), plain.max_new_tokens)
 
