@@ -29,7 +29,7 @@ from rexha_backend.summaries.abstractive import open_summariser
 from rexha_backend.types import Subject
 from rexha_backend.workspace import Workspace
 
-RECIPE, ITEM_RECIPE = "highlights-6", "items-5"
+RECIPE, ITEM_RECIPE = "highlights-6", "items-6"  # the second leaves shoppers' profiles as they are
 MOST_CATALOGUE_LINES = 100
 
 

@@ -34,7 +34,7 @@ LEADING, LEADS = 2, 0.15  # statements, and the risk up to which one is likely t
 MOST_TRIED = 64  # names, which keeps the time linear in the opinions
 MOST_CRITICISED = 14
 SHIPS, SHIPS_ALONE = 0.55, 0.88  # the critic's chance that a name is natural and telling
-SURE, SURE_ALONE = 0.55, 0.8  # the tagger's sureness from which a mention is cited, and may stand alone
+SURE, SURE_ALONE = 0.7, 0.8  # the tagger's sureness from which a mention is cited, and may stand alone
 PRAISERS_TO_A_CRITIC = 3
 LEAST_SHARE = 0.01  # of the reviews
 KIND_SHARE = 0.05  # of the reviews, which must use a noun for it to be the kind
@@ -47,6 +47,7 @@ Stems = tuple[str, ...]
 class _Said(NamedTuple):
     voice: Voice
     words: str
+    start: int  # in its sentence
     sureness: float
 
 
@@ -66,7 +67,7 @@ class Features:
                 text = opinion.quote[start:end]
                 judged += [text] * (mark != KIND)
                 if sureness >= SURE and not opinion.faint and (mark != KIND or opinion.polarity > 0):
-                    self._sure[mark][_stems(text)].append(_Said(voice, text, sureness))
+                    self._sure[mark][_stems(text)].append(_Said(voice, text, start, sureness))
             for phrase in map(_stems, judged):
                 for each in set(phrase):
                     self._judging[each].append((phrase, voice))
@@ -92,9 +93,8 @@ class Features:
         """The shortest sentences that call the item by its kind, each with that noun as its span."""
         own = sorted(self._sure[KIND][_stems(self.kind)[1:]], key=lambda each: len(each.voice.opinion.quote))
         return [
-            source._replace(start=start, end=start + len(each.words))
+            each.voice.source()._replace(start=each.start, end=each.start + len(each.words))
             for each in own[:MAX_CITED]
-            for source, start in [(each.voice.source(), each.voice.opinion.quote.index(each.words))]
         ]
 
     @cached_property

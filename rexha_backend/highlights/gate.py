@@ -55,11 +55,10 @@ def judge(
         sound, natural = (
             float(expit(logit(each) + STRONG_WRITER_ODDS * is_strong)) for each in (sound, natural)
         )
-        label = _label(worded, quotes, any(_misleads(each, worded, polarity) for each in heading))
         statements.append(
             Statement(
                 text=worded.statement,
-                label=label or _plain_label(worded.statement, topics.get(at, ""), polarity),
+                label=_label(worded, quotes, any(_misleads(each, worded, polarity) for each in heading)),
                 topic=topics.get(at, ""),
                 worth=worded.worth,
                 passed=sound * natural >= THRESHOLDS["sound"] and not refused,
@@ -122,11 +121,4 @@ def _label(worded: Worded, quotes: Sequence[str], refused: bool) -> str:
     usable = (
         grounded and len(label) <= MAX_LABEL and label.isprintable() and not (refused or _stutters(label))
     )
-    return capitalised(label) if usable else ""
-
-
-def _plain_label(statement: str, topic: str, polarity: int) -> str:
-    """A statement that is cut short can say something else."""
-    if len(statement) > MAX_LABEL and topic:
-        return label_of(f"{'praised' if polarity > 0 else 'criticised'} for its {topic}")
-    return label_of(statement)
+    return capitalised(label) if usable else label_of(worded.statement)

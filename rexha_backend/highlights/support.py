@@ -12,7 +12,15 @@ from rexha_backend.highlights.critic import Criticism
 from rexha_backend.highlights.detail import EMPTY, detail
 from rexha_backend.highlights.forecast import shipped_weights
 from rexha_backend.highlights.groups import Group
-from rexha_backend.highlights.highlight import WELL_REVIEWED, Highlight, Source, is_panned, label_of, names
+from rexha_backend.highlights.highlight import (
+    MAX_LABEL,
+    WELL_REVIEWED,
+    Highlight,
+    Source,
+    is_panned,
+    label_of,
+    names,
+)
 from rexha_backend.highlights.ids import name_points
 from rexha_backend.highlights.matching import Candidate, Claim, Sides, Stance, sides
 from rexha_backend.highlights.prospects import SLIP, Prospects, of_quote, of_statement
@@ -139,7 +147,7 @@ def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, work: W
         merit -= FEW_COMPLAIN
     return Highlight(
         id=id_,
-        label=written.label if written else label_of(lead.span),
+        label=_label(written, chosen.polarity, work) if written else label_of(lead.span),
         statement=statement,
         polarity=chosen.polarity,
         topic=written.topic if written else "",
@@ -155,6 +163,14 @@ def _highlight(id_: str, chosen: Group, form: _Form, common: Commonness, work: W
         disputed_by=sum(each.disputes >= LIKELY > each.supports for each in form.sides.authors),
         sources=tuple(_source(each, chosen) for each in supporters),
     )
+
+
+def _label(written: Statement, polarity: int, work: Work) -> str:
+    """A statement that is cut short can say something else, so its topic is better, if that reads well."""
+    is_cut = len(written.text) > MAX_LABEL and written.label == label_of(written.text)
+    if is_cut and written.topic and work.criticisms.of_name(written.topic).natural >= LIKELY:
+        return label_of(f"{'praised' if polarity > 0 else 'criticised'} for its {written.topic}")
+    return written.label
 
 
 def _is_odd_topic(written: Statement, said: Criticism) -> bool:

@@ -17,6 +17,7 @@ MORE = " and more"
 MOST_WORDS, MOST_BEFORE_A_NOUN = 5, 3  # of an entry
 
 _BREAK = re.compile(r", | and ")
+_PROSE = re.compile(r"[:;!?]|[a-z]{3}\. |\b[Ff]ree$")
 _PASSIVE = re.compile(r"(?:not )?\w+(?:ed|able) (?:by|in|for|from|with|to|on|at)")
 # "An oak", "an 18 cm" and "an LED", but "a unisex" and "a USB".
 _TAKES_AN = re.compile(r"\ba (?=(?i:(?!uni|us[ebu]|eu|one\b)[aeiou])|8|1[18](?!\d)|[FHLMNRSX][A-Z\d])")
@@ -71,7 +72,7 @@ def shape_of(relation: str, value: str) -> str:
     """Values of one shape can take each other's place in a sentence."""
     if value.casefold() == "yes":
         return "flag"
-    if NEGATION.search(value) or re.search(r"[:;!?]|\b[Ff]ree$", value) or _longest_entry(value) > MOST_WORDS:
+    if NEGATION.search(value) or _PROSE.search(value) or _longest_entry(value) > MOST_WORDS:
         return "prose"
     if stems(relation, 3) & stems(value, 3) or f"{relation}ed" in value:
         return "with its noun"  # as in "view: sea view" and "scent: unscented"

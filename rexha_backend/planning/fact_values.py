@@ -7,7 +7,7 @@ from statistics import median
 
 from rexha_backend.languages import ENGLISH
 from rexha_backend.languages.terms import spaced
-from rexha_backend.lookup.facts import MAX_VALUE
+from rexha_backend.lookup.facts import MAX_VALUE, Fact
 from rexha_backend.planning.fact_clauses import MORE, shipped_clauses
 from rexha_backend.reading.sentences import has_address_or_code, split
 from rexha_backend.words import stems, words
@@ -35,15 +35,17 @@ def entries_of(value: str) -> list[str]:
     return [each.removeprefix("and ") for each in entries if each]
 
 
-def listed_in(value: str) -> list[str]:
+def listed_in(fact: Fact) -> list[str]:
     """As `entries_of`, but a short value is parted too, if it cannot be a name such as "Austin, Texas"."""
-    entries = entries_of(value)
-    if len(entries) != 1:
+    entries = entries_of(fact.value)
+    if len(entries) != 1 or not is_plain(entries[0]):
         return entries
     (value,) = entries
     is_shouted = value.isupper() and bool(stems(value, SHORTEST_SHOUT))
     parts = _SEPARATOR.split((value.lower() if is_shouted else value).rstrip("."))
-    is_no_name = value.islower() or shipped_clauses().common.issuperset(words(value))
+    clauses = shipped_clauses()
+    is_common = value.islower() or clauses.common.issuperset(words(value))
+    is_no_name = is_common and fact.relation_words not in clauses.proper
     if len(parts) < (2 if is_no_name else FEWEST_ENTRIES) or _NO_PLAIN_LIST.search(value):
         return entries
     return [each.removeprefix("and ") for each in parts if each] or entries
@@ -54,11 +56,10 @@ def is_plain(entry: str) -> bool:
     return not re.search(r":|[^\W\d]{3}\. ", entry)
 
 
-def first_entries(entries: Sequence[str], named: frozenset[str] = frozenset()) -> Sequence[str]:
-    """As many as a value has room for, and at least one. If not all, those with only `named` stems lead."""
+def first_entries(entries: Sequence[str]) -> Sequence[str]:
+    """As many as a value has room for, and at least one. In order, since "free from" governs what follows."""
     if len(", ".join(entries)) > MAX_VALUE:
-        plain = list(takewhile(is_plain, entries)) or entries
-        entries = sorted(plain, key=lambda entry: not frozenset() < stems(entry, 3) <= named)
+        entries = list(takewhile(is_plain, entries)) or entries
     count = 1
     while count < len(entries) and len(", ".join(entries[: count + 1])) <= MAX_VALUE:
         count += 1

@@ -103,13 +103,12 @@ class FactPlanner:
         for fact in sorted(known, key=rank):
             is_empty = fact.value.casefold() in EMPTY_VALUES and not fact.is_flag
             if not (is_empty or self._relations[fact.relation].is_summary):
-                for entry in listed_in(fact.value):
+                for entry in listed_in(fact):
                     listed.setdefault(fact.relation_words, {}).setdefault(entry, fact)
         return (self._planned(*each) for each in listed.items())
 
     def _planned(self, relation: str, entries: dict[str, Fact]) -> PlannedFact:
-        item, language = self._pair.item, self._pair.language
-        shown = first_entries(list(entries), stems(f"{item.title} {item.description}", 3))
+        shown, language = first_entries(list(entries)), self._pair.language
         cited = list(dict.fromkeys(entries[entry] for entry in shown))
         is_flag = len(entries) == 1 and cited[0].is_flag
         value = "yes" if is_flag else joined(shown, len(shown) < len(entries), language)
@@ -121,7 +120,7 @@ class FactPlanner:
         """One sentence: of a summary, of the description, or of another fact that is prose."""
         item, language, room = self._pair.item, self._pair.language, self._pair.query.max_length
         summaries = [fact for fact in self.admitted if self._relations[fact.relation].is_summary]
-        prose = [fact for fact in self.admitted if fact not in summaries and not listed_in(fact.value)]
+        prose = [fact for fact in self.admitted if fact not in summaries and not listed_in(fact)]
         sources = (*summaries, Fact.of_description(item.description), *prose)
         answers = {each for source in sources for each in answers_in(source.value, language)}
         sentences = (

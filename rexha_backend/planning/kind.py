@@ -1,5 +1,6 @@
 """Calls an item by its kind, as in "this capo", where that reads better than "it"."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rexha_backend.highlights.feature_words import is_plural
@@ -20,6 +21,12 @@ class Kind(NamedTuple):
     @property
     def noun(self) -> str:
         return self.words.partition(" ")[2]
+
+    def is_in(self, statement: str) -> bool:
+        return bool(stems(self.noun, SHORTEST) & stems(statement, SHORTEST))
+
+    def can_stand_for_it(self, statement: str, told: Sequence[str]) -> bool:
+        return not (is_plural(self.words) or may_have_an_empty_it(statement) or any(map(self.is_in, told)))
 
     def cited_in(self, claim: PlannedClaim) -> PlannedClaim:
         if any(names(each.quote, self.noun) for each in claim.evidence):
@@ -50,7 +57,7 @@ def with_kind(plan: Plan, kind: Kind | None) -> Plan:
     for each in (plan.highlights[0], *plan.features):
         if each.link:
             return _replaced(plan, each, _cited_in_link(each, kind), kind=kind.words)
-    having_noun = [at for at, each in enumerate(told) if stems(kind.noun, SHORTEST) & stems(each, SHORTEST)]
+    having_noun = [at for at, each in enumerate(told) if kind.is_in(each)]
     for at, each in enumerate(plan.highlights):
         first, _, rest = each.statement.partition(" ")
         if first != pronoun or each.quoted:
@@ -58,7 +65,7 @@ def with_kind(plan: Plan, kind: Kind | None) -> Plan:
         if pronoun == "they":  # it could mean the reviewers, unless the noun has come before
             may_name = all(other > at for other in having_noun)
         else:
-            may_name = not (having_noun or may_have_an_empty_it(each.statement))
+            may_name = kind.can_stand_for_it(each.statement, told)
         if may_name:
             statement = f"{kind.words} {rest}"
             claim = kind.cited_in(each.claim).model_copy(update={"text": sentence(statement)})

@@ -6,7 +6,7 @@ import numpy as np
 
 from rexha_backend.highlights.checker import Question
 from rexha_backend.highlights.choice import ENOUGH_TO_AGREE
-from rexha_backend.highlights.feature_words import is_plural, praised_for
+from rexha_backend.highlights.feature_words import praised_for
 from rexha_backend.highlights.highlight import Highlight
 from rexha_backend.highlights.vocabulary import SHORTEST
 from rexha_backend.languages import ENGLISH
@@ -23,7 +23,7 @@ from rexha_backend.types import Fit
 from rexha_backend.words import opening_pronoun, sentence, stems, words
 
 MAX_HIGHLIGHTS, MAX_FEATURES, MAX_CAVEATS = 3, 4, 2
-FULL_TEXT = 3  # statements and features
+FULL_TEXT = 2  # statements and features
 # The share of written reviews from which a complaint is a caveat, and from which every shopper is told it.
 FREQUENT, WIDESPREAD = 0.015, 0.12
 FEWEST_WIDESPREAD = 3  # authors
@@ -242,7 +242,8 @@ class Planner:
 
     def _should_swap(self, chosen: list[int]) -> bool:
         """Whether the second reason's "it" would seem to mean the first's subject, as after "the strings"."""
-        if len(chosen) < 2 or (self._kind and not is_plural(self._kind.words)):  # the kind will stand for it
+        told = [self._highlights[at].statement for at in chosen]
+        if len(chosen) < 2 or (self._kind and self._kind.can_stand_for_it(told[1], told)):
             return False
         second = self._highlights[chosen[1]]
         return (

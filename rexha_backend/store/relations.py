@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Subquery, case, func, select
 
 from rexha_backend.store.database import get_meta
 from rexha_backend.store.schema import facts, items
-from rexha_backend.words import NO_NOUN, stems
+from rexha_backend.words import NEGATION, NO_NOUN, stems
 
 META = "relations"
 SAMPLE, PROSE_SAMPLE = 100_000, 2_000  # facts
@@ -70,7 +70,9 @@ def learn_summaries(catalogue: Iterable[tuple[str, str, Sequence[tuple[str, str]
     for description, title, own_facts in catalogue:
         named, told = stems(title), stems(f"{title} {description}")
         for relation, value in own_facts:
-            is_noun = not NO_NOUN.search(relation.replace("_", " ").lower())
+            heading = relation.replace("_", " ").lower()
+            # "Excludes" and "not included" change what their values mean.
+            is_noun = not (NO_NOUN.search(heading) or NEGATION.search(heading) or heading.endswith("s"))
             if named and is_noun and is_prose(value) and (own := stems(value)):
                 shares[relation].append((len(own & named) / len(named), len(own & told) / len(own)))
     return frozenset(

@@ -152,10 +152,13 @@ def _shorter(plan: Plan) -> Iterator[Plan]:
     plain_features = tuple(each for each in plan.features if not each.link)
     linked, plain = (lead, plan.features, drawback), (plain_lead, plain_features, plain_drawback)
     for first, features, last in dict.fromkeys([linked, plain]):
+        kind = plan.kind if (first, features) == linked[:2] else ""  # only the link cited it
         for count, named in _lengths(len(plan.highlights), features):
             for facts in dict.fromkeys([plan.facts[:1], ()]):
                 told = first, *plan.highlights[1:count]
-                yield from with_only(highlights=told, features=features[:named], drawback=last, facts=facts)
+                yield from with_only(
+                    highlights=told, features=features[:named], drawback=last, facts=facts, kind=kind
+                )
     # Where there is no room for the drawback, it is still among the caveats.
     yield from with_only(highlights=(plain_lead,), features=(), drawback=None, facts=())
 

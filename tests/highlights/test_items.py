@@ -148,10 +148,14 @@ def test_the_critic_reads_a_line_once(item, monkeypatch):
     assert item.build(ScriptedWriter()) == before
 
 
-def test_a_long_statement_without_a_usable_label_is_labelled_by_its_topic(item):
+@pytest.mark.parametrize(
+    ("topic", "label"),
+    [("handle", "Praised for its handle"), ("youthful", "The handle stays cool and comfortable\u2026")],
+)
+def test_a_long_statement_without_a_usable_label_is_labelled_by_a_sound_topic(item, topic, label):
     said = "The handle stays cool and comfortable through a whole boil."
-    item.add(said, 2).build(ScriptedWriter(lambda quote: restated(quote)._replace(label="", topic="handle")))
-    assert item.tally.highlights[0].label == "Praised for its handle"
+    item.add(said, 2).build(ScriptedWriter(lambda quote: restated(quote)._replace(label="", topic=topic)))
+    assert item.tally.highlights[0].label == label
 
 
 def test_a_few_misread_opinions_do_not_turn_praise_into_a_complaint(item):

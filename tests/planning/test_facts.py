@@ -38,6 +38,8 @@ def explain(workspace):
         ([("material", "Oak, Brass")], "It is made of oak and brass."),
         ([("sizes", "S, M, L, XL")], "It comes in sizes S, M, L and XL."),
         ([("city", "Austin, Texas")], "It is in Austin, Texas."),
+        ([("city", "portland, oregon")], "It is in portland, oregon."),
+        ([("ingredients", "oats. May contain nuts, soy")], "Ingredients: oats. May contain nuts, soy."),
         ([("gilding", "Ada Lind")], "Gilding: Ada Lind."),
         ([("origin", "Sumatra"), ("origin", "Brazil"), ("decaf", "no")], "It is from Sumatra and Brazil."),
         (
@@ -102,10 +104,10 @@ def test_a_value_is_told_once(explain):
     assert explain(("bedrooms", "2"), ("bathrooms", "2")).text.count("2") == 2
 
 
-def test_a_list_that_is_cut_leads_with_what_the_item_is_known_for(explain):
-    assert (
-        "with peanuts, cream," in explain(("ingredients", INGREDIENTS), description="Full of peanuts.").text
-    )
+def test_an_allergen_that_the_item_lacks_is_never_told_as_an_ingredient(explain):
+    listed = "Oats, sugar, sunflower oil, golden syrup, salt, free from gluten, dairy, eggs"
+    told = explain(("ingredients", listed), description="Made without any dairy.").text
+    assert told.endswith("It is made with oats, sugar, sunflower oil, golden syrup, salt and more.")
     warned = f"{INGREDIENTS} MAY CONTAIN WHEAT, PECANS, SOY"
     assert "pecans" not in explain(("ingredients", warned), description="Pecans go well.").text
 

@@ -15,6 +15,7 @@ def tea(fruit):
     facts = [
         ("tagline", line),
         ("not sold as", line),
+        ("excludes", line),
         ("warning", "Keep the leaves away from heat and damp"),
         ("recipe", f"Pour boiling water over {fruit} slices, cover, strain, chill and serve"),
     ]
