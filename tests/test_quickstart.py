@@ -26,7 +26,7 @@ def test_the_manuals_code_runs(capsys):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     scope = {}
     exec("\n".join(blocks), scope)
-    assert "grind" in capsys.readouterr().out.splitlines()[0]
+    assert "quiet" in capsys.readouterr().out.splitlines()[0]
     assert scope["table"].item_id.tolist() == ["trail-grinder", "steel-press"]
 
 

@@ -87,7 +87,7 @@ def item_claims(explanation):
 @pytest.mark.parametrize(("shopper", "quality"), [("sleeper", "quiet"), ("camper", "compact")])
 def test_leads_with_what_the_shopper_praised_before(explainer, shopper, quality):
     explanation = explainer.explain(shopper, "kettle")
-    link, lead = explanation.claims[:2]
+    link, _topic, lead = explanation.claims[:3]
     assert link.about == "user" and quality in lead.text and quality in explanation.label
     assert explanation.personalised and quality in explanation.text
     said, named = (explanation.evidence[index] for index in link.evidence)

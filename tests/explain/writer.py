@@ -18,9 +18,10 @@ class PlainWriter(Writer):
 
 
 def _repeated(quote):
-    """Its last word is its topic."""
+    """Its last word is its topic, as a noun."""
     statement = quote[0].lower() + quote[1:].rstrip(".!")
-    return Worded(statement, topic=statement.split()[-1])
+    *before, last = statement.split()
+    return Worded(statement, topic=last + "ness" * ("is" in before))
 
 
 def plain_writer():

@@ -6,7 +6,7 @@ from rexha_backend import writes
 from rexha_backend.building import build
 from tests.highlights.shop import BOILS, HANDLE, explain, profile, review, reviews
 
-STRAINER = ["I love the mesh strainer on this teapot.", "The mesh strainer is excellent in this teapot."]
+STRAINER = ["The mesh strainer is superb in this teapot.", "The mesh strainer is excellent in this teapot."]
 
 
 @pytest.fixture
