@@ -219,6 +219,7 @@ def summary(highlights: Sequence[Highlight]) -> str:
         who = "some say" if complaints[0].reviewers > 1 else "one reviewer says"
         texts[len(praise)] = sentence(f"however, {who} {complaints[0].statement}")
     told = " ".join(texts)
-    if features := [each.statement for each in highlights if each.named and not names(told, each.statement)]:
+    named = (each.statement for each in highlights if each.named)
+    if features := [name for name in named if not (stems(name) & stems(told) or names(told, name))]:
         texts.insert(len(praise), sentence(praised_for(features[:SUMMARISED_FEATURES], also=bool(praise))))
     return " ".join(dict.fromkeys(texts))
