@@ -14,7 +14,7 @@ from transformers import AutoModel
 
 from recipes.common import DATA, arguments, save_adapter, stage, train
 from recipes.forecasts import fit_grade
-from recipes.groups import labelled_groups
+from recipes.groups import labelled_groups, review_texts
 from recipes.verdicts import judged_items
 from recipes.writer import BASE
 from rexha_backend.highlights.checker import Checker
@@ -53,6 +53,14 @@ def table_lines(folder):
         for file in sorted((DATA / folder).glob(pattern)):
             for title, text, grade in (row.split("\t") for row in file.read_text("utf-8").splitlines()):
                 yield line_of(title, text), ANSWERS[grade]
+
+
+def public_lines(public):
+    """A name in a public review is written down as its place."""
+    for line in (DATA / "critic/public-names.tsv").read_text("utf-8").splitlines():
+        kind, source, row, start, end, grade = line.split("\t")
+        name = review_texts(public, source)[int(row)][int(start) : int(end)]
+        yield Line.of_name(kind, name.lower()), ANSWERS[grade]
 
 
 def checker_lines(public):
@@ -127,6 +135,7 @@ def main():
     tokens, network, rng = Tokens(BASE), Network(options), random.Random(0)
     training, held_out = judged_items(options.public)
     first = [*verdict_lines(training, rng), *table_lines("critic"), *checker_lines(options.public)]
+    first += public_lines(options.public)
     validation = examples(rng.sample(list(verdict_lines(held_out, rng)), VALIDATION), tokens)
     validation.sort(key=lambda each: len(each.input_ids))
     train(network, loss, examples(first, tokens), validation, options, pooled_batches=128)
