@@ -3,7 +3,6 @@
 import random
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from tokenizers import Tokenizer
 from torch import nn
 
 from recipes import deberta
+from recipes.answers import Example, loss
 from recipes.common import DATA, arguments, save_adapter, stage, train
 from recipes.forecasts import fit_stance, matched, stance_of
 from recipes.groups import labelled_groups, written_groups
@@ -28,12 +28,6 @@ HELD_OUT = 12  # one graded sample in this many, and of the other examples a run
 TELLING = {"v": 1.0, "s": 0.9, "u": 0.0}
 SAMPLED = {"supports": 3, "half": 3, "disputes": 2, None: 3}  # sentences for a statement, by their stance
 TITLED = 0.7  # the share of statements that come with their item's title
-
-
-class Example(NamedTuple):
-    input_ids: np.ndarray
-    target_ids: np.ndarray  # the same, since batches are made by their length
-    answers: list[float]  # for each topic, or NaN
 
 
 def support_questions(groups):
@@ -176,14 +170,6 @@ class Checker(nn.Module):
         with products_in(fastest_dtype(self.deberta.device), self.deberta.device):
             states = deberta.states(self.deberta, [each.input_ids for each in batch])
         return self.classifier(self.pooler(states.float()))
-
-
-def loss(model, batch):
-    logits = model(batch)
-    answers = torch.tensor([example.answers for example in batch], device=logits.device)
-    known = ~answers.isnan()
-    losses = nn.functional.binary_cross_entropy_with_logits(logits[known], answers[known], reduction="sum")
-    return losses / len(batch)
 
 
 def examples(answered, tokenizer):

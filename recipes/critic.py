@@ -3,15 +3,14 @@
 import math
 import random
 from functools import partial
-from typing import NamedTuple
 
-import numpy as np
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.helpers import disable_input_dtype_casting
 from torch import nn
 from transformers import AutoModel
 
+from recipes.answers import Example, loss
 from recipes.common import DATA, arguments, save_adapter, stage, train
 from recipes.forecasts import fit_grade
 from recipes.groups import labelled_groups, review_texts
@@ -33,12 +32,6 @@ OF_WORTH = [ANSWERS["e"], ANSWERS["u"], Criticism(1, 0.5), ANSWERS["s"], ANSWERS
 TITLED = 0.6  # the share of the verdicts' statements that come with their item's title
 STATE_SCALE = 0.2  # so that one learning rate suits the head too
 VALIDATION, REPEATED = 400, 3000  # examples
-
-
-class Example(NamedTuple):
-    input_ids: np.ndarray
-    target_ids: np.ndarray  # the same, since batches are made by their length
-    answers: Criticism
 
 
 def verdict_lines(items, rng):
@@ -99,14 +92,6 @@ class Network(nn.Module):
             states = self.model(nn.utils.rnn.pad_sequence(rows, True).to(device), use_cache=False)[0]
         last = states[range(len(rows)), [len(row) - 1 for row in rows]].float()
         return self.scores(STATE_SCALE * nn.functional.rms_norm(last, last.shape[1:]))
-
-
-def loss(network, batch):
-    logits = network(batch)
-    answers = torch.tensor([example.answers for example in batch], device=logits.device)
-    known = ~answers.isnan()
-    losses = nn.functional.binary_cross_entropy_with_logits(logits[known], answers[known], reduction="sum")
-    return losses / len(batch)
 
 
 def examples(lines, tokens):
