@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rexha_backend.lookup.facts import Fact, Triple
 from rexha_backend.methods.knowrec.card import Card
-from rexha_backend.methods.knowrec.entries import entries
+from rexha_backend.methods.knowrec.entries import entries, unqualified
 from rexha_backend.methods.knowrec.inputs import UNTITLED
 from rexha_backend.methods.knowrec.link import linked
 from rexha_backend.methods.knowrec.sentences import TITLE, Mention, Sentence, modifier_slots
@@ -95,7 +95,12 @@ def _sampled(sentence: Sentence, extra: Extra, quoted: str) -> Sentence:
         if is_modifier or len(relations) > 1:
             return slot[:MIN_LISTED]
         listed = [entry for entry in extra.entries if entry[0] in relations]
-        chosen = sorted(listed, key=lambda entry: not stems(entry[1], 1) <= named)[:MIN_LISTED]
+        # An allergen that the item lacks must never move up among what it has.
+        movable = {
+            each for fact in extra.facts if fact.relation in relations for each in unqualified(fact.value)
+        }
+        known = {entry for entry in listed if entry[1] in movable and stems(entry[1], 1) <= named}
+        chosen = sorted(listed, key=lambda entry: entry not in known)[:MIN_LISTED]
         return [Mention(entry[1], (entry,)) for entry in listed if entry in chosen]
 
     return sentence._replace(slots=list(map(sample, sentence.slots, modifier_slots(sentence.frame))))

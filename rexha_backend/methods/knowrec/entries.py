@@ -1,14 +1,17 @@
 """An item's facts as values that a sentence can hold."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice, takewhile
 
 from rexha_backend.lookup.facts import EMPTY_VALUES, Triple
-from rexha_backend.planning.fact_values import FEWEST_ENTRIES, entries_of
-from rexha_backend.words import stems
+from rexha_backend.planning.fact_values import FEWEST_ENTRIES, entries_of, is_plain
+from rexha_backend.words import NEGATION, stems
 
 MOST_ENTRIES = 128  # of one value
 MAX_WORDS = 6  # a longer value is no name
+PLAIN_WORDS = 2
+_LACKING = re.compile(rf"{NEGATION.pattern}|\bwithout\b", re.IGNORECASE)
 
 
 def entries(facts: Iterable[Triple]) -> dict[Triple, Triple]:
@@ -19,6 +22,16 @@ def entries(facts: Iterable[Triple]) -> dict[Triple, Triple]:
         for entry in _entries(value)
         if 0 < len(entry.split()) <= MAX_WORDS and entry.casefold() not in EMPTY_VALUES
     }
+
+
+def unqualified(value: str) -> set[str]:
+    """A list's entries up to one that may govern the rest, as "free from gluten" and "no nuts" do."""
+
+    def is_a_plain_name(entry: str) -> bool:
+        return is_plain(entry) and len(entry.split()) <= PLAIN_WORDS and not _LACKING.search(entry)
+
+    found = entries_of(value)
+    return set(takewhile(is_a_plain_name, found if len(found) > 1 else _entries(value)))
 
 
 def _entries(value: str) -> list[str]:
